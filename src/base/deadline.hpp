@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+namespace fl {
+
+using Clock = std::chrono::steady_clock;
+
+/// The moment at which a wait gives up. By default there is none.
+class Deadline {
+ public:
+  Deadline() = default;
+
+  /// A negative limit means none.
+  static Deadline after_ms(int milliseconds) {
+    Deadline deadline;
+    if (milliseconds >= 0) deadline.end_ = Clock::now() + std::chrono::milliseconds(milliseconds);
+    return deadline;
+  }
+
+  bool passed() const { return end_ && Clock::now() >= *end_; }
+
+  /// Returns whether `ready` came true in time.
+  template <class Predicate>
+  bool wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
+            Predicate ready) const {
+    if (end_) return changed.wait_until(lock, *end_, ready);
+    changed.wait(lock, ready);
+    return true;
+  }
+
+ private:
+  std::optional<Clock::time_point> end_;
+};
+
+/// Paces a loop that polls the GPU. CUDA's own waits either spin, which costs a core, or need an
+/// interrupt for every event, which slows each access; and they take no time limit. This spins
+/// through a short wait, then sleeps for a small share of the time waited so far.
+class Backoff {
+ public:
+  void pause() const {
+    using std::chrono_literals::operator""us;
+    const Clock::duration waited = Clock::now() - start_;
+    if (waited < 300us) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<Clock::duration>(waited / 16, 1000us));
+    }
+  }
+
+ private:
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace fl

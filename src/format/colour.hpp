@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+
+namespace fl {
+
+enum class Matrix { bt709, bt601 };
+enum class Range { limited, full };
+enum class Siting { left, center, top_left };
+
+/// How YCbCr samples relate to RGB.
+struct Colour {
+  Matrix matrix = Matrix::bt709;
+  Range range = Range::limited;
+  Siting siting = Siting::left;
+
+  bool operator==(const Colour&) const = default;
+};
+
+/// One output channel as a weighted sum of three input channels, all in 8-bit levels.
+struct Mix {
+  std::array<double, 3> weights;
+  double offset;
+
+  double operator()(const std::array<double, 3>& input) const {
+    return weights[0] * input[0] + weights[1] * input[1] + weights[2] * input[2] + offset;
+  }
+};
+
+using ColourTransform = std::array<Mix, 3>;
+
+ColourTransform rgb_to_ycbcr(Colour colour);
+ColourTransform ycbcr_to_rgb(Colour colour);
+
+/// Linear interpolation of 4:2:0 chroma along one axis: the share, in quarters, that a cell's first
+/// pixel takes from the cell before, and its second pixel from the cell after.
+struct ChromaShares {
+  int before;
+  int after;
+};
+
+ChromaShares horizontal_shares(Siting siting);
+ChromaShares vertical_shares(Siting siting);
+
+}  // namespace fl

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fl {
+
+inline constexpr int64_t nanoseconds_per_second = 1'000'000'000;
+
+/// Frames a second as an exact fraction, so that timestamps do not drift.
+struct FrameRate {
+  int numerator = 30;
+  int denominator = 1;
+
+  /// The simplest fraction that is `fps`: 30000.0 / 1001 gives 30000/1001 back.
+  static FrameRate from_fps(double fps);
+
+  double fps() const { return static_cast<double>(numerator) / denominator; }
+
+  /// The time that this many frames take, to the nearest nanosecond.
+  int64_t duration_of(int64_t frames) const;
+
+  bool operator==(const FrameRate&) const = default;
+};
+
+}  // namespace fl

@@ -1,0 +1,40 @@
+#include "format/image.hpp"
+
+#include "base/error.hpp"
+
+namespace fl {
+
+PlaneExtent ImageSpec::extent(int plane) const {
+  const auto width = static_cast<size_t>(size.width);
+  if (plane == 0) return {width * format->channels * format->sample_bytes, size.height};
+  const size_t channels = format->planes == 2 ? 2 : 1;
+  return {(width + 1) / 2 * channels * format->sample_bytes, (size.height + 1) / 2};
+}
+
+void validate(const ImageSpec& spec) {
+  const auto [width, height] = spec.size;
+  if (width < 1 || height < 1) {
+    fail(Fault::argument, "the size {}x{} is empty; width and height must be positive", width,
+         height);
+  }
+  if (width > max_picture_side || height > max_picture_side) {
+    fail(Fault::argument, "the size {0}x{1} is over the limit of {2}x{2}", width, height,
+         max_picture_side);
+  }
+}
+
+std::string describe(const ImageSpec& spec) {
+  return fmt::format("{}x{} {}", spec.size.width, spec.size.height, spec.format->name);
+}
+
+bool Image::continuous() const {
+  const uint8_t* next = planes[0].data;
+  for (int i = 0; i < spec.format->planes; ++i) {
+    const auto [row_bytes, rows] = spec.extent(i);
+    if (planes[i].data != next || (rows > 1 && planes[i].pitch != row_bytes)) return false;
+    next += row_bytes * rows;
+  }
+  return true;
+}
+
+}  // namespace fl

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "format/colour.hpp"
+#include "format/pixel_format.hpp"
+
+namespace fl {
+
+inline constexpr int max_picture_side = 32768;
+inline constexpr int max_planes = 3;
+/// CUDA's limit for a pitched copy. It also lets kernels hold a pitch in 32 bits.
+inline constexpr size_t max_pitch = INT32_MAX;
+
+struct Size {
+  int width = 0;
+  int height = 0;
+
+  /// The largest size within this one that 4:2:0 video can have.
+  Size even() const { return {width & ~1, height & ~1}; }
+  bool operator==(const Size&) const = default;
+};
+
+/// The part of a plane that holds pixels.
+struct PlaneExtent {
+  size_t row_bytes;
+  int rows;
+};
+
+/// What an image holds, wherever it is.
+struct ImageSpec {
+  const PixelFormat* format = nullptr;
+  Size size{};
+  Colour colour{};
+
+  PlaneExtent extent(int plane) const;
+  bool same_shape(const ImageSpec& other) const {
+    return format == other.format && size == other.size;
+  }
+  bool operator==(const ImageSpec&) const = default;
+};
+
+/// Throws unless the size is within the limits of the format.
+void validate(const ImageSpec& spec);
+
+/// Such as "2064x1544 bggr8".
+std::string describe(const ImageSpec& spec);
+
+struct Plane {
+  uint8_t* data = nullptr;
+  size_t pitch = 0;
+
+  uint8_t* row(int y) const { return data + static_cast<size_t>(y) * pitch; }
+};
+
+using Planes = std::array<Plane, max_planes>;
+
+/// Pixels at known addresses. It owns nothing.
+struct Image {
+  ImageSpec spec;
+  Planes planes;
+
+  /// Whether the rows and planes follow one another without a gap.
+  bool continuous() const;
+};
+
+}  // namespace fl

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "frame/storage.hpp"
+#include "frame/timeline.hpp"
+
+namespace fl {
+
+inline constexpr int64_t no_timestamp = INT64_MIN;
+
+/// What all handles of one frame share, and what a pool recycles.
+struct Buffer {
+  explicit Buffer(std::unique_ptr<Storage> memory) : storage(std::move(memory)) {}
+
+  std::unique_ptr<Storage> storage;
+  Timeline timeline;
+  std::atomic<int64_t> timestamp = no_timestamp;
+  std::atomic<int64_t> sequence = 0;
+};
+
+/// Destroys a buffer once the GPU has finished with it: here if it has, else on a background
+/// thread.
+void retire(std::unique_ptr<Buffer> buffer) noexcept;
+
+/// Blocks until every buffer retired before the call is destroyed.
+void wait_for_retired();
+
+}  // namespace fl

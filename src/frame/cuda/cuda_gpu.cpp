@@ -1,0 +1,177 @@
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/immortal.hpp"
+#include "frame/cuda/runtime.hpp"
+#include "frame/gpu.hpp"
+
+namespace fl {
+namespace {
+
+using cuda::check;
+using cuda::ContextScope;
+using cuda::native;
+
+class CudaGpu final : public Gpu {
+ public:
+  explicit CudaGpu(int ordinal)
+      : ordinal_(ordinal), context_(cuda::retain_primary_context(ordinal)) {}
+
+  int ordinal() const override { return ordinal_; }
+  CUcontext context() const { return context_; }
+
+  std::string description() const override {
+    cudaDeviceProp properties{};
+    int driver = 0;
+    check(cudaGetDeviceProperties(&properties, ordinal_), "describe the GPU");
+    check(cudaDriverGetVersion(&driver), "describe the driver");
+    return fmt::format("{}, compute capability {}.{}, {} MiB, driver for CUDA {}.{}",
+                       properties.name, properties.major, properties.minor,
+                       properties.totalGlobalMem >> 20, driver / 1000, driver % 1000 / 10);
+  }
+
+  void* allocate(Memory memory, size_t bytes) override {
+    const ContextScope scope(context_);
+    void* data = nullptr;
+    const cudaError_t result = memory == Memory::pinned
+                                   ? cudaHostAlloc(&data, bytes, cudaHostAllocPortable)
+                               : memory == Memory::managed ? cudaMallocManaged(&data, bytes)
+                                                           : cudaMalloc(&data, bytes);
+    check(result, fmt::format("allocate {} bytes of {} memory", bytes, name_of(memory)).c_str());
+    return data;
+  }
+
+  void free(Memory memory, void* data) noexcept override {
+    const ContextScope scope(context_);
+    memory == Memory::pinned ? cudaFreeHost(data) : cudaFree(data);
+  }
+
+  StreamHandle take_stream() override {
+    for (std::atomic<StreamHandle>& slot : spare_streams_) {
+      if (const StreamHandle spare = slot.exchange(nullptr)) return spare;
+    }
+    const ContextScope scope(context_);
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    return stream;
+  }
+
+  void return_stream(StreamHandle stream) noexcept override {
+    const ContextScope scope(context_);
+    if (cudaStreamQuery(native(stream)) == cudaSuccess) {
+      for (std::atomic<StreamHandle>& slot : spare_streams_) {
+        StreamHandle empty = nullptr;
+        if (slot.compare_exchange_strong(empty, stream)) return;
+      }
+    }
+    cudaStreamDestroy(native(stream));
+  }
+
+  uint64_t stream_id(StreamHandle stream) override {
+    const ContextScope scope(context_);
+    unsigned long long id = 0;
+    check(cudaStreamGetId(native(stream), &id), "use the stream");
+    return id;
+  }
+
+  EventHandle create_event() override {
+    const ContextScope scope(context_);
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    return event;
+  }
+
+  void destroy_event(EventHandle event) noexcept override {
+    const ContextScope scope(context_);
+    cudaEventDestroy(static_cast<cudaEvent_t>(event));
+  }
+
+  void record(EventHandle event, StreamHandle stream) override {
+    const ContextScope scope(context_);
+    check(cudaEventRecord(static_cast<cudaEvent_t>(event), native(stream)),
+          "record an event on the stream, which must belong to the frame's GPU");
+  }
+
+  void make_wait(StreamHandle stream, EventHandle event) override {
+    const ContextScope scope(context_);
+    check(cudaStreamWaitEvent(native(stream), static_cast<cudaEvent_t>(event)), "order the stream");
+  }
+
+  bool reached(EventHandle event) override {
+    const ContextScope scope(context_);
+    const cudaError_t result = cudaEventQuery(static_cast<cudaEvent_t>(event));
+    if (result == cudaErrorNotReady) return false;
+    check(result, "finish the work on a frame");
+    return true;
+  }
+
+  void copy(Plane from, Plane to, PlaneExtent extent, StreamHandle stream) override {
+    const ContextScope scope(context_);
+    check(extent.rows == 1
+              ? cudaMemcpyAsync(to.data, from.data, extent.row_bytes, cudaMemcpyDefault,
+                                native(stream))
+              : cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, extent.row_bytes,
+                                  extent.rows, cudaMemcpyDefault, native(stream)),
+          "copy a frame");
+  }
+
+ private:
+  int ordinal_;
+  CUcontext context_;
+  /// Every blocking call takes a stream, and creating one is slow.
+  std::array<std::atomic<StreamHandle>, 16> spare_streams_{};
+};
+
+GpuCensus take_census() {
+  int count = 0;
+  const cudaError_t result = cudaGetDeviceCount(&count);
+  if (result == cudaSuccess && count > 0) return {count, ""};
+  cudaGetLastError();
+
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return {0, "no NVIDIA driver is installed"};
+  if (result == cudaErrorInsufficientDriver) {
+    return {0, fmt::format("the NVIDIA driver supports CUDA {}.{}, and this build needs CUDA {}",
+                           driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000)};
+  }
+  return {0, cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result)};
+}
+
+struct Gpus {
+  GpuCensus census = take_census();
+  std::mutex starting;
+  std::vector<std::atomic<CudaGpu*>> started = decltype(started)(census.count);
+};
+
+}  // namespace
+
+CUcontext cuda::context_of(const Gpu& gpu) {
+  return static_cast<const CudaGpu&>(gpu).context();
+}
+
+const GpuCensus& gpu_census() {
+  return immortal<Gpus>().census;
+}
+
+Gpu& open_gpu(int ordinal) {
+  auto& gpus = immortal<Gpus>();
+  const int count = gpus.census.count;
+  if (ordinal < 0) fail(Fault::argument, "{} is not the number of a GPU", ordinal);
+  if (count == 0) fail(Fault::unavailable, "no GPU is usable: {}", gpus.census.why_none);
+  if (ordinal >= count) {
+    fail(Fault::unavailable, "there is no GPU {}; this machine has {}, numbered from 0", ordinal,
+         count);
+  }
+  std::atomic<CudaGpu*>& slot = gpus.started[ordinal];
+  if (!slot) {
+    const std::lock_guard lock(gpus.starting);
+    if (!slot) slot = new CudaGpu(ordinal);
+  }
+  return *slot;
+}
+
+}  // namespace fl

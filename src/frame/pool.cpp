@@ -1,0 +1,76 @@
+#include "frame/pool.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace fl {
+
+/// The buffers that have no handle, oldest first. Some may still have GPU work pending.
+class Pool::Shelf : Immovable {
+ public:
+  explicit Shelf(int capacity) { buffers_.reserve(capacity); }
+
+  ~Shelf() {
+    for (std::unique_ptr<Buffer>& buffer : buffers_) retire(std::move(buffer));
+  }
+
+  void put(std::unique_ptr<Buffer> buffer) noexcept {
+    const std::lock_guard lock(mutex_);
+    buffers_.push_back(std::move(buffer));
+    returned_.notify_all();
+  }
+
+  std::unique_ptr<Buffer> take_idle(Deadline deadline) {
+    for (const Backoff backoff;; backoff.pause()) {
+      std::unique_lock lock(mutex_);
+      if (!deadline.wait(returned_, lock, [&] { return !buffers_.empty(); })) return nullptr;
+      const auto idle = std::ranges::find_if(
+          buffers_, [](const std::unique_ptr<Buffer>& buffer) { return buffer->timeline.idle(); });
+      if (idle != buffers_.end()) {
+        std::unique_ptr<Buffer> buffer = std::move(*idle);
+        buffers_.erase(idle);
+        return buffer;
+      }
+      if (deadline.passed()) return nullptr;
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<std::unique_ptr<Buffer>> buffers_;
+};
+
+Pool::Pool(const ImageSpec& spec, Place place, const Layout& layout, int count)
+    : spec_(spec), place_(place), count_(count) {
+  constexpr int most = 65536;
+  if (count < 1 || count > most) {
+    fail(Fault::argument, "a pool holds 1 to {} frames, not {}", most, count);
+  }
+  shelf_ = std::make_shared<Shelf>(count);
+  for (int i = 0; i < count; ++i) {
+    shelf_->put(std::make_unique<Buffer>(allocate_storage(layout, place)));
+  }
+}
+
+std::optional<Frame> Pool::try_acquire(Deadline deadline) const {
+  std::unique_ptr<Buffer> buffer = shelf_->take_idle(deadline);
+  if (!buffer) return std::nullopt;
+  const auto put_back = [shelf = shelf_](Buffer* used) {
+    shelf->put(std::unique_ptr<Buffer>(used));
+  };
+  Frame frame(spec_, std::shared_ptr<Buffer>(buffer.release(), put_back));
+  frame.set_stamp({});
+  return frame;
+}
+
+Frame Pool::acquire(Deadline deadline) const {
+  if (std::optional<Frame> frame = try_acquire(deadline)) return *std::move(frame);
+  fail(Fault::timeout, "all {} frames of the pool are in use; release one, or allow more", count_);
+}
+
+}  // namespace fl

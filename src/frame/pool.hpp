@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/deadline.hpp"
+#include "frame/frame.hpp"
+
+namespace fl {
+
+/// A fixed set of frames, allocated once. Frames may outlive their pool.
+class Pool {
+ public:
+  Pool(const ImageSpec& spec, Place place, const Layout& layout, int count);
+  Pool(const ImageSpec& spec, Place place, int count)
+      : Pool(spec, place, Layout::aligned(spec), count) {}
+
+  const ImageSpec& spec() const { return spec_; }
+  Place place() const { return place_; }
+
+  /// A frame that no handle, access or GPU work uses, or nothing if none came free in time.
+  std::optional<Frame> try_acquire(Deadline deadline) const;
+
+  /// The same, but throws Fault::timeout.
+  Frame acquire(Deadline deadline = {}) const;
+
+ private:
+  class Shelf;
+
+  ImageSpec spec_;
+  Place place_;
+  int count_;
+  std::shared_ptr<Shelf> shelf_;
+};
+
+}  // namespace fl

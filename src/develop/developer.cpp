@@ -1,0 +1,90 @@
+#include "develop/developer.hpp"
+
+#include "base/error.hpp"
+#include "develop/cpu/develop.hpp"
+#include "develop/cuda/develop.hpp"
+#include "frame/access.hpp"
+#include "frame/copy.hpp"
+
+namespace fl {
+namespace {
+
+/// Where a frame at `place` must be staged for work on `gpu` (null: the CPU), if anywhere.
+std::optional<Place> staging_place(Place place, Gpu* gpu) {
+  if (gpu && !(place.on_gpu() && place.gpu == gpu)) return Place{Memory::device, gpu};
+  if (!gpu && !place.host_can_reach()) return Place::host_for(place.gpu);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Developer::Developer(DevelopOptions options) : options_(options) {
+  constexpr int most_threads = 1024;
+  if (options.threads < 0 || options.threads > most_threads) {
+    fail(Fault::argument, "{} threads is outside 0 (automatic) to {}", options.threads,
+         most_threads);
+  }
+}
+
+Developer::Developer(DevelopOptions options, Gpu* gpu) : Developer(options) {
+  fixed_gpu_ = gpu;
+}
+
+void Developer::prepare(const ImageSpec& source, Place source_place, const ImageSpec& target,
+                        Place target_place) {
+  validate_develop(source, target);
+  const std::lock_guard lock(mutex_);
+  Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source_place, target_place));
+  if (const auto place = staging_place(source_place, gpu)) sources_.prepare(source, *place);
+  if (const auto place = staging_place(target_place, gpu)) targets_.prepare(target, *place);
+}
+
+void Developer::develop(const Frame& source, const Frame& target, StreamChoice stream) {
+  validate_develop(source.spec(), target.spec());
+  if (Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source.place(), target.place()))) {
+    const WorkStream work(*gpu, stream);
+    develop_on(work.get(), source, target, stream);
+    work.finish();
+  } else {
+    develop_on(Stream{}, source, target, stream);
+  }
+}
+
+void Developer::develop_on(Stream work, const Frame& source, const Frame& target,
+                           StreamChoice chosen) {
+  const std::lock_guard lock(mutex_);
+  const std::optional<Place> source_stage = staging_place(source.place(), work.gpu);
+  const std::optional<Place> target_stage = staging_place(target.place(), work.gpu);
+  const Frame from = source_stage ? sources_.next(source.spec(), *source_stage) : source;
+  const Frame to = target_stage ? targets_.next(target.spec(), *target_stage) : target;
+  const auto move = [&](const Frame& out_of, const Frame& into) {
+    work.is_host() ? copy(out_of, into, chosen) : copy_on(work, out_of, into);
+  };
+  if (source_stage) move(source, from);
+  run(from, to, work);
+  if (target_stage) move(to, target);
+}
+
+void Developer::run(const Frame& source, const Frame& target, Stream stream) {
+  Transfer transfer(source, target, stream);
+  const DevelopJob job{transfer.source(), transfer.target(), options_.demosaic};
+  if (stream.is_host()) {
+    cpu::develop(job, threads_, options_.threads);
+  } else if constexpr (FRAMELANE_HAS_CUDA) {
+    cuda::develop(job, stream);
+  }
+  transfer.close();
+}
+
+void Developer::Staging::prepare(const ImageSpec& spec, Place place) {
+  if (!frames_.empty() && frames_[0].spec().same_shape(spec) && frames_[0].place() == place) return;
+  frames_.clear();
+  while (frames_.size() < overlapped_frames) frames_.push_back(Frame::allocate(spec, place));
+}
+
+Frame Developer::Staging::next(const ImageSpec& spec, Place place) {
+  prepare(spec, place);
+  return frames_[turn_++ % frames_.size()].relabelled(spec.colour);
+}
+
+}  // namespace fl

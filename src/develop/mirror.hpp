@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/host_device.hpp"
+
+namespace fl {
+
+/// The position within [0, size) that stands in for `index`. Positions more than a whole reflection
+/// away only feed results that are discarded, and become 0.
+FL_HOST_DEVICE int mirror(int index, int size) {
+  const int positive = index < 0 ? -index : index;
+  const int reflected = 2 * (size - 1) - positive;
+  const int nearer = positive < reflected ? positive : reflected;
+  return nearer > 0 ? nearer : 0;
+}
+
+}  // namespace fl

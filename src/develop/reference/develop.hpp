@@ -1,0 +1,11 @@
+#pragma once
+
+#include "develop/job.hpp"
+
+namespace fl::reference {
+
+/// The definition of developing: a pixel at a time, in double precision, rounded once. The tests
+/// hold the CPU and CUDA versions against it.
+void develop(const DevelopJob& job);
+
+}  // namespace fl::reference

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "format/frame_rate.hpp"
+#include "frame/pool.hpp"
+
+namespace fl {
+
+/// `raw` packets are the frame's planes without padding.
+enum class Codec { h264, hevc, png, raw };
+
+enum class Preset { balanced, fast };
+
+const char* name_of(Codec codec);
+
+/// What the user asked of a video encoder. With neither quantiser nor bitrate, quality is constant.
+struct EncodeOptions {
+  std::string encoder = "auto";
+  std::optional<Codec> codec{};
+  Preset preset = Preset::balanced;
+  std::optional<int> qp{};
+  int64_t bitrate = 0;
+  int gop = 0;  ///< 0 is two seconds.
+
+  bool operator==(const EncodeOptions&) const = default;
+};
+
+struct EncoderConfig {
+  Codec codec = Codec::h264;
+  /// The size and the colour. The format counts only for Codec::raw; other encoders choose theirs.
+  ImageSpec image{};
+  FrameRate rate{};
+  EncodeOptions options{};
+  Gpu* gpu = nullptr;  ///< Where the frames will be made, if not on the CPU.
+
+  int gop() const;
+};
+
+/// One encoded frame. The bytes last for the call that delivers them.
+struct Packet {
+  std::span<const uint8_t> bytes;
+  bool key = true;
+};
+
+using PacketHandler = std::function<void(const Packet&)>;
+
+/// Turns frames into packets: one for each, in the same order, though perhaps some calls later.
+/// Only inputs() may be used from several threads.
+class Encoder : Immovable {
+ public:
+  virtual ~Encoder() = default;
+
+  /// The word that selects it, and a line for people.
+  virtual const char* name() const = 0;
+  virtual std::string description() const = 0;
+
+  /// The frames that encode() takes. The encoder supplies them because it knows the layout and the
+  /// memory that it needs.
+  virtual const Pool& inputs() const = 0;
+
+  /// The Annex B parameter sets, for a container's header. Key frames hold them too.
+  virtual std::span<const uint8_t> headers() const { return {}; }
+
+  virtual void encode(const Frame& frame, const PacketHandler& deliver) = 0;
+
+  /// Delivers the packets that are still due. No frame may follow.
+  virtual void flush(const PacketHandler& /*deliver*/) {}
+};
+
+/// One is being filled, one encoded, and the rest wait for the GPU between the two.
+inline constexpr int encoder_input_frames = 5;
+
+/// Checks the configuration and opens the encoder that it names.
+std::unique_ptr<Encoder> open_encoder(const EncoderConfig& config);
+
+}  // namespace fl

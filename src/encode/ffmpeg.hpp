@@ -1,0 +1,59 @@
+#pragma once
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+}
+
+#include <memory>
+#include <new>
+#include <string>
+#include <tuple>
+
+#include "format/image.hpp"
+
+/// What the users of libavcodec and libavformat share.
+namespace fl::ffmpeg {
+
+struct Deleter {
+  void operator()(AVCodecContext* context) const { avcodec_free_context(&context); }
+  void operator()(AVFrame* frame) const { av_frame_free(&frame); }
+  void operator()(AVPacket* packet) const { av_packet_free(&packet); }
+};
+
+template <class T>
+using Owned = std::unique_ptr<T, Deleter>;
+
+/// FFmpeg's allocating functions return null only when memory has run out.
+template <class T>
+T* allocated(T* object) {
+  if (!object) throw std::bad_alloc();
+  return object;
+}
+
+/// A buffer that libavcodec reads in place, and that keeps `owner` alive until it has.
+template <class Owner>
+AVBufferRef* lend(std::unique_ptr<Owner> owner, uint8_t* data) {
+  const auto drop = [](void* opaque, uint8_t* /*data*/) { delete static_cast<Owner*>(opaque); };
+  AVBufferRef* const buffer =
+      allocated(av_buffer_create(data, 0, drop, owner.get(), AV_BUFFER_FLAG_READONLY));
+  std::ignore = owner.release();
+  return buffer;
+}
+
+std::string explain(int result);
+
+/// Throws if `result` is negative. `action` completes "FFmpeg could not ...".
+void check(int result, const char* action);
+
+struct ColourTags {
+  AVColorSpace matrix;
+  AVColorRange range;
+  AVChromaLocation siting;
+  // Developing changes neither the primaries nor the tone, and these are what players assume.
+  AVColorPrimaries primaries = AVCOL_PRI_BT709;
+  AVColorTransferCharacteristic transfer = AVCOL_TRC_BT709;
+
+  explicit ColourTags(Colour colour);
+};
+
+}  // namespace fl::ffmpeg

@@ -1,0 +1,90 @@
+#include "encode/libav_codec.hpp"
+
+extern "C" {
+#include <libavutil/opt.h>
+}
+
+#include <cerrno>
+
+#include "base/error.hpp"
+
+namespace fl {
+
+using ffmpeg::allocated;
+using ffmpeg::check;
+
+LibavCodec::LibavCodec(const char* name, const EncoderConfig& config, AVPixelFormat format)
+    : packet_(allocated(av_packet_alloc())) {
+  const AVCodec* const codec = avcodec_find_encoder_by_name(name);
+  if (!codec) fail(Fault::unavailable, "the installed FFmpeg was built without {}", name);
+  context_.reset(allocated(avcodec_alloc_context3(codec)));
+
+  AVCodecContext& context = *context_;
+  context.log_level_offset = AV_LOG_TRACE;  // Silences this encoder and leaves the host's logging.
+  context.width = config.image.size.width;
+  context.height = config.image.size.height;
+  context.pix_fmt = format;
+  context.sample_aspect_ratio = {1, 1};
+  // The encoder counts frames, which puts the nominal rate in the stream. Real timestamps are the
+  // container's business.
+  context.framerate = {config.rate.numerator, config.rate.denominator};
+  context.time_base = av_inv_q(context.framerate);
+  if (config.codec == Codec::png) return;
+
+  context.gop_size = config.gop();
+  context.max_b_frames = 0;
+  context.bit_rate = config.options.bitrate;
+  context.flags |= AV_CODEC_FLAG_GLOBAL_HEADER | static_cast<int>(AV_CODEC_FLAG_CLOSED_GOP);
+  const ffmpeg::ColourTags tags(config.image.colour);
+  context.colorspace = tags.matrix;
+  context.color_range = tags.range;
+  context.chroma_sample_location = tags.siting;
+  context.color_primaries = tags.primaries;
+  context.color_trc = tags.transfer;
+}
+
+void LibavCodec::set_option(const char* key, const std::string& value) {
+  check(av_opt_set(context_->priv_data, key, value.c_str(), 0),
+        fmt::format("set the option {} of {}", key, context_->codec->name).c_str());
+}
+
+int LibavCodec::open() {
+  return avcodec_open2(context_.get(), nullptr, nullptr);
+}
+
+std::string LibavCodec::description() const {
+  return fmt::format("{} in FFmpeg {}", context_->codec->name, av_version_info());
+}
+
+std::span<const uint8_t> LibavCodec::headers() const {
+  return {context_->extradata, static_cast<size_t>(context_->extradata_size)};
+}
+
+ffmpeg::Owned<AVFrame> LibavCodec::next_frame() {
+  ffmpeg::Owned<AVFrame> frame(allocated(av_frame_alloc()));
+  frame->format = context_->pix_fmt;
+  frame->width = context_->width;
+  frame->height = context_->height;
+  frame->pts = frames_++;
+  return frame;
+}
+
+void LibavCodec::send(const AVFrame* frame, const PacketHandler& deliver) {
+  check(avcodec_send_frame(context_.get(), frame), "encode a frame");
+  while (true) {
+    const int result = avcodec_receive_packet(context_.get(), packet_.get());
+    if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
+    check(result, "encode a frame");
+
+    Packet packet{{packet_->data, static_cast<size_t>(packet_->size)},
+                  (packet_->flags & AV_PKT_FLAG_KEY) != 0};
+    if (const auto sets = headers(); packet.key && !sets.empty()) {
+      key_packet_.assign(sets.begin(), sets.end());
+      key_packet_.insert(key_packet_.end(), packet.bytes.begin(), packet.bytes.end());
+      packet.bytes = key_packet_;
+    }
+    deliver(packet);
+  }
+}
+
+}  // namespace fl

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "encode/encoder.hpp"
+#include "encode/ffmpeg.hpp"
+
+namespace fl {
+
+/// One of libavcodec's encoders, set up to give one packet a frame, in order.
+class LibavCodec {
+ public:
+  /// Throws Fault::unavailable if this FFmpeg has no encoder of that name.
+  LibavCodec(const char* name, const EncoderConfig& config, AVPixelFormat format);
+
+  /// These two are for the time before open().
+  AVCodecContext& context() { return *context_; }
+  void set_option(const char* key, const std::string& value);
+
+  /// Returns libavcodec's result, as each encoder has its own reasons to refuse.
+  int open();
+
+  std::string description() const;
+  std::span<const uint8_t> headers() const;
+
+  /// A frame that has everything but its buffers.
+  ffmpeg::Owned<AVFrame> next_frame();
+
+  /// Null ends the stream.
+  void send(const AVFrame* frame, const PacketHandler& deliver);
+
+ private:
+  ffmpeg::Owned<AVCodecContext> context_;
+  ffmpeg::Owned<AVPacket> packet_;
+  std::vector<uint8_t> key_packet_;
+  int64_t frames_ = 0;
+};
+
+}  // namespace fl

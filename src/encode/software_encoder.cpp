@@ -1,0 +1,116 @@
+#include "encode/software_encoder.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "base/error.hpp"
+#include "encode/libav_codec.hpp"
+#include "frame/access.hpp"
+
+namespace fl {
+namespace {
+
+struct Backend {
+  const char* library;
+  const char* format;  ///< What it reads without converting.
+  AVPixelFormat libav_format;
+  int smallest_side;
+  int largest_side;
+};
+
+const Backend& backend_for(Codec codec) {
+  static constexpr Backend x264{"libx264", "nv12", AV_PIX_FMT_NV12, 2, 16384};
+  static constexpr Backend x265{"libx265", "i420", AV_PIX_FMT_YUV420P, 16, 16384};
+  static constexpr Backend png{"png", "rgb", AV_PIX_FMT_RGB24, 1, 16384};
+  return codec == Codec::h264 ? x264 : codec == Codec::hevc ? x265 : png;
+}
+
+void configure_video(LibavCodec& codec, const EncoderConfig& config) {
+  const EncodeOptions& options = config.options;
+  const bool fast = options.preset == Preset::fast;
+  AVCodecContext& context = codec.context();
+  context.thread_count = 0;  // As many as suit the cores.
+  if (options.qp) {
+    codec.set_option("qp", std::to_string(*options.qp));
+  } else if (options.bitrate > 0) {
+    context.rc_max_rate = options.bitrate;
+    context.rc_buffer_size = static_cast<int>(options.bitrate);  // One second.
+  } else {
+    codec.set_option("crf", "18");
+  }
+  // An error in Cb is twice as large in blue, so constant quality quantises chroma more finely.
+  const int chroma_offset = options.qp || options.bitrate > 0 ? 0 : -3;
+  if (config.codec == Codec::h264) {
+    codec.set_option("preset", fast ? "ultrafast" : "veryfast");
+    codec.set_option("x264-params", fmt::format("chroma-qp-offset={}", chroma_offset));
+  } else {
+    codec.set_option("preset", fast ? "ultrafast" : "superfast");
+    codec.set_option(
+        "x265-params",
+        fmt::format("log-level=none:info=0:bframes=0:open-gop=0:cbqpoffs={0}:crqpoffs={0}",
+                    chroma_offset));
+  }
+}
+
+class SoftwareEncoder final : public Encoder {
+ public:
+  SoftwareEncoder(const EncoderConfig& config, const Backend& backend)
+      : name_(config.codec == Codec::png ? "png" : "software"),
+        inputs_({&find_format(backend.format), config.image.size, config.image.colour},
+                Place::host_for(config.gpu), encoder_input_frames),
+        codec_(backend.library, config, backend.libav_format) {
+    if (config.codec == Codec::png) {
+      codec_.context().compression_level = 1;
+      codec_.set_option("pred", "paeth");
+    } else {
+      configure_video(codec_, config);
+    }
+    if (const int result = codec_.open(); result < 0) {
+      fail(Fault::argument, "{} refuses {} at {} frames a second with these settings: {}",
+           backend.library, describe(inputs_.spec()), config.rate.fps(), ffmpeg::explain(result));
+    }
+  }
+
+  const char* name() const override { return name_; }
+  std::string description() const override { return codec_.description(); }
+  const Pool& inputs() const override { return inputs_; }
+  std::span<const uint8_t> headers() const override { return codec_.headers(); }
+
+  void encode(const Frame& frame, const PacketHandler& deliver) override {
+    auto access = std::make_unique<Access>(frame, Mode::read);
+    const Planes& planes = access->image().planes;
+    const ffmpeg::Owned<AVFrame> picture = codec_.next_frame();
+    for (int i = 0; i < max_planes; ++i) {
+      picture->data[i] = planes[i].data;
+      picture->linesize[i] = static_cast<int>(planes[i].pitch);
+    }
+    picture->buf[0] = ffmpeg::lend(std::move(access), planes[0].data);
+    codec_.send(picture.get(), deliver);
+  }
+
+  void flush(const PacketHandler& deliver) override { codec_.send(nullptr, deliver); }
+
+ private:
+  const char* name_;
+  Pool inputs_;
+  LibavCodec codec_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> open_software_encoder(const EncoderConfig& config) {
+  const Backend& backend = backend_for(config.codec);
+  const auto [width, height] = config.image.size;
+  // libavcodec's own bound, which av_image_check_size() would print.
+  const bool addressable = int64_t{8} * (width + 128) * (height + 128) < INT_MAX;
+  if (std::min(width, height) < backend.smallest_side ||
+      std::max(width, height) > backend.largest_side || !addressable) {
+    fail(Fault::argument,
+         "{0} takes sides of {1} to {2} pixels and at most 264 megapixels, not {3}x{4}; .y4m, .rgb "
+         "and .nv12 take any size",
+         backend.library, backend.smallest_side, backend.largest_side, width, height);
+  }
+  return std::make_unique<SoftwareEncoder>(config, backend);
+}
+
+}  // namespace fl

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "encode/encoder.hpp"
+
+namespace fl {
+
+/// libx264, libx265 or PNG, through libavcodec.
+std::unique_ptr<Encoder> open_software_encoder(const EncoderConfig& config);
+
+}  // namespace fl

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "encode/encoder.hpp"
+
+namespace fl {
+
+/// A kind of output file.
+struct Container {
+  enum class Framing { none, y4m, pictures, muxed };
+
+  std::string_view extension;
+  Framing framing;
+  std::optional<Codec> codec;  ///< Nothing if it takes both H.264 and HEVC.
+  std::string_view format;     ///< Of the pixels that it stores.
+  const char* muxer = nullptr;
+
+  /// The codec to use, given the user's wish. Throws if the container cannot hold it.
+  Codec choose_codec(std::optional<Codec> wanted) const;
+};
+
+/// The container called `name`, or if that is empty the one of the path's extension. Standard
+/// output has none: it gets Y4M, or an Annex B stream if any video option is set.
+const Container& choose_container(const std::string& path, std::string_view name,
+                                  const EncodeOptions& options);
+
+}  // namespace fl

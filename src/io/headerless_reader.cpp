@@ -1,0 +1,107 @@
+#include "io/headerless_reader.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace fl {
+namespace {
+
+/// The sizes closest to the declared one whose frames would fill `bytes` exactly.
+std::vector<std::string> sizes_that_fit(const ImageSpec& declared, size_t stride, int64_t bytes) {
+  constexpr size_t most = 3;
+  const auto distance = [&](Size size) {
+    return std::abs(size.width - declared.size.width) +
+           std::abs(size.height - declared.size.height);
+  };
+  // A 4:2:0 frame's bytes are a multiple of half its height; any other's, of its height.
+  std::vector<int> heights;
+  for (int height = 4; height <= max_picture_side; ++height) {
+    if (2 * bytes % height == 0) heights.push_back(height);
+  }
+  std::vector<Size> sizes;
+  const int narrowest = stride > 0 ? declared.size.width : std::max(4, declared.size.width / 4);
+  const int widest = stride > 0 ? narrowest : std::min(max_picture_side, declared.size.width * 4);
+  for (const int height : heights) {
+    if (height < declared.size.height / 4 || height > declared.size.height * 4) continue;
+    for (int width = narrowest; width <= widest; ++width) {
+      const ImageSpec spec{declared.format, {width, height}};
+      if (bytes % Layout::pitched(spec, stride).bytes() == 0) sizes.push_back(spec.size);
+    }
+  }
+  std::ranges::stable_sort(sizes, {}, distance);
+
+  std::vector<std::string> texts;
+  for (size_t i = 0; i < std::min(most, sizes.size()); ++i) {
+    const size_t frames = bytes / Layout::pitched({declared.format, sizes[i]}, stride).bytes();
+    texts.push_back(fmt::format("{}x{} ({})", sizes[i].width, sizes[i].height,
+                                count_of(static_cast<int64_t>(frames), "frame")));
+  }
+  return texts;
+}
+
+class HeaderlessReader final : public Reader {
+ public:
+  HeaderlessReader(InputFile file, const ImageSpec& spec, const SourceOptions& options)
+      : file_(std::move(file)), info_{spec}, layout_(Layout::pitched(spec, options.stride)) {
+    if (file_.skip(options.offset) < options.offset || file_.peek(1).empty()) {
+      fail(Fault::input, "{} has nothing after the offset of {} bytes", file_.name(),
+           options.offset);
+    }
+    if (const std::optional<int64_t> bytes = file_.remaining()) {
+      const auto frame_bytes = static_cast<int64_t>(layout_.bytes());
+      info_.frames = *bytes / frame_bytes;
+      const bool accepted = *bytes % frame_bytes == 0 || options.frames > 0;
+      if (!accepted || info_.frames == 0) refuse(*bytes, options);
+    }
+  }
+
+  SourceInfo info() const override { return info_; }
+  Layout layout() const override { return layout_; }
+
+  bool read(int64_t index, const Image& image) override {
+    if (file_.peek(1).empty() && !info_.frames) return false;
+    read_frame(file_, index, {image.planes[0].data, layout_.bytes()});
+    return true;
+  }
+
+ private:
+  [[noreturn]] void refuse(int64_t bytes, const SourceOptions& options) const {
+    const auto frame_bytes = static_cast<int64_t>(layout_.bytes());
+    const int64_t whole = bytes / frame_bytes;
+    std::string message = fmt::format(
+        "{} is not a whole number of {} frames: {} bytes{} = {} x {} + {} left over.", file_.name(),
+        describe(info_.spec), bytes, options.offset > 0 ? " after the offset" : "", whole,
+        frame_bytes, bytes % frame_bytes);
+    const std::vector<std::string> sizes = sizes_that_fit(info_.spec, options.stride, bytes);
+    message += sizes.empty() ? " No size near it fits; check the format, stride and offset."
+                             : " The nearest sizes that fit: " + list_alternatives(sizes) + ".";
+    if (whole > 0) {
+      message +=
+          fmt::format(" If the file is cut short, --frames {} takes its whole frames.", whole);
+    }
+    throw Error(Fault::input, message);
+  }
+
+  InputFile file_;
+  SourceInfo info_;
+  Layout layout_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_headerless(InputFile file, const SourceOptions& options) {
+  if (!options.size || !options.format) {
+    fail(Fault::argument, "{} is not Y4M, so it is read as headerless frames; give {}", file.name(),
+         options.size     ? "their format, such as --format bggr8"
+         : options.format ? "their size, such as --size 2064x1544"
+                          : "their size and format, such as --size 2064x1544 --format bggr8");
+  }
+  return std::make_unique<HeaderlessReader>(std::move(file),
+                                            ImageSpec{options.format, *options.size}, options);
+}
+
+}  // namespace fl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "io/posix.hpp"
+
+namespace fl {
+
+/// A file or a pipe, read once from front to back and straight into the caller's memory.
+class InputFile {
+ public:
+  /// "-" is standard input.
+  explicit InputFile(const std::string& path);
+
+  /// For messages: the quoted path, or "standard input".
+  const std::string& name() const { return name_; }
+
+  /// The bytes not yet read. A pipe does not know.
+  std::optional<int64_t> remaining() const;
+
+  /// The next `count` bytes, or all that are left, without consuming them.
+  std::string_view peek(size_t count);
+
+  /// Fills `into`, unless the input ends first. Returns how many bytes came.
+  size_t read(std::span<uint8_t> into);
+
+  /// Returns how many bytes there were to skip.
+  int64_t skip(int64_t count);
+
+ private:
+  size_t read_descriptor(std::span<uint8_t> into);
+
+  std::string name_;
+  Descriptor descriptor_;
+  std::optional<int64_t> unread_;  ///< In the file, beyond what was peeked.
+  std::string peeked_;
+};
+
+/// Reads all the bytes of frame number `index`, or throws.
+void read_frame(InputFile& file, int64_t index, std::span<uint8_t> bytes);
+
+}  // namespace fl

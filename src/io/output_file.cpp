@@ -1,0 +1,102 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace fl {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(const std::string& path, bool overwrite)
+    : name_(path == "-" ? "standard output" : "'" + path + "'"), overwrite_(overwrite) {
+  struct stat old {};
+  const bool exists = path != "-" && ::stat(path.c_str(), &old) == 0;
+  if (path == "-" || (exists && !S_ISREG(old.st_mode))) {
+    descriptor_ = Descriptor(exists ? ::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)
+                                    : ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    if (!descriptor_) fail(Fault::argument, "cannot write to {}: {}", name_, last_system_error());
+    widen_if_pipe(descriptor_);
+    return;
+  }
+  if (exists && !overwrite) {
+    fail(Fault::argument, "{} exists; choose another name, or replace it with --overwrite", name_);
+  }
+  if (!exists && errno != ENOENT) {
+    fail(Fault::argument, "cannot create {}: {}", name_, last_system_error());
+  }
+  // Absolute, as the host may change its folder; and through links, so that they stay links.
+  final_ = fs::absolute(path);
+  while (fs::is_symlink(final_)) final_ = final_.parent_path() / fs::read_symlink(final_);
+  create_partial();
+  if (exists) ::fchmod(descriptor_.get(), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+}
+
+OutputFile::~OutputFile() {
+  if (!partial_.empty()) ::unlink(partial_.c_str());
+}
+
+void OutputFile::create_partial() {
+  constexpr size_t longest_stem = 200;  // Leaves room within a file system's 255.
+  const std::string stem = final_.stem().string().substr(0, longest_stem);
+  const std::string extension = final_.extension().string().substr(0, 16);
+  for (int attempt = 1;; ++attempt) {
+    const std::string mark = attempt == 1 ? "partial" : fmt::format("partial{}", attempt);
+    const fs::path path = final_.parent_path() / fmt::format("{}.{}{}", stem, mark, extension);
+    descriptor_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (descriptor_) {
+      partial_ = path;
+      return;
+    }
+    if (errno != EEXIST) {
+      const Fault fault = errno == ENOSPC || errno == EDQUOT ? Fault::io : Fault::argument;
+      fail(fault, "cannot create {}: {}", name_, last_system_error());
+    }
+  }
+}
+
+void OutputFile::write(std::span<const uint8_t> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_.get(), bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes = bytes.subspan(count);
+    } else if (!retry(descriptor_, Direction::out)) {
+      fail(Fault::io, "cannot write to {}: {}", name_, last_system_error());
+    }
+  }
+}
+
+void OutputFile::seek(int64_t position) {
+  if (::lseek(descriptor_.get(), position, SEEK_SET) < 0) {
+    fail(Fault::io, "cannot seek in {}: {}", name_, last_system_error());
+  }
+}
+
+void OutputFile::close(Outcome outcome) {
+  const bool replaces = outcome == Outcome::complete && overwrite_ && seekable() &&
+                        ::access(final_.c_str(), F_OK) == 0;
+  // The new file must be on the disk before the old one goes.
+  const bool flushed = !replaces || ::fsync(descriptor_.get()) == 0 || errno == EINVAL;
+  if (!flushed || !descriptor_.close()) {
+    fail(Fault::io, "cannot write to {}: {}", name_, last_system_error());
+  }
+  if (partial_.empty()) return;
+
+  const fs::path partial = std::exchange(partial_, {});
+  const bool renamed = (replaces ? std::rename(partial.c_str(), final_.c_str()) == 0
+                                 : rename_if_free(partial.c_str(), final_.c_str()));
+  if (renamed) return;
+  if (outcome == Outcome::complete) {
+    fail(Fault::io, "cannot create {}: {}; the output is in '{}'", name_, last_system_error(),
+         partial.string());
+  }
+  warn("{} is left as it was; what was written is in '{}'", name_, partial.string());
+}
+
+}  // namespace fl

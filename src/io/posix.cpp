@@ -1,0 +1,53 @@
+#include "io/posix.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+namespace fl {
+
+bool Descriptor::close() {
+  return value_ < 0 || ::close(std::exchange(value_, -1)) == 0 || errno == EINTR;
+}
+
+std::string last_system_error() {
+  return std::generic_category().message(errno);
+}
+
+bool retry(const Descriptor& descriptor, Direction direction) {
+  if (errno != EAGAIN) return errno == EINTR;
+  pollfd wanted{descriptor.get(), static_cast<short>(direction == Direction::in ? POLLIN : POLLOUT),
+                0};
+  return ::poll(&wanted, 1, -1) >= 0 || errno == EINTR;
+}
+
+void widen_if_pipe([[maybe_unused]] const Descriptor& descriptor) {
+#ifdef F_SETPIPE_SZ
+  ::fcntl(descriptor.get(), F_SETPIPE_SZ, 1 << 20);  // Anything else refuses, which is fine.
+#endif
+}
+
+bool rename_if_free(const char* from, const char* to) {
+  if (::link(from, to) == 0) return ::unlink(from) == 0;
+  if (errno == EEXIST || ::access(to, F_OK) == 0) {
+    errno = EEXIST;
+    return false;
+  }
+  return std::rename(from, to) == 0;  // Some file systems, such as exFAT, have no links.
+}
+
+void block_write_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+}  // namespace fl

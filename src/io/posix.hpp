@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+namespace fl {
+
+/// Owns a file descriptor, or none if it is negative.
+class Descriptor {
+ public:
+  explicit Descriptor(int value = -1) : value_(value) {}
+  Descriptor(Descriptor&& other) noexcept : value_(std::exchange(other.value_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(value_, other.value_);
+    return *this;
+  }
+  ~Descriptor() { close(); }
+
+  explicit operator bool() const { return value_ >= 0; }
+  int get() const { return value_; }
+
+  /// Returns false, with errno set, if delayed writes failed.
+  bool close();
+
+ private:
+  int value_;
+};
+
+/// errno in words.
+std::string last_system_error();
+
+enum class Direction { in, out };
+
+/// After a failed read or write: whether to try again. Waits if the descriptor is non-blocking.
+bool retry(const Descriptor& descriptor, Direction direction);
+
+/// A pipe's usual 64 KiB would cost dozens of context switches a frame.
+void widen_if_pipe(const Descriptor& descriptor);
+
+/// Renames unless the new name is taken. Returns false with errno set.
+bool rename_if_free(const char* from, const char* to);
+
+/// Makes a closed pipe or a file size limit fail this thread's writes, instead of killing the
+/// process. Only for the library's own threads.
+void block_write_signals();
+
+}  // namespace fl

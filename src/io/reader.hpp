@@ -1,0 +1,22 @@
+#pragma once
+
+#include "io/source.hpp"
+
+namespace fl {
+
+/// A source that draws or reads each frame on demand, into memory that it is given.
+class Reader : Immovable {
+ public:
+  virtual ~Reader() = default;
+
+  /// What the input holds, before the user's rate, colour and frame limit apply.
+  virtual SourceInfo info() const = 0;
+
+  /// How read() needs the planes laid out.
+  virtual Layout layout() const = 0;
+
+  /// Fills the image with frame number `index`; returns false if the input ended before it.
+  virtual bool read(int64_t index, const Image& image) = 0;
+};
+
+}  // namespace fl

@@ -1,0 +1,79 @@
+#include "io/source.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "frame/access.hpp"
+#include "frame/pool.hpp"
+#include "io/headerless_reader.hpp"
+#include "io/simulator.hpp"
+#include "io/y4m.hpp"
+
+namespace fl {
+namespace {
+
+SourceInfo apply(const SourceOptions& options, SourceInfo info) {
+  Colour& colour = info.spec.colour;
+  if (colour.range == Range::full && options.range == Range::limited) {
+    warn("the input says it is full range; it is relabelled as limited, not converted");
+  }
+  colour.matrix = options.matrix.value_or(colour.matrix);
+  colour.range = options.range.value_or(colour.range);
+  info.rate = options.rate.value_or(info.rate);
+  info.place = Place::host_for(choose_gpu(options.device));
+  if (options.frames > 0) info.frames = std::min(options.frames, info.frames.value_or(INT64_MAX));
+  return info;
+}
+
+class ReaderSource final : public Source {
+ public:
+  ReaderSource(std::unique_ptr<Reader> reader, const SourceOptions& options)
+      : reader_(std::move(reader)),
+        info_(apply(options, reader_->info())),
+        limit_(info_.frames.value_or(INT64_MAX)),
+        pool_(info_.spec, info_.place, reader_->layout(),
+              static_cast<int>(std::min<int64_t>(options.buffers, limit_))) {}
+
+  const SourceInfo& info() const override { return info_; }
+
+  std::optional<Frame> read(Deadline deadline) override {
+    if (next_ >= limit_) return std::nullopt;
+    Frame frame = pool_.acquire(deadline);
+    const int64_t limit = std::exchange(limit_, next_);  // An end or a failure is final.
+    if (!reader_->read(next_, Access(frame, Mode::write).image())) return std::nullopt;
+    limit_ = limit;
+    frame.set_stamp({info_.rate.duration_of(next_), next_});
+    ++next_;
+    return frame;
+  }
+
+ private:
+  std::unique_ptr<Reader> reader_;
+  SourceInfo info_;
+  int64_t limit_;
+  int64_t next_ = 0;
+  Pool pool_;
+};
+
+std::unique_ptr<Reader> open_reader(const std::string& name, const SourceOptions& options) {
+  if (name == "sim:") return open_simulator(options);
+  InputFile file(name);
+  if (file.peek(1).empty()) fail(Fault::input, "{} is empty", file.name());
+  if (is_y4m(file)) return open_y4m(std::move(file), options);
+  return open_headerless(std::move(file), options);
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const std::string& name, const SourceOptions& options) {
+  for (const auto& [what, value] :
+       {std::pair{"stride", options.stride}, std::pair{"offset", options.offset},
+        std::pair{"number of frames", options.frames}}) {
+    if (value < 0) fail(Fault::argument, "the {} is {}, and cannot be negative", what, value);
+  }
+  if (options.format && options.size) validate({options.format, *options.size});
+  return std::make_unique<ReaderSource>(open_reader(name, options), options);
+}
+
+}  // namespace fl

@@ -1,0 +1,163 @@
+#include "io/y4m.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace fl {
+namespace {
+
+constexpr std::string_view signature = "YUV4MPEG2 ";
+
+/// In the order of Siting, and then a synonym.
+constexpr std::array<std::pair<std::string_view, Siting>, 4> chroma_tags{{
+    {"420mpeg2", Siting::left},
+    {"420jpeg", Siting::center},
+    {"420paldv", Siting::top_left},
+    {"420", Siting::center},
+}};
+
+/// Returns nothing if the input ends before the line does, or the line is unreasonably long.
+std::optional<std::string> read_line(InputFile& file) {
+  constexpr size_t longest = 4096;
+  std::string line;
+  for (uint8_t byte = 0; line.size() < longest && file.read({&byte, 1}) == 1;) {
+    if (byte == '\n') return line;
+    line += static_cast<char>(byte);
+  }
+  return std::nullopt;
+}
+
+class Y4mReader final : public Reader {
+ public:
+  Y4mReader(InputFile file, const SourceOptions& options) : file_(std::move(file)) {
+    info_.spec = {&find_format("i420"), {}, {.siting = Siting::center}};
+    read_header();
+    if ((options.format && options.format != info_.spec.format) ||
+        (options.size && options.size != info_.spec.size) || options.stride || options.offset) {
+      fail(Fault::argument, "{} is Y4M and holds {}; leave out the size, format, stride and offset",
+           file_.name(), describe(info_.spec));
+    }
+    if (file_.peek(1).empty())
+      fail(Fault::input, "{} has a Y4M header and no frames", file_.name());
+    if (const std::optional<int64_t> bytes = file_.remaining()) count_frames(*bytes, options);
+  }
+
+  SourceInfo info() const override { return info_; }
+  Layout layout() const override { return Layout::continuous(info_.spec); }
+
+  bool read(int64_t index, const Image& image) override {
+    if (file_.peek(1).empty() && !info_.frames) return false;
+    const std::optional<std::string> line = read_line(file_);
+    if (line ? !line->starts_with("FRAME") : !file_.peek(1).empty()) {
+      fail(Fault::input, "{} is damaged: no FRAME marker follows {}", file_.name(),
+           count_of(index, "whole frame"));
+    }
+    read_frame(file_, index, {image.planes[0].data, layout().bytes()});
+    return true;
+  }
+
+ private:
+  void read_header() {
+    const std::optional<std::string> line = read_line(file_);
+    if (!line) fail(Fault::input, "the Y4M header of {} has no end", file_.name());
+    for (std::string_view rest = std::string_view(*line).substr(signature.size()); !rest.empty();) {
+      const std::string_view field = rest.substr(0, rest.find(' '));
+      rest.remove_prefix(std::min(rest.size(), field.size() + 1));
+      if (!field.empty()) read_field(field);
+    }
+    try {
+      validate(info_.spec);
+    } catch (const Error& error) {
+      fail(Fault::input, "in the Y4M header of {}, {}", file_.name(), error.what());
+    }
+  }
+
+  void read_field(std::string_view field) {
+    const std::string_view value = field.substr(1);
+    const auto number = [&](std::string_view text) {
+      const std::optional<int> parsed = parse_number<int>(text);
+      if (!parsed || *parsed < 0) {
+        fail(Fault::input, "the Y4M header of {} has a bad field {:?}", file_.name(), field);
+      }
+      return *parsed;
+    };
+    const auto ratio = [&] {
+      const size_t colon = std::min(value.find(':'), value.size());
+      return std::pair{number(value.substr(0, colon)),
+                       number(value.substr(std::min(colon + 1, value.size())))};
+    };
+    switch (field[0]) {
+      case 'W': info_.spec.size.width = number(value); break;
+      case 'H': info_.spec.size.height = number(value); break;
+      case 'C': info_.spec.colour.siting = siting_of(value); break;
+      case 'F':  // 0:0 means unknown.
+        if (const auto [frames, seconds] = ratio(); frames > 0 || seconds > 0) {
+          info_.rate = FrameRate::from_fps(static_cast<double>(frames) / seconds);
+        }
+        break;
+      case 'A':
+        if (const auto [across, down] = ratio(); across != down) {
+          warn("{} has {}:{} pixels; the output says they are square", file_.name(), across, down);
+        }
+        break;
+      case 'I':
+        if (value != "p" && value != "?") {
+          warn("{} is interlaced; its frames are treated as progressive", file_.name());
+        }
+        break;
+      default:
+        if (field == "XCOLORRANGE=FULL") info_.spec.colour.range = Range::full;
+    }
+  }
+
+  Siting siting_of(std::string_view tag) const {
+    for (const auto& [name, siting] : chroma_tags) {
+      if (name == tag) return siting;
+    }
+    fail(Fault::input, "{} holds {:?} samples; only 8-bit 4:2:0 Y4M is read (FFmpeg's yuv420p)",
+         file_.name(), tag);
+  }
+
+  /// Frame lines may carry fields, and then the length says nothing. Almost no writer adds any.
+  void count_frames(int64_t bytes, const SourceOptions& options) {
+    const auto step = static_cast<int64_t>(y4m_frame_header.size() + layout().bytes());
+    if (file_.peek(y4m_frame_header.size()) == "FRAME " && bytes > step) return;
+    const int64_t whole = bytes / step;
+    if (whole == 0 || (bytes % step != 0 && options.frames == 0)) {
+      fail(Fault::input,
+           "{} is not a whole number of {} frames: {} bytes after the header = {} x {} + {} left "
+           "over.{}",
+           file_.name(), describe(info_.spec), bytes, whole, step, bytes % step,
+           whole > 0 ? fmt::format(" --frames {} takes its whole frames.", whole) : "");
+    }
+    info_.frames = whole;
+  }
+
+  InputFile file_;
+  SourceInfo info_;
+};
+
+}  // namespace
+
+std::string y4m_stream_header(const ImageSpec& spec, FrameRate rate) {
+  return fmt::format("{}W{} H{} F{}:{} Ip A1:1 C{} XCOLORRANGE={}\n", signature, spec.size.width,
+                     spec.size.height, rate.numerator, rate.denominator,
+                     chroma_tags.at(static_cast<size_t>(spec.colour.siting)).first,
+                     spec.colour.range == Range::full ? "FULL" : "LIMITED");
+}
+
+bool is_y4m(InputFile& file) {
+  return file.peek(signature.size()) == signature;
+}
+
+std::unique_ptr<Reader> open_y4m(InputFile file, const SourceOptions& options) {
+  return std::make_unique<Y4mReader>(std::move(file), options);
+}
+
+}  // namespace fl

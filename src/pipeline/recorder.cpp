@@ -1,0 +1,227 @@
+#include "pipeline/recorder.hpp"
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "frame/copy.hpp"
+
+namespace fl {
+namespace {
+
+constexpr int pushed_frames = 4;
+
+/// The picture that a container stores of this input.
+ImageSpec stored_image(const ImageSpec& input, const Container& container) {
+  ImageSpec image{&find_format(container.format), input.size, input.colour};
+  if (image.format->family == Family::yuv420) image.size = input.size.even();
+  if (input.format->family != Family::yuv420) image.colour.siting = Siting::left;
+  validate_develop(input, image);
+  return image;
+}
+
+void report_lost_edges(Size input, Size output) {
+  if (input == output) return;
+  const bool row = input.height != output.height;
+  const bool column = input.width != output.width;
+  warn("4:2:0 video has an even size, so {}x{} loses its last {} and becomes {}x{}", input.width,
+       input.height,
+       row && column ? "row and column"
+       : row         ? "row"
+                     : "column",
+       output.width, output.height);
+}
+
+}  // namespace
+
+Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
+                   const RecorderOptions& options)
+    : input_(input),
+      options_(options),
+      clock_(options.rate),
+      pushed_(pushed_frames),
+      developed_(encoder_input_frames) {
+  validate(input);
+  const Container& container = choose_container(path, options.container, options.encode);
+  const Codec codec = container.choose_codec(options.encode.codec);
+  const ImageSpec stored = stored_image(input, container);
+
+  std::string why_no_gpu;
+  const bool automatic = options.device == device_auto;
+  if (automatic && place.gpu) {
+    gpu_ = place.gpu;
+  } else {
+    gpu_ = choose_gpu(options.device, &why_no_gpu);
+  }
+  // Samples that are only rearranged gain nothing from a trip over the bus and back.
+  if (automatic && is_repack(input, stored) && !place.on_gpu()) gpu_ = nullptr;
+  device_name_ = gpu_ ? fmt::format("cuda:{}", gpu_->ordinal()) : "cpu";
+
+  encoder_ = open_encoder({codec, stored, options.rate, options.encode, gpu_});
+  const Pool& outputs = encoder_->inputs();
+  developer_.emplace(options.develop, gpu_);
+  developer_->prepare(input, place, outputs.spec(), outputs.place());
+  while (gpu_ && streams_.size() < overlapped_frames) streams_.emplace_back(*gpu_);
+  sink_ = open_sink(path, options.overwrite, container,
+                    {codec, outputs.spec(), options.rate, encoder_->headers()});
+
+  if (!why_no_gpu.empty()) inform("working on the CPU, as {}", why_no_gpu);
+  if ((codec == Codec::raw || codec == Codec::png) && options.encode != EncodeOptions{}) {
+    warn("the video options have no effect on a .{} file", container.extension);
+  }
+  report_lost_edges(input.size, stored.size);
+
+  encode_thread_ = std::thread([this] { encode_frames(); });
+  try {
+    develop_thread_ = std::thread([this] { develop_frames(); });
+  } catch (...) {
+    developed_.close();
+    encode_thread_.join();
+    throw;
+  }
+}
+
+Recorder::~Recorder() {
+  if (stopped_) return;
+  stop(Outcome::cut_short);
+  try {
+    if (!failure_reported_) rethrow_failure();
+  } catch (const std::exception& failure) {
+    log(LogLevel::warning, failure.what());  // No call is left that could return it.
+  }
+}
+
+void Recorder::push(const Frame& frame) {
+  if (!frame.spec().same_shape(input_)) {
+    fail(Fault::argument, "the recorder was opened for {} frames, and this one is {}",
+         describe(input_), describe(frame.spec()));
+  }
+  Reservation input(frame);
+  admit(frame.stamp().timestamp, [&](Deadline) { return std::optional(std::move(input)); });
+}
+
+void Recorder::push(const uint8_t* pixels, size_t pitch, int64_t timestamp) {
+  const Image image{input_, Layout::pitched(input_, pitch).planes_at(const_cast<uint8_t*>(pixels))};
+  admit(timestamp, [&](Deadline deadline) -> std::optional<Reservation> {
+    if (!copies_) copies_.emplace(input_, Place::host_for(gpu_), pushed_frames + overlapped_frames);
+    const std::optional<Frame> frame = copies_->try_acquire(deadline);
+    if (!frame) return std::nullopt;
+    copy_image(image, Access(*frame, Mode::write).image());
+    return Reservation(*frame);
+  });
+}
+
+/// `make_frame` gives the frame to queue, or nothing if there was no room for it by the deadline.
+template <class MakeFrame>
+void Recorder::admit(int64_t timestamp, MakeFrame make_frame) {
+  const Clock::time_point arrival = Clock::now();
+  const Deadline deadline = Deadline::after_ms(options_.timeout_ms);
+  const std::lock_guard lock(callers_);
+  rethrow_failure();
+  if (stopped_) fail(Fault::argument, "the recorder has finished, and takes no more frames");
+
+  FrameClock clock = clock_;
+  const Timing timing{clock.advance(timestamp), arrival};
+  std::optional<Reservation> input = make_frame(deadline);
+  statistics_.frame_arrived(arrival);
+  bool queued = false;
+  if (input) {
+    Pushed item{*std::move(input), timing};
+    queued = pushed_.push(item, deadline);
+  }
+  if (queued || options_.drop_when_full) {
+    clock_ = clock;  // A dropped frame leaves a gap.
+    if (!queued) statistics_.frame_dropped();
+    return;
+  }
+  statistics_.frame_refused();
+  rethrow_failure();
+  fail(Fault::timeout, "the recorder's queue stayed full for {} ms; the encoder or disk is behind",
+       options_.timeout_ms);
+}
+
+void Recorder::finish(Outcome outcome) {
+  const std::lock_guard lock(callers_);
+  if (!stopped_) stop(outcome);
+  rethrow_failure();
+}
+
+void Recorder::stop(Outcome outcome) {
+  stopped_ = true;
+  outcome_ = outcome;
+  pushed_.close();
+  develop_thread_.join();
+  encode_thread_.join();
+}
+
+void Recorder::develop_frames() {
+  try {
+    for (size_t turn = 0; const std::optional<Pushed> pushed = pushed_.pop(); ++turn) {
+      const Frame& input = pushed->input.frame();
+      Developed developed{encoder_->inputs().acquire(), {}, pushed->timing};
+      developer_->develop(input, developed.output,
+                          gpu_ ? streams_[turn % streams_.size()].get().handle : on_host);
+      if (gpu_) developed.input = input;
+      if (!developed_.push(developed)) break;
+    }
+  } catch (...) {
+    note_failure(std::current_exception());
+  }
+  developed_.close();
+  pushed_.discard();
+}
+
+void Recorder::encode_frames() {
+  block_write_signals();
+  std::deque<Timing> in_encoder;
+  bool writing = false;
+  const PacketHandler write = [&](const Packet& packet) {
+    const Timing timing = in_encoder.at(0);
+    in_encoder.pop_front();
+    const Clock::duration latency = Clock::now() - timing.arrival;
+    writing = true;
+    sink_->write(packet, timing.time);
+    writing = false;
+    statistics_.frame_written(latency, packet.bytes.size());
+  };
+  try {
+    while (std::optional<Developed> developed = developed_.pop()) {
+      if (developed->input) {
+        wait_until_written(developed->output);
+        developed->input.reset();
+      }
+      in_encoder.push_back(developed->timing);
+      encoder_->encode(developed->output, write);
+    }
+    encoder_->flush(write);
+  } catch (...) {
+    note_failure(std::current_exception());
+    developed_.discard();
+  }
+  close_sink(writing);
+}
+
+void Recorder::close_sink(bool write_failed) {
+  std::unique_lock lock(failure_mutex_);
+  const Outcome outcome = failure_ ? Outcome::cut_short : outcome_.load();
+  lock.unlock();
+  if (!write_failed && (outcome == Outcome::complete || stats().frames_out > 0)) {
+    try {
+      sink_->close(outcome);
+    } catch (...) {
+      note_failure(std::current_exception());
+    }
+  }
+  sink_.reset();
+}
+
+void Recorder::note_failure(std::exception_ptr failure) {
+  const std::lock_guard lock(failure_mutex_);
+  if (!failure_) failure_ = std::move(failure);
+}
+
+void Recorder::rethrow_failure() {
+  const std::lock_guard lock(failure_mutex_);
+  failure_reported_ = failure_ != nullptr;
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace fl

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "base/channel.hpp"
+#include "develop/developer.hpp"
+#include "encode/encoder.hpp"
+#include "frame/access.hpp"
+#include "io/sink.hpp"
+#include "pipeline/frame_clock.hpp"
+#include "pipeline/statistics.hpp"
+
+namespace fl {
+
+struct RecorderOptions {
+  FrameRate rate{};
+  std::string container{};
+  DevelopOptions develop{};
+  EncodeOptions encode{};
+  int device = device_auto;
+  bool overwrite = false;
+  int timeout_ms = -1;
+  bool drop_when_full = false;
+};
+
+/// Frames in, a file out. Three threads work at once, joined by short queues:
+///
+///     the caller pushes  ->  one develops, or queues the GPU's work  ->  one encodes and writes
+///
+/// A full queue holds back the stage before it, so memory is bounded.
+class Recorder : Immovable {
+ public:
+  /// `place` is where frames are expected, so that their staging can be allocated now.
+  Recorder(const std::string& path, const ImageSpec& input, Place place,
+           const RecorderOptions& options);
+
+  /// Unless finish() was called, ends the output as cut short.
+  ~Recorder();
+
+  void push(const Frame& frame);
+  void push(const uint8_t* pixels, size_t pitch, int64_t timestamp);
+
+  /// Writes what was pushed and closes the output as Outcome::complete or Outcome::cut_short.
+  void finish(Outcome outcome);
+
+  RecorderStats stats() const { return statistics_.snapshot(); }
+  const std::string& device_name() const { return device_name_; }
+  const char* encoder_name() const { return encoder_->name(); }
+
+ private:
+  struct Timing {
+    int64_t time;
+    Clock::time_point arrival;
+  };
+  struct Pushed {
+    Reservation input;
+    Timing timing;
+  };
+  struct Developed {
+    Frame output;
+    std::optional<Frame> input;  ///< Held while the GPU reads it, so it is idle when released.
+    Timing timing;
+  };
+
+  template <class MakeFrame>
+  void admit(int64_t timestamp, MakeFrame make_frame);
+  void develop_frames();
+  void encode_frames();
+  void close_sink(bool write_failed);
+  void note_failure(std::exception_ptr failure);
+  void rethrow_failure();
+  void stop(Outcome outcome);
+
+  ImageSpec input_;
+  RecorderOptions options_;
+  Gpu* gpu_ = nullptr;
+  std::string device_name_;
+  std::unique_ptr<Encoder> encoder_;
+  std::optional<Developer> developer_;
+  std::deque<WorkStream> streams_;
+  std::unique_ptr<Sink> sink_;
+  Statistics statistics_;
+
+  std::mutex callers_;  ///< Pushes and finish() take turns. It guards the next three.
+  FrameClock clock_;
+  std::optional<Pool> copies_;  ///< For pixels that are pushed by address.
+  bool stopped_ = false;
+
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  bool failure_reported_ = false;
+  std::atomic<Outcome> outcome_ = Outcome::cut_short;
+
+  Channel<Pushed> pushed_;
+  Channel<Developed> developed_;
+  std::thread encode_thread_;
+  std::thread develop_thread_;
+};
+
+}  // namespace fl

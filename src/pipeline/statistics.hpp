@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+
+#include "base/deadline.hpp"
+
+namespace fl {
+
+/// Percentiles to within 1%, in constant memory however long the run.
+class LatencyHistogram {
+ public:
+  void add(Clock::duration latency);
+
+  /// `share` is from 0 to 1. With no samples, both give 0.
+  double percentile_ms(double share) const;
+  double max_ms() const { return max_ms_; }
+
+ private:
+  static constexpr double shortest_ms = 0.001;
+  static constexpr double growth = 1.02;  ///< From one bucket to the next; they span over an hour.
+
+  std::array<int64_t, 1120> buckets_{};
+  int64_t count_ = 0;
+  double max_ms_ = 0;
+};
+
+struct RecorderStats {
+  int64_t frames_in = 0;
+  int64_t frames_out = 0;
+  int64_t dropped = 0;
+  int64_t bytes_out = 0;
+  double fps = 0;
+  double latency_p50_ms = 0;
+  double latency_p99_ms = 0;
+  double latency_max_ms = 0;
+};
+
+/// The account of one recorder's frames, kept from several threads.
+class Statistics {
+ public:
+  /// A frame is counted before it is queued, so that it cannot be seen to leave first.
+  void frame_arrived(Clock::time_point arrival);
+  void frame_refused();
+  void frame_dropped();
+  void frame_written(Clock::duration latency, size_t bytes);
+
+  RecorderStats snapshot() const;
+
+ private:
+  mutable std::mutex mutex_;
+  RecorderStats totals_;
+  LatencyHistogram latencies_;
+  std::optional<Clock::time_point> first_arrival_;
+  Clock::time_point last_write_;
+};
+
+}  // namespace fl

@@ -1,0 +1,20 @@
+function(framelane_benchmark name)
+  add_executable(bench_${name} ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE framelane_objects ${ARGN})
+endfunction()
+
+if(TARGET framelane_opencv)
+  framelane_benchmark(cpu_develop framelane_opencv)
+endif()
+
+if(FRAMELANE_HAS_CUDA)
+  framelane_benchmark(host_to_host)
+
+  find_path(NPP_INCLUDE_DIR npp.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${NPP_ROOT}/include)
+  find_library(NPP_COLOUR_LIBRARY nppicc HINTS ${CUDAToolkit_LIBRARY_DIR} ${NPP_ROOT}/lib)
+  if(NPP_INCLUDE_DIR AND NPP_COLOUR_LIBRARY)
+    framelane_benchmark(gpu_develop ${NPP_COLOUR_LIBRARY})
+    target_sources(bench_gpu_develop PRIVATE floor_kernel.cu)
+    target_include_directories(bench_gpu_develop SYSTEM PRIVATE ${NPP_INCLUDE_DIR})
+  endif()
+endif()

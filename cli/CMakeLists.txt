@@ -1,0 +1,15 @@
+find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+add_executable(framelane_cli
+  console.cpp
+  convert.cpp
+  doctor.cpp
+  interrupt.cpp
+  main.cpp
+  progress.cpp
+  stats_file.cpp
+  values.cpp)
+target_link_libraries(framelane_cli
+  PRIVATE framelane_objects CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(framelane_cli PROPERTIES OUTPUT_NAME framelane)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+/// Standard error, shared between messages from any thread and one status line.
+namespace cli::console {
+
+/// Prints the library's warnings from now on, and unless `quiet` its notices too.
+void start(bool quiet);
+
+void notice(std::string_view message);
+void error(std::string_view message);
+
+/// Whether status() shows anything: only on a terminal, and not when quiet.
+bool shows_status();
+
+/// Replaces the status line. An empty one removes it.
+void status(std::string_view line);
+
+}  // namespace cli::console

@@ -1,0 +1,102 @@
+#include "doctor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+
+#include "base/error.hpp"
+#include "develop/cpu/develop.hpp"
+#include "develop/developer.hpp"
+#include "develop/reference/develop.hpp"
+#include "encode/encoder.hpp"
+#include "failure.hpp"
+#include "frame/access.hpp"
+#include "io/source.hpp"
+
+namespace cli {
+namespace {
+
+using namespace fl;
+
+class Report {
+ public:
+  /// `trial` describes what works, or throws the reason that it does not.
+  void examine(const std::string& part, const std::function<std::string()>& trial) {
+    try {
+      print(part, "ok", trial());
+    } catch (const Error& error) {
+      const bool absent = error.fault() == Fault::unavailable;
+      print(part, absent ? "absent" : "BROKEN", error.what());
+      broken_ = broken_ || !absent;
+    }
+  }
+
+  bool broken() const { return broken_; }
+
+ private:
+  static void print(std::string_view part, std::string_view verdict, std::string_view detail) {
+    fmt::print("{:<16}{:<8}{}\n", part, verdict, detail);
+  }
+
+  bool broken_ = false;
+};
+
+Frame sample_mosaic() {
+  const SourceOptions options{.size = Size{320, 240}, .frames = 1, .device = device_cpu};
+  return open_source("sim:", options)->read({}).value();
+}
+
+void try_developing(Gpu* gpu) {
+  const Frame raw = sample_mosaic();
+  const ImageSpec spec{&find_format("nv12"), raw.spec().size};
+  const Layout layout = Layout::continuous(spec);
+  const Frame result = Frame::allocate(spec, {}, layout);
+  Developer({}, gpu).develop(raw, result);
+
+  std::vector<uint8_t> expected(layout.bytes());
+  reference::develop({Access(raw, Mode::read).image(), {spec, layout.planes_at(expected.data())}});
+  const auto close = [](int a, int b) { return std::abs(a - b) <= 1; };
+  if (!std::equal(expected.begin(), expected.end(),
+                  Access(result, Mode::read).image().planes[0].data, close)) {
+    fail(Fault::internal, "a developed frame differs from the reference");
+  }
+}
+
+std::string try_encoding(Codec codec, const std::string& name) {
+  const Frame raw = sample_mosaic();
+  const auto encoder = open_encoder({.codec = codec, .image = raw.spec(), .options = {name}});
+  const Frame picture = encoder->inputs().acquire();
+  Developer({}).develop(raw, picture);
+  size_t bytes = 0;
+  const PacketHandler count = [&](const Packet& packet) { bytes += packet.bytes.size(); };
+  encoder->encode(picture, count);
+  encoder->flush(count);
+  if (bytes == 0) fail(Fault::internal, "a frame gave no packet");
+  return encoder->description();
+}
+
+}  // namespace
+
+int doctor() {
+  fmt::print("framelane {}\n", fl_version());
+  Report report;
+  report.examine("cpu", [] {
+    try_developing(nullptr);
+    return fmt::format("{}, {} cores", cpu::instruction_sets().front().name, available_cores());
+  });
+  for (int ordinal = 0; ordinal < std::max(1, gpu_census().count); ++ordinal) {
+    report.examine(fmt::format("cuda:{}", ordinal), [&] {
+      Gpu& gpu = open_gpu(ordinal);
+      try_developing(&gpu);
+      return gpu.description();
+    });
+  }
+  report.examine("h264 software", [] { return try_encoding(Codec::h264, "software"); });
+  report.examine("hevc software", [] { return try_encoding(Codec::hevc, "software"); });
+  report.examine("png", [] { return try_encoding(Codec::png, "auto"); });
+  return report.broken() ? exit_failed : exit_done;
+}
+
+}  // namespace cli

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace cli {
+
+/// Tries each part on a real frame and prints the outcome. A part that is absent is no failure; one
+/// that is present and gives a wrong result is.
+int doctor();
+
+}  // namespace cli

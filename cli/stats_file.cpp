@@ -1,0 +1,56 @@
+#include "stats_file.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "failure.hpp"
+
+namespace cli {
+namespace {
+
+std::string complaint(const std::string& path, int error) {
+  return fmt::format("cannot write --stats '{}': {}", path, std::generic_category().message(error));
+}
+
+}  // namespace
+
+void check_stats_path(const std::string& path) {
+  namespace fs = std::filesystem;
+  if (path == "-") return;
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) wrong_call(complaint(path, EISDIR));
+  const fs::path written =
+      fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
+  if (::access(written.c_str(), W_OK) != 0) wrong_call(complaint(path, errno));
+}
+
+void write_stats(const std::string& path, const std::vector<fl_recorder_stats>& streams) {
+  nlohmann::ordered_json document;
+  for (const fl_recorder_stats& stats : streams) {
+    document["streams"].push_back({{"frames_in", stats.frames_in},
+                                   {"frames_out", stats.frames_out},
+                                   {"dropped", stats.dropped},
+                                   {"bytes_out", stats.bytes_out},
+                                   {"fps", stats.fps},
+                                   {"device", stats.device},
+                                   {"encoder", stats.encoder},
+                                   {"latency_ms",
+                                    {{"p50", stats.latency_p50_ms},
+                                     {"p99", stats.latency_p99_ms},
+                                     {"max", stats.latency_max_ms}}}});
+  }
+  std::ofstream file;
+  if (path != "-") file.open(path);
+  std::ostream& out = path == "-" ? std::cout : file;
+  if (!(out << document.dump(2) << '\n' << std::flush)) {
+    throw framelane::Error(FL_ERROR_IO, complaint(path, errno).c_str());
+  }
+}
+
+}  // namespace cli

@@ -1,0 +1,70 @@
+#include "values.hpp"
+
+#include <charconv>
+#include <climits>
+#include <cmath>
+
+namespace cli {
+namespace {
+
+template <class Number>
+std::optional<Number> parse(std::string_view text) {
+  Number value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+std::optional<double> parse_positive(std::string_view text) {
+  const std::optional<double> value = parse<double>(text);
+  return value && std::isfinite(*value) && *value > 0 ? value : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<int64_t> parse_integer(std::string_view text, int64_t least, int64_t most) {
+  const std::optional<int64_t> value = parse<int64_t>(text);
+  return value && *value >= least && *value <= most ? value : std::nullopt;
+}
+
+std::optional<framelane::Size> parse_size(std::string_view text) {
+  const size_t cross = text.find_first_of("xX");
+  if (cross == std::string_view::npos) return std::nullopt;
+  const auto width = parse_integer(text.substr(0, cross), 1, INT_MAX);
+  const auto height = parse_integer(text.substr(cross + 1), 1, INT_MAX);
+  if (!width || !height) return std::nullopt;
+  return framelane::Size{static_cast<int>(*width), static_cast<int>(*height)};
+}
+
+std::optional<double> parse_fps(std::string_view text) {
+  const size_t slash = text.find('/');
+  const auto frames = parse_positive(text.substr(0, slash));
+  const auto seconds = slash == std::string_view::npos ? 1 : parse_positive(text.substr(slash + 1));
+  if (!frames || !seconds) return std::nullopt;
+  return *frames / *seconds;
+}
+
+std::optional<int64_t> parse_bitrate(std::string_view text) {
+  constexpr std::string_view suffixes = "kKmMgG";
+  const size_t suffix = text.empty() ? std::string_view::npos : suffixes.find(text.back());
+  int thousands = 0;
+  if (suffix != std::string_view::npos) {
+    thousands = static_cast<int>(suffix) / 2 + 1;
+    text.remove_suffix(1);
+  }
+  const double bits = parse_positive(text).value_or(0) * std::pow(1000.0, thousands);
+  if (bits < 1 || bits > 1e18) return std::nullopt;
+  return std::llround(bits);
+}
+
+std::optional<int> parse_device(std::string_view text) {
+  constexpr std::string_view numbered = "cuda:";
+  if (text == "auto") return framelane::any_device;
+  if (text == "cpu") return framelane::cpu;
+  if (text == "cuda") return 0;
+  if (!text.starts_with(numbered)) return std::nullopt;
+  return parse_integer(text.substr(numbered.size()), 0, INT_MAX);
+}
+
+}  // namespace cli

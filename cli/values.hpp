@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <framelane/framelane.hpp>
+#include <optional>
+#include <string_view>
+
+/// Option values as users type them. Each gives nothing for text that is not one.
+namespace cli {
+
+/// Decimal, whatever its leading zeros.
+std::optional<int64_t> parse_integer(std::string_view text, int64_t least, int64_t most);
+
+/// "2064x1544".
+std::optional<framelane::Size> parse_size(std::string_view text);
+
+/// "100", "29.97" or "30000/1001".
+std::optional<double> parse_fps(std::string_view text);
+
+/// "800000", "800k" or "1.5M".
+std::optional<int64_t> parse_bitrate(std::string_view text);
+
+/// "auto", "cpu", "cuda" or "cuda:1".
+std::optional<int> parse_device(std::string_view text);
+
+}  // namespace cli

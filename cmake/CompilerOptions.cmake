@@ -1,0 +1,17 @@
+set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wundef)
+set(cuda_options --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra -Xfatbin=-compress-all)
+if(FRAMELANE_WARNINGS_AS_ERRORS)
+  list(APPEND warnings -Werror)
+  list(APPEND cuda_options --Werror=all-warnings)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND warnings -Wno-restrict) # GCC 12 misreads std::string's operator+ (GCC bug 105651).
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>"
+                    "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+
+if(FRAMELANE_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${FRAMELANE_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${FRAMELANE_SANITIZE})
+endif()

@@ -1,0 +1,351 @@
+/* framelane: camera frames through a GPU. This header is the whole binary interface.
+ * SPDX-License-Identifier: Apache-2.0
+ *
+ * Rules that hold for every declaration:
+ *  - A call that can fail returns a status; fl_last_error() then gives the message.
+ *  - Whoever allocates frees: each handle goes back through its own _release call, which accepts
+ *    NULL. Handles may be released in any order.
+ *  - Calls may come from any thread, also at once on one handle, unless a comment says otherwise.
+ *  - A struct that starts with `struct_size` may grow. Fill it with its _init call, passing your
+ *    sizeof, and then set the fields you care about. The library keeps no pointer into it.
+ *  - The library works in each GPU's primary context and leaves the caller's current context as it
+ *    found it. It installs no signal handler and prints nothing.
+ *  - Strings are UTF-8, sizes and pitches are bytes, timestamps are nanoseconds.
+ */
+#ifndef FRAMELANE_FRAMELANE_H
+#define FRAMELANE_FRAMELANE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(FRAMELANE_BUILDING)
+#define FL_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define FL_API __attribute__((visibility("default")))
+#else
+#define FL_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Status and diagnostics ------------------------------------------------------------------ */
+
+typedef int32_t fl_status;
+enum {
+  FL_OK = 0,
+  FL_END = 1,                /* there are no more frames; not a failure */
+  FL_ERROR_ARGUMENT = -1,    /* the call is wrong */
+  FL_ERROR_INPUT = -2,       /* the input is missing, malformed or cut short */
+  FL_ERROR_UNAVAILABLE = -3, /* this build or this machine lacks what was asked for */
+  FL_ERROR_IO = -4,          /* a read or a write failed */
+  FL_ERROR_GPU = -5,         /* CUDA reported a failure */
+  FL_ERROR_MEMORY = -6,      /* host or device memory ran out */
+  FL_ERROR_TIMEOUT = -7,     /* the time limit passed; the call did nothing */
+  FL_ERROR_DEADLOCK = -8,    /* the call would wait for something its own thread holds */
+  FL_ERROR_INTERNAL = -9     /* a fault in framelane or in a library it uses */
+};
+
+/* The message of this thread's latest failed call, valid until its next failed call. */
+FL_API const char* fl_last_error(void);
+
+/* The library's version, as "major.minor.patch". */
+FL_API const char* fl_version(void);
+
+typedef int32_t fl_log_level;
+enum { FL_LOG_INFO = 0, FL_LOG_WARNING = 1 };
+typedef void (*fl_log_callback)(fl_log_level level, const char* message, void* user);
+
+/* Sends notices (a fallback, a dropped row) to `callback`: from any thread, one at a time. NULL
+ * discards them, which is the default. The previous callback is not running once this returns. */
+FL_API void fl_set_log_callback(fl_log_callback callback, void* user);
+
+/* Totals for the process. In a steady state none of them moves. */
+typedef struct fl_counters {
+  size_t struct_size;
+  int64_t allocations;        /* pixel buffers ever allocated */
+  int64_t live_allocations;   /* ...and not yet freed */
+  int64_t registrations;      /* foreign buffers ever registered with CUDA */
+  int64_t live_registrations; /* ...and not yet unregistered */
+} fl_counters;
+
+FL_API fl_status fl_get_counters(fl_counters* counters, size_t struct_size);
+
+/* ---- Devices, streams and time limits -------------------------------------------------------- */
+
+/* A `device` is a CUDA device ordinal, or one of these. */
+enum { FL_DEVICE_CPU = -1, FL_DEVICE_AUTO = -2 };
+
+/* The number of usable GPUs: 0 without a driver, or in a build without CUDA. */
+FL_API int32_t fl_gpu_count(void);
+
+/* Where work is ordered: a cudaStream_t or CUstream of the frame's device (NULL is CUDA's legacy
+ * default stream), or FL_HOST for the calling thread. A stream must not be capturing a graph. */
+typedef void* fl_stream;
+#define FL_HOST ((fl_stream)(intptr_t)-1)
+
+/* A `timeout_ms` is in milliseconds: 0 does not wait, and FL_FOREVER sets no limit. */
+enum { FL_FOREVER = -1 };
+
+/* ---- Frames ---------------------------------------------------------------------------------- */
+
+typedef int32_t fl_memory;
+enum {
+  FL_MEMORY_HOST = 0,    /* pageable; reached from the host */
+  FL_MEMORY_PINNED = 1,  /* page-locked; reached from the host and from streams */
+  FL_MEMORY_MANAGED = 2, /* unified; reached from the host and from streams */
+  FL_MEMORY_DEVICE = 3   /* reached from streams */
+};
+
+typedef int32_t fl_matrix;
+enum { FL_MATRIX_BT709 = 0, FL_MATRIX_BT601 = 1 };
+
+typedef int32_t fl_range;
+enum { FL_RANGE_LIMITED = 0, FL_RANGE_FULL = 1 };
+
+/* Where a 4:2:0 chroma sample lies in its 2x2 cell. framelane computes left-sited chroma. */
+typedef int32_t fl_siting;
+enum { FL_SITING_LEFT = 0, FL_SITING_CENTER = 1, FL_SITING_TOP_LEFT = 2 };
+
+/* What a frame holds and where. */
+typedef struct fl_frame_spec {
+  size_t struct_size;
+  const char* format; /* such as "bggr8", "BayerBG8", "nv12" or "rgba"; see docs/formats.md */
+  int32_t width;      /* pixels; pictures reach 32768x32768 */
+  int32_t height;
+  fl_memory memory;      /* default FL_MEMORY_HOST */
+  int32_t device;        /* the GPU of all but host memory; default 0 */
+  int32_t row_alignment; /* when allocating: a power of two, 1 for no padding; default 16 */
+  fl_matrix matrix;      /* this and the next two describe YCbCr pixels */
+  fl_range range;
+  fl_siting siting;
+} fl_frame_spec;
+
+FL_API fl_status fl_frame_spec_init(fl_frame_spec* spec, size_t struct_size);
+
+typedef struct fl_frame fl_frame;
+
+/* Allocates a frame with undefined pixels. For a stream of frames use a pool. */
+FL_API fl_status fl_frame_create(const fl_frame_spec* spec, fl_frame** frame);
+
+/* Drops this handle. The memory is freed, or goes back to its pool, once all its handles and
+ * accesses have ended and the GPU has finished with it. The call does not wait for that. */
+FL_API void fl_frame_release(fl_frame* frame);
+
+/* `spec->format` becomes the format's canonical name, which stays valid for good. */
+FL_API fl_status fl_frame_get_spec(const fl_frame* frame, fl_frame_spec* spec, size_t struct_size);
+
+/* When a frame was captured, and its number. fl_copy and fl_develop carry both to their target. A
+ * new or newly acquired frame has FL_NO_TIMESTAMP and 0. Either output may be NULL. */
+#define FL_NO_TIMESTAMP INT64_MIN
+FL_API fl_status fl_frame_get_stamp(const fl_frame* frame, int64_t* timestamp, int64_t* sequence);
+FL_API fl_status fl_frame_set_stamp(fl_frame* frame, int64_t timestamp, int64_t sequence);
+
+/* ---- Accesses: the only way to a frame's pixels ---------------------------------------------- */
+
+typedef int32_t fl_access_mode;
+enum {
+  FL_READ = 1,  /* shared with other reads */
+  FL_WRITE = 2, /* exclusive; you replace every pixel, so the old ones need not be there */
+  FL_READ_WRITE = 3
+};
+
+typedef struct fl_plane {
+  void* data;   /* the top row */
+  size_t pitch; /* from one row to the next */
+} fl_plane;
+
+enum { FL_MAX_PLANES = 3 };
+
+typedef struct fl_access fl_access;
+
+/* Opens an access, ordered after every earlier one that conflicts with it: `stream` is made to
+ * wait for their GPU work, or with FL_HOST the call does. It also blocks while another thread has
+ * a conflicting access open; if this thread opened that one, it fails with FL_ERROR_DEADLOCK.
+ * `planes` receives the addresses, valid until the access ends; unused entries are zeroed. */
+FL_API fl_status fl_access_begin(fl_frame* frame, fl_access_mode mode, fl_stream stream,
+                                 fl_plane planes[FL_MAX_PLANES], fl_access** access);
+
+/* Ends an access after the work queued on its stream so far, without waiting for that work. The
+ * stream must still exist. The handle is gone whatever the status. */
+FL_API fl_status fl_access_end(fl_access* access);
+
+/* Copies between frames of one size and format, in any memory and with any pitches. The copy is
+ * queued on `stream`. It has finished on return if that is FL_HOST, if either frame is in pageable
+ * memory, or if both are pinned. */
+FL_API fl_status fl_copy(fl_frame* source, fl_frame* target, fl_stream stream);
+
+/* ---- Pools ----------------------------------------------------------------------------------- */
+
+typedef struct fl_pool fl_pool;
+
+/* Allocates `count` frames now, and never again. */
+FL_API fl_status fl_pool_create(const fl_frame_spec* spec, int32_t count, fl_pool** pool);
+
+/* Takes a frame that no handle, access or GPU work uses any more. */
+FL_API fl_status fl_pool_acquire(fl_pool* pool, int32_t timeout_ms, fl_frame** frame);
+
+/* Frames that are still out stay valid. */
+FL_API void fl_pool_release(fl_pool* pool);
+
+/* ---- Developing: raw, RGB or YCbCr in, a picture out ----------------------------------------- */
+
+typedef int32_t fl_demosaic;
+enum { FL_DEMOSAIC_BILINEAR = 0, FL_DEMOSAIC_MALVAR = 1 };
+
+typedef struct fl_develop_options {
+  size_t struct_size;
+  fl_demosaic demosaic; /* default FL_DEMOSAIC_MALVAR */
+  int32_t threads;      /* for work on the CPU; default 0, which picks by cores and frame size */
+} fl_develop_options;
+
+FL_API fl_status fl_develop_options_init(fl_develop_options* options, size_t struct_size);
+
+typedef struct fl_developer fl_developer;
+
+/* `options` may be NULL. With FL_DEVICE_AUTO the work runs where the frames are: on the GPU if
+ * either is in device or managed memory. Frames that are elsewhere than the work pass through
+ * staging buffers, which are allocated on first use and when the size or format changes. */
+FL_API fl_status fl_developer_create(int32_t device, const fl_develop_options* options,
+                                     fl_developer** developer);
+
+/* Converts `source` to the format, matrix and range of `target` in one pass. The sizes must be
+ * equal, but a 4:2:0 target is even: an odd source loses its last row or column. GPU work is queued
+ * on `stream`; rotate three streams to overlap upload, kernel and download. The work has finished
+ * on return if it ran on the CPU or `stream` is FL_HOST. Calls on one developer take turns. */
+FL_API fl_status fl_develop(fl_developer* developer, fl_frame* source, fl_frame* target,
+                            fl_stream stream);
+
+FL_API void fl_developer_release(fl_developer* developer);
+
+/* ---- Sources --------------------------------------------------------------------------------- */
+
+enum { FL_FROM_INPUT = -1 };
+
+typedef struct fl_source_options {
+  size_t struct_size;
+  const char* format; /* this and the size are required for headerless input */
+  int32_t width;
+  int32_t height;
+  int64_t stride;   /* headerless: from one row to the next; default 0, no padding */
+  int64_t offset;   /* headerless: bytes to skip before the first frame */
+  int64_t frames;   /* stop after this many, and accept a file that is cut short; default 0, all */
+  double fps;       /* default 0: the input's own; 100 for "sim:"; else 30 */
+  fl_matrix matrix; /* this and `range` label the frames; default FL_FROM_INPUT */
+  fl_range range;
+  int32_t device;  /* frames are pinned for this GPU; default FL_DEVICE_AUTO, GPU 0 if any */
+  int32_t buffers; /* frames that can be out at once; default 8 */
+} fl_source_options;
+
+FL_API fl_status fl_source_options_init(fl_source_options* options, size_t struct_size);
+
+typedef struct fl_source_info {
+  size_t struct_size;
+  double fps;
+  int64_t frames; /* the most that will come, or -1 if that is not known */
+} fl_source_info;
+
+typedef struct fl_source fl_source;
+
+/* Opens a file or pipe of Y4M or headerless frames, "-" for standard input, or "sim:" for an
+ * endless simulated camera. A file that is not a whole number of frames is refused here. */
+FL_API fl_status fl_source_open(const char* name, const fl_source_options* options,
+                                fl_source** source);
+
+FL_API fl_status fl_source_get_spec(const fl_source* source, fl_frame_spec* spec,
+                                    size_t struct_size);
+FL_API fl_status fl_source_get_info(const fl_source* source, fl_source_info* info,
+                                    size_t struct_size);
+
+/* Blocks for the next frame, which you release; FL_END after the last. The time limit is on the
+ * wait for a free buffer. */
+FL_API fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame);
+
+FL_API void fl_source_release(fl_source* source);
+
+/* ---- Recording: frames in, a file out -------------------------------------------------------- */
+
+typedef int32_t fl_codec;
+enum { FL_CODEC_AUTO = 0, FL_CODEC_H264 = 1, FL_CODEC_HEVC = 2 };
+
+typedef int32_t fl_preset;
+enum { FL_PRESET_BALANCED = 0, FL_PRESET_FAST = 1 };
+
+typedef struct fl_encode_options {
+  size_t struct_size;
+  const char* encoder; /* "auto" (the default, also as NULL) or "software" */
+  int64_t bitrate;     /* bits a second; default 0: constant quality */
+  fl_codec codec;      /* FL_CODEC_AUTO is H.264, unless the container says otherwise */
+  fl_preset preset;
+  int32_t qp;  /* a constant quantiser, 0 to 51, instead of `bitrate`; default -1, none */
+  int32_t gop; /* most frames from one key frame to the next; default 0, two seconds' worth */
+} fl_encode_options;
+
+FL_API fl_status fl_encode_options_init(fl_encode_options* options, size_t struct_size);
+
+typedef struct fl_recorder_options {
+  size_t struct_size;
+  double fps;                        /* default 30 */
+  const char* container;             /* an extension such as "mp4"; default NULL, the path's */
+  const fl_develop_options* develop; /* NULL for the defaults */
+  const fl_encode_options* encode;   /* NULL for the defaults */
+  int32_t device;                    /* default FL_DEVICE_AUTO: a GPU if there is one */
+  int32_t overwrite;                 /* non-zero: fl_recorder_finish may replace an existing file */
+  int32_t timeout_ms;     /* how long a push waits for room in the queue; default FL_FOREVER */
+  int32_t drop_when_full; /* non-zero: after that wait, count the frame as dropped and succeed */
+} fl_recorder_options;
+
+FL_API fl_status fl_recorder_options_init(fl_recorder_options* options, size_t struct_size);
+
+typedef struct fl_recorder_stats {
+  size_t struct_size;
+  int64_t frames_in; /* pushed: written, dropped or on their way */
+  int64_t frames_out;
+  int64_t dropped;
+  int64_t bytes_out;     /* of the encoded frames, without the container's own */
+  double fps;            /* frames written a second, from the first push */
+  double latency_p50_ms; /* from a frame's push to its packet, within 1% */
+  double latency_p99_ms;
+  double latency_max_ms;
+  const char* device;  /* "cpu" or "cuda:N"; valid as long as the recorder */
+  const char* encoder; /* "software", "png" or "none"; likewise */
+} fl_recorder_stats;
+
+typedef struct fl_recorder fl_recorder;
+
+/* Starts writing `path`, or standard output for "-". `frames` gives the size and format of what
+ * will be pushed. Its matrix and range are the video's: Bayer and RGB are converted to them, and
+ * YCbCr frames that have them are encoded untouched. Developing and encoding run on the recorder's
+ * own threads; a failure there is returned by the next push and by fl_recorder_finish. */
+FL_API fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
+                                  const fl_recorder_options* options, fl_recorder** recorder);
+
+/* Queues a frame from any memory without copying it. You may release the frame at once; a write to
+ * it waits until the recorder has read it. Timestamps must increase, and are counted from the
+ * first. A frame without one comes 1/fps after the frame before it. */
+FL_API fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame);
+
+/* The same from host memory, which is yours again on return. A pitch of 0 means no padding. Planes
+ * follow one another, with half the pitch for I420's chroma. */
+FL_API fl_status fl_recorder_push(fl_recorder* recorder, const void* pixels, size_t pitch,
+                                  int64_t timestamp);
+
+/* Blocks until every frame is written, then closes the file and gives it its name. */
+FL_API fl_status fl_recorder_finish(fl_recorder* recorder);
+
+/* The same for a recording that went wrong: it never replaces an existing file. The frames then
+ * stay beside that file, as NAME.partial.EXTENSION. With no frames, nothing stays. */
+FL_API fl_status fl_recorder_abandon(fl_recorder* recorder);
+
+FL_API fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* stats,
+                                       size_t struct_size);
+
+/* Abandons the recording unless it has ended. */
+FL_API void fl_recorder_release(fl_recorder* recorder);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* FRAMELANE_FRAMELANE_H */

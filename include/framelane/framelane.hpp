@@ -1,0 +1,378 @@
+// framelane for C++17 and later: RAII types over framelane.h, where each contract is written.
+// SPDX-License-Identifier: Apache-2.0
+//
+// Failures are thrown as framelane::Error. A Frame is a shared handle; the other types only move.
+#pragma once
+
+#include <framelane/framelane.h>
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace framelane {
+
+class Error : public std::runtime_error {
+ public:
+  Error(fl_status status, const char* message) : std::runtime_error(message), status_(status) {}
+  fl_status status() const { return status_; }
+
+ private:
+  fl_status status_;
+};
+
+enum class Memory : int32_t { host, pinned, managed, device };
+enum class Matrix : int32_t { bt709, bt601 };
+enum class Range : int32_t { limited, full };
+enum class Siting : int32_t { left, center, top_left };
+enum class Demosaic : int32_t { bilinear, malvar };
+enum class Codec : int32_t { automatic, h264, hevc };
+enum class Preset : int32_t { balanced, fast };
+
+inline constexpr int cpu = FL_DEVICE_CPU;
+inline constexpr int any_device = FL_DEVICE_AUTO;
+inline constexpr int64_t no_timestamp = FL_NO_TIMESTAMP;
+
+/// A cudaStream_t or CUstream, or `host`.
+using Stream = fl_stream;
+inline void* const host = FL_HOST;
+
+using Timeout = std::chrono::duration<int32_t, std::milli>;
+inline constexpr Timeout forever{FL_FOREVER};
+
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
+struct Colour {
+  Matrix matrix = Matrix::bt709;
+  Range range = Range::limited;
+  Siting siting = Siting::left;
+};
+
+struct FrameSpec {
+  Size size{};
+  std::string format{};
+  Memory memory = Memory::host;
+  int device = 0;
+  int row_alignment = 16;
+  Colour colour{};
+};
+
+struct Stamp {
+  int64_t timestamp = no_timestamp;
+  int64_t sequence = 0;
+};
+
+struct DevelopOptions {
+  Demosaic demosaic = Demosaic::malvar;
+  int threads = 0;
+};
+
+struct EncodeOptions {
+  Codec codec = Codec::automatic;
+  std::string encoder = "auto";
+  Preset preset = Preset::balanced;
+  std::optional<int> qp{};
+  int64_t bitrate = 0;
+  int gop = 0;
+};
+
+struct SourceOptions {
+  Size size{};
+  std::string format{};
+  double fps = 0;
+  int64_t stride = 0;
+  int64_t offset = 0;
+  int64_t frames = 0;
+  std::optional<Matrix> matrix{};
+  std::optional<Range> range{};
+  int device = any_device;
+  int buffers = 8;
+};
+
+struct RecorderOptions {
+  Size size{};
+  std::string format{};
+  double fps = 30;
+  Colour colour{};
+  DevelopOptions develop{};
+  EncodeOptions encode{};
+  std::string container{};
+  int device = any_device;
+  bool overwrite = false;
+  Timeout timeout = forever;
+  bool drop_when_full = false;
+};
+
+namespace detail {
+
+inline fl_status check(fl_status status) {
+  if (status < 0) throw Error(status, fl_last_error());
+  return status;
+}
+
+template <auto Release>
+struct Releaser {
+  template <class Handle>
+  void operator()(Handle* handle) const {
+    Release(handle);
+  }
+};
+
+template <class Handle, auto Release>
+using Owned = std::unique_ptr<Handle, Releaser<Release>>;
+
+/// Calls a function whose last parameter receives a new handle.
+template <class Handle, class Function, class... Args>
+Handle* make(Function function, Args... args) {
+  Handle* handle = nullptr;
+  check(function(args..., &handle));
+  return handle;
+}
+
+/// Calls a function whose last two parameters are a struct to fill and its size.
+template <class Struct, class Function, class... Args>
+Struct filled(Function function, Args... args) {
+  Struct value;
+  check(function(args..., &value, sizeof value));
+  return value;
+}
+
+inline const char* or_null(const std::string& text) {
+  return text.empty() ? nullptr : text.c_str();
+}
+
+inline fl_frame_spec to_c(const FrameSpec& spec) {
+  auto c = filled<fl_frame_spec>(fl_frame_spec_init);
+  c.format = spec.format.c_str();
+  c.width = spec.size.width;
+  c.height = spec.size.height;
+  c.memory = static_cast<fl_memory>(spec.memory);
+  c.device = spec.device;
+  c.row_alignment = spec.row_alignment;
+  c.matrix = static_cast<fl_matrix>(spec.colour.matrix);
+  c.range = static_cast<fl_range>(spec.colour.range);
+  c.siting = static_cast<fl_siting>(spec.colour.siting);
+  return c;
+}
+
+inline FrameSpec from_c(const fl_frame_spec& c) {
+  const Colour colour{Matrix{c.matrix}, Range{c.range}, Siting{c.siting}};
+  return {{c.width, c.height}, c.format, Memory{c.memory}, c.device, c.row_alignment, colour};
+}
+
+inline fl_develop_options to_c(const DevelopOptions& options) {
+  auto c = filled<fl_develop_options>(fl_develop_options_init);
+  c.demosaic = static_cast<fl_demosaic>(options.demosaic);
+  c.threads = options.threads;
+  return c;
+}
+
+inline fl_encode_options to_c(const EncodeOptions& options) {
+  auto c = filled<fl_encode_options>(fl_encode_options_init);
+  c.encoder = options.encoder.c_str();
+  c.bitrate = options.bitrate;
+  c.codec = static_cast<fl_codec>(options.codec);
+  c.preset = static_cast<fl_preset>(options.preset);
+  c.qp = options.qp.value_or(c.qp);
+  c.gop = options.gop;
+  return c;
+}
+
+inline fl_source_options to_c(const SourceOptions& options) {
+  auto c = filled<fl_source_options>(fl_source_options_init);
+  c.format = or_null(options.format);
+  c.width = options.size.width;
+  c.height = options.size.height;
+  c.stride = options.stride;
+  c.offset = options.offset;
+  c.frames = options.frames;
+  c.fps = options.fps;
+  if (options.matrix) c.matrix = static_cast<fl_matrix>(*options.matrix);
+  if (options.range) c.range = static_cast<fl_range>(*options.range);
+  c.device = options.device;
+  c.buffers = options.buffers;
+  return c;
+}
+
+}  // namespace detail
+
+inline int gpu_count() {
+  return fl_gpu_count();
+}
+
+inline fl_counters counters() {
+  return detail::filled<fl_counters>(fl_get_counters);
+}
+
+/// A frame's pixels for as long as this lives. `Byte` is const for a read.
+template <class Byte>
+class Access {
+ public:
+  Access(fl_frame* frame, fl_access_mode mode, Stream stream)
+      : handle_(detail::make<fl_access>(fl_access_begin, frame, mode, stream, planes_.data())) {}
+
+  Byte* data(int plane = 0) const { return static_cast<Byte*>(planes_.at(plane).data); }
+  size_t pitch(int plane = 0) const { return planes_.at(plane).pitch; }
+  Byte* row(int y, int plane = 0) const { return data(plane) + y * pitch(plane); }
+
+  /// Ends the access early, and unlike the destructor reports a failure.
+  void end() { detail::check(fl_access_end(handle_.release())); }
+
+ private:
+  std::array<fl_plane, FL_MAX_PLANES> planes_{};
+  detail::Owned<fl_access, fl_access_end> handle_;
+};
+
+using ReadAccess = Access<const uint8_t>;
+using WriteAccess = Access<uint8_t>;
+
+class Frame {
+ public:
+  explicit Frame(const FrameSpec& spec) {
+    const fl_frame_spec c = detail::to_c(spec);
+    *this = Frame(detail::make<fl_frame>(fl_frame_create, &c));
+  }
+
+  /// Takes over a handle from the C interface.
+  explicit Frame(fl_frame* handle) : handle_(handle, fl_frame_release) {}
+
+  FrameSpec spec() const {
+    return detail::from_c(detail::filled<fl_frame_spec>(fl_frame_get_spec, get()));
+  }
+
+  Stamp stamp() const {
+    Stamp stamp;
+    detail::check(fl_frame_get_stamp(get(), &stamp.timestamp, &stamp.sequence));
+    return stamp;
+  }
+  void set_stamp(Stamp stamp) const {
+    detail::check(fl_frame_set_stamp(get(), stamp.timestamp, stamp.sequence));
+  }
+
+  [[nodiscard]] ReadAccess read(Stream stream = FL_HOST) const { return {get(), FL_READ, stream}; }
+  /// For replacing every pixel.
+  [[nodiscard]] WriteAccess write(Stream stream = FL_HOST) const {
+    return {get(), FL_WRITE, stream};
+  }
+  [[nodiscard]] WriteAccess modify(Stream stream = FL_HOST) const {
+    return {get(), FL_READ_WRITE, stream};
+  }
+
+  fl_frame* get() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<fl_frame> handle_;
+};
+
+inline void copy(const Frame& source, const Frame& target, Stream stream = FL_HOST) {
+  detail::check(fl_copy(source.get(), target.get(), stream));
+}
+
+class Pool {
+ public:
+  Pool(const FrameSpec& spec, int count) {
+    const fl_frame_spec c = detail::to_c(spec);
+    handle_.reset(detail::make<fl_pool>(fl_pool_create, &c, count));
+  }
+
+  Frame acquire(Timeout timeout = forever) const {
+    return Frame(detail::make<fl_frame>(fl_pool_acquire, handle_.get(), timeout.count()));
+  }
+
+ private:
+  detail::Owned<fl_pool, fl_pool_release> handle_;
+};
+
+class Developer {
+ public:
+  explicit Developer(const DevelopOptions& options = {}, int device = any_device) {
+    const fl_develop_options c = detail::to_c(options);
+    handle_.reset(detail::make<fl_developer>(fl_developer_create, device, &c));
+  }
+
+  void develop(const Frame& source, const Frame& target, Stream stream = FL_HOST) {
+    detail::check(fl_develop(handle_.get(), source.get(), target.get(), stream));
+  }
+
+ private:
+  detail::Owned<fl_developer, fl_developer_release> handle_;
+};
+
+class Source {
+ public:
+  explicit Source(const std::string& name, const SourceOptions& options = {}) {
+    const fl_source_options c = detail::to_c(options);
+    handle_.reset(detail::make<fl_source>(fl_source_open, name.c_str(), &c));
+  }
+
+  FrameSpec spec() const {
+    return detail::from_c(detail::filled<fl_frame_spec>(fl_source_get_spec, handle_.get()));
+  }
+  fl_source_info info() const {
+    return detail::filled<fl_source_info>(fl_source_get_info, handle_.get());
+  }
+
+  /// Nothing after the last frame.
+  std::optional<Frame> read(Timeout timeout = forever) {
+    auto* const frame = detail::make<fl_frame>(fl_source_read, handle_.get(), timeout.count());
+    return frame ? std::optional<Frame>(frame) : std::nullopt;
+  }
+
+ private:
+  detail::Owned<fl_source, fl_source_release> handle_;
+};
+
+class Recorder {
+ public:
+  Recorder(const std::string& path, const RecorderOptions& options)
+      : Recorder(path, {options.size, options.format, Memory::host, 0, 1, options.colour},
+                 options) {}
+
+  /// `frames` takes the place of the options' size, format and colour, and says where the frames
+  /// will be, so that all set-up is done before the first one.
+  Recorder(const std::string& path, const FrameSpec& frames, const RecorderOptions& options) {
+    const fl_frame_spec spec = detail::to_c(frames);
+    const fl_develop_options develop = detail::to_c(options.develop);
+    const fl_encode_options encode = detail::to_c(options.encode);
+    auto c = detail::filled<fl_recorder_options>(fl_recorder_options_init);
+    c.fps = options.fps;
+    c.container = detail::or_null(options.container);
+    c.develop = &develop;
+    c.encode = &encode;
+    c.device = options.device;
+    c.overwrite = options.overwrite;
+    c.timeout_ms = options.timeout.count();
+    c.drop_when_full = options.drop_when_full;
+    handle_.reset(detail::make<fl_recorder>(fl_recorder_open, path.c_str(), &spec, &c));
+  }
+
+  void push(const Frame& frame) {
+    detail::check(fl_recorder_push_frame(handle_.get(), frame.get()));
+  }
+  void push(const void* pixels, size_t pitch = 0, int64_t timestamp = no_timestamp) {
+    detail::check(fl_recorder_push(handle_.get(), pixels, pitch, timestamp));
+  }
+
+  void finish() { detail::check(fl_recorder_finish(handle_.get())); }
+
+  /// For when the input has failed: see fl_recorder_abandon.
+  void abandon() { detail::check(fl_recorder_abandon(handle_.get())); }
+
+  fl_recorder_stats stats() const {
+    return detail::filled<fl_recorder_stats>(fl_recorder_get_stats, handle_.get());
+  }
+
+ private:
+  detail::Owned<fl_recorder, fl_recorder_release> handle_;
+};
+
+}  // namespace framelane

@@ -1,0 +1,81 @@
+# The code is compiled once. The shared library exports only the C interface; the command line's
+# diagnostics and the unit tests link the same objects to reach the rest.
+add_library(framelane_objects OBJECT
+  base/log.cpp
+  base/text.cpp
+  base/thread_pool.cpp
+  format/colour.cpp
+  format/frame_rate.cpp
+  format/image.cpp
+  format/layout.cpp
+  format/pixel_format.cpp
+  frame/access.cpp
+  frame/buffer.cpp
+  frame/copy.cpp
+  frame/frame.cpp
+  frame/gpu.cpp
+  frame/pool.cpp
+  frame/storage.cpp
+  frame/stream.cpp
+  frame/timeline.cpp
+  develop/cpu/develop.cpp
+  develop/cpu/simd.cpp
+  develop/developer.cpp
+  develop/job.cpp
+  develop/reference/develop.cpp
+  encode/encoder.cpp
+  io/container.cpp
+  io/headerless_reader.cpp
+  io/input_file.cpp
+  io/output_file.cpp
+  io/posix.cpp
+  io/simulator.cpp
+  io/sink.cpp
+  io/source.cpp
+  io/y4m.cpp
+  pipeline/frame_clock.cpp
+  pipeline/recorder.cpp
+  pipeline/statistics.cpp
+  api/boundary.cpp
+  api/developers.cpp
+  api/frames.cpp
+  api/library.cpp
+  api/options.cpp
+  api/recorders.cpp
+  api/sources.cpp)
+target_include_directories(framelane_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(framelane_objects SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+target_link_libraries(framelane_objects PUBLIC ${FRAMELANE_FMT} Threads::Threads)
+target_compile_definitions(framelane_objects
+  PUBLIC FRAMELANE_HAS_CUDA=$<BOOL:${FRAMELANE_HAS_CUDA}>
+         FRAMELANE_HAS_FFMPEG=$<BOOL:${FRAMELANE_HAS_FFMPEG}>
+  PRIVATE FRAMELANE_BUILDING FRAMELANE_VERSION="${PROJECT_VERSION}")
+
+if(FRAMELANE_HAS_CUDA)
+  target_sources(framelane_objects PRIVATE
+    frame/cuda/cuda_gpu.cpp
+    frame/cuda/runtime.cpp
+    develop/cuda/develop.cu)
+  target_link_libraries(framelane_objects PUBLIC CUDA::cudart_static)
+endif()
+
+if(FRAMELANE_HAS_FFMPEG)
+  target_sources(framelane_objects PRIVATE
+    encode/ffmpeg.cpp
+    encode/libav_codec.cpp
+    encode/software_encoder.cpp
+    io/muxer.cpp)
+  target_link_libraries(framelane_objects PUBLIC PkgConfig::FFMPEG)
+endif()
+
+add_library(framelane SHARED)
+add_library(framelane::framelane ALIAS framelane)
+target_link_libraries(framelane PRIVATE framelane_objects)
+target_include_directories(framelane PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(framelane PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The library stays loaded after dlclose, as its background thread and CUDA's may still run.
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+  target_link_options(framelane PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  set_target_properties(framelane PROPERTIES LINK_DEPENDS ${exports})
+endif()

@@ -1,0 +1,33 @@
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "api/options.hpp"
+
+using namespace fl;
+using namespace fl::api;
+
+struct fl_developer {
+  Developer developer;
+};
+
+fl_status fl_developer_create(int32_t device, const fl_develop_options* options,
+                              fl_developer** developer) {
+  return guard([&] {
+    fl_developer*& created = output(developer, "developer");
+    const DevelopOptions settings = to_options(options);
+    created = new fl_developer{device == device_auto ? Developer(settings)
+                                                     : Developer(settings, choose_gpu(device))};
+  });
+}
+
+fl_status fl_develop(fl_developer* developer, fl_frame* source, fl_frame* target,
+                     fl_stream stream) {
+  return guard([&] {
+    non_null(developer, "developer")
+        ->developer.develop(frame_of(source, "source"), frame_of(target, "target"),
+                            to_choice(stream));
+  });
+}
+
+void fl_developer_release(fl_developer* developer) {
+  delete developer;
+}

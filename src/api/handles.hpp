@@ -1,0 +1,32 @@
+#pragma once
+
+#include <framelane/framelane.h>
+
+#include "frame/frame.hpp"
+
+struct fl_frame {
+  fl::Frame frame;
+};
+
+/// Conversions between the C types and the library's that several files need.
+namespace fl::api {
+
+/// An fl_frame_spec, checked.
+struct FrameRequest {
+  ImageSpec image;
+  Place place;
+  int row_alignment;
+
+  Layout layout() const { return Layout::aligned(image, row_alignment); }
+};
+
+FrameRequest to_request(const fl_frame_spec* spec);
+void write_spec(const ImageSpec& image, Place place, fl_frame_spec* spec, size_t size);
+
+const Frame& frame_of(const fl_frame* handle, const char* name = "frame");
+
+inline StreamChoice to_choice(fl_stream stream) {
+  return stream == FL_HOST ? on_host : StreamChoice(stream);
+}
+
+}  // namespace fl::api

@@ -1,0 +1,35 @@
+#include "api/boundary.hpp"
+#include "base/counters.hpp"
+#include "base/log.hpp"
+#include "frame/gpu.hpp"
+
+using namespace fl;
+using namespace fl::api;
+
+static_assert(FL_DEVICE_CPU == device_cpu && FL_DEVICE_AUTO == device_auto);
+
+const char* fl_version() {
+  return FRAMELANE_VERSION;
+}
+
+void fl_set_log_callback(fl_log_callback callback, void* user) {
+  guard([&] {
+    if (!callback) return set_log_handler({});
+    set_log_handler([=](LogLevel level, const std::string& message) {
+      callback(level == LogLevel::warning ? FL_LOG_WARNING : FL_LOG_INFO, message.c_str(), user);
+    });
+  });
+}
+
+fl_status fl_get_counters(fl_counters* counters, size_t struct_size) {
+  return guard([&] {
+    write_struct({0, allocations.total, allocations.live, registrations.total, registrations.live},
+                 counters, struct_size, "fl_counters");
+  });
+}
+
+int32_t fl_gpu_count() {
+  int count = 0;
+  guard([&] { count = gpu_census().count; });
+  return count;
+}

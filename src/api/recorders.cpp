@@ -1,0 +1,86 @@
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "api/options.hpp"
+#include "pipeline/recorder.hpp"
+
+using namespace fl;
+using namespace fl::api;
+
+struct fl_recorder {
+  Recorder recorder;
+};
+
+namespace {
+
+fl_recorder_options default_options() {
+  fl_recorder_options options{};
+  options.fps = FrameRate().fps();
+  options.device = FL_DEVICE_AUTO;
+  options.timeout_ms = FL_FOREVER;
+  return options;
+}
+
+RecorderOptions to_recorder_options(const fl_recorder_options* options) {
+  const fl_recorder_options given = read_struct(options, default_options(), "fl_recorder_options");
+  return {.rate = FrameRate::from_fps(given.fps),
+          .container = given.container ? given.container : "",
+          .develop = to_options(given.develop),
+          .encode = to_options(given.encode),
+          .device = given.device,
+          .overwrite = given.overwrite != 0,
+          .timeout_ms = given.timeout_ms,
+          .drop_when_full = given.drop_when_full != 0};
+}
+
+}  // namespace
+
+fl_status fl_recorder_options_init(fl_recorder_options* options, size_t struct_size) {
+  return guard(
+      [&] { write_struct(default_options(), options, struct_size, "fl_recorder_options"); });
+}
+
+fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
+                           const fl_recorder_options* options, fl_recorder** recorder) {
+  return guard([&] {
+    fl_recorder*& opened = output(recorder, "recorder");
+    const FrameRequest input = to_request(non_null(frames, "frames"));
+    opened = new fl_recorder{
+        Recorder(non_null(path, "path"), input.image, input.place, to_recorder_options(options))};
+  });
+}
+
+fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame) {
+  return guard([&] { non_null(recorder, "recorder")->recorder.push(frame_of(frame)); });
+}
+
+fl_status fl_recorder_push(fl_recorder* recorder, const void* pixels, size_t pitch,
+                           int64_t timestamp) {
+  return guard([&] {
+    non_null(recorder, "recorder")
+        ->recorder.push(static_cast<const uint8_t*>(non_null(pixels, "pixels")), pitch, timestamp);
+  });
+}
+
+fl_status fl_recorder_finish(fl_recorder* recorder) {
+  return guard([&] { non_null(recorder, "recorder")->recorder.finish(Outcome::complete); });
+}
+
+fl_status fl_recorder_abandon(fl_recorder* recorder) {
+  return guard([&] { non_null(recorder, "recorder")->recorder.finish(Outcome::cut_short); });
+}
+
+fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* stats,
+                                size_t struct_size) {
+  return guard([&] {
+    const Recorder& asked = non_null(recorder, "recorder")->recorder;
+    const RecorderStats now = asked.stats();
+    write_struct(
+        {0, now.frames_in, now.frames_out, now.dropped, now.bytes_out, now.fps, now.latency_p50_ms,
+         now.latency_p99_ms, now.latency_max_ms, asked.device_name().c_str(), asked.encoder_name()},
+        stats, struct_size, "fl_recorder_stats");
+  });
+}
+
+void fl_recorder_release(fl_recorder* recorder) {
+  delete recorder;
+}

@@ -1,0 +1,83 @@
+#include <mutex>
+
+#include "api/boundary.hpp"
+#include "api/handles.hpp"
+#include "io/source.hpp"
+
+using namespace fl;
+using namespace fl::api;
+
+struct fl_source {
+  std::unique_ptr<Source> source;
+  std::mutex reading{};
+};
+
+namespace {
+
+fl_source_options default_options() {
+  fl_source_options options{};
+  options.matrix = FL_FROM_INPUT;
+  options.range = FL_FROM_INPUT;
+  options.device = FL_DEVICE_AUTO;
+  options.buffers = SourceOptions().buffers;
+  return options;
+}
+
+SourceOptions to_options(const fl_source_options* options) {
+  const fl_source_options given = read_struct(options, default_options(), "fl_source_options");
+  SourceOptions result{.stride = given.stride,
+                       .offset = given.offset,
+                       .frames = given.frames,
+                       .device = given.device,
+                       .buffers = given.buffers};
+  if (given.format) result.format = &find_format(given.format);
+  if (given.width != 0 || given.height != 0) result.size = {given.width, given.height};
+  if (given.fps != 0) result.rate = FrameRate::from_fps(given.fps);
+  if (given.matrix != FL_FROM_INPUT)
+    result.matrix = to_enum(given.matrix, Matrix::bt601, "fl_matrix");
+  if (given.range != FL_FROM_INPUT) result.range = to_enum(given.range, Range::full, "fl_range");
+  return result;
+}
+
+}  // namespace
+
+fl_status fl_source_options_init(fl_source_options* options, size_t struct_size) {
+  return guard([&] { write_struct(default_options(), options, struct_size, "fl_source_options"); });
+}
+
+fl_status fl_source_open(const char* name, const fl_source_options* options, fl_source** source) {
+  return guard([&] {
+    fl_source*& opened = output(source, "source");
+    opened = new fl_source{open_source(non_null(name, "name"), to_options(options))};
+  });
+}
+
+fl_status fl_source_get_spec(const fl_source* source, fl_frame_spec* spec, size_t struct_size) {
+  return guard([&] {
+    const SourceInfo& info = non_null(source, "source")->source->info();
+    write_spec(info.spec, info.place, spec, struct_size);
+  });
+}
+
+fl_status fl_source_get_info(const fl_source* source, fl_source_info* info, size_t struct_size) {
+  return guard([&] {
+    const SourceInfo& known = non_null(source, "source")->source->info();
+    write_struct({0, known.rate.fps(), known.frames.value_or(-1)}, info, struct_size,
+                 "fl_source_info");
+  });
+}
+
+fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame) {
+  return guard([&]() -> fl_status {
+    fl_frame*& next = output(frame, "frame");
+    const std::lock_guard lock(non_null(source, "source")->reading);
+    std::optional<Frame> read = source->source->read(Deadline::after_ms(timeout_ms));
+    if (!read) return FL_END;
+    next = new fl_frame{*std::move(read)};
+    return FL_OK;
+  });
+}
+
+void fl_source_release(fl_source* source) {
+  delete source;
+}

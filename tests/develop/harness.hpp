@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "develop/job.hpp"
+
+namespace testing_support {
+
+/// An image with chosen padding and alignment, in memory that is poisoned all around its pixels.
+/// A negative padding rounds the pitch up to 16 bytes.
+class GuardedImage {
+ public:
+  GuardedImage(const fl::ImageSpec& spec, int padding = 0, int misalignment = 0);
+
+  fl::Image image() { return image_at(bytes_.data()); }
+  fl::Image image_at(uint8_t* copy_of_bytes) const;
+  std::vector<uint8_t>& bytes() { return bytes_; }
+
+  /// `value` takes the plane, the byte within the row, and the row.
+  void fill(const std::function<int(int, int, int)>& value);
+
+  /// The pixels, plane after plane, without padding.
+  std::vector<uint8_t> pixels();
+
+  bool guards_intact() const;
+
+ private:
+  static constexpr uint8_t poison = 0xa5;
+
+  fl::ImageSpec spec_;
+  std::array<size_t, fl::max_planes> offsets_{};
+  std::array<size_t, fl::max_planes> pitches_{};
+  std::vector<uint8_t> bytes_;
+};
+
+/// One way to run a develop job.
+struct Implementation {
+  std::string name;
+  bool needs_gpu;
+  std::function<void(GuardedImage& source, GuardedImage& target, fl::Demosaic)> develop;
+};
+
+const Implementation& reference_implementation();
+
+/// Each SIMD version that this processor runs, the fastest also on several threads, and CUDA.
+std::vector<Implementation> fast_implementations();
+
+inline void PrintTo(const Implementation& implementation, std::ostream* out) {
+  *out << implementation.name;
+}
+
+}  // namespace testing_support

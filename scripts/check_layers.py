@@ -1,0 +1,60 @@
+"""Checks that each folder includes only the layers above it and the libraries that it may use."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LAYERS = [
+    "base",
+    "format",
+    "frame",
+    "develop",
+    "h264",
+    "interop",
+    "encode",
+    "io",
+    "pipeline",
+    "api",
+]
+
+# The start of an outside header's name, and the paths that may include it.
+LIBRARIES = {
+    "cuda": ("src/frame/cuda/", "src/develop/cuda/", "src/h264/cuda/", "src/interop/cuda/"),
+    "hwy/": ("src/develop/cpu/",),
+    "libav": ("src/encode/", "src/io/"),
+    "CLI/": ("cli/",),
+    "nlohmann/": ("cli/",),
+    "framelane/": ("src/api/", "include/", "cli/"),
+    "npp": (),
+    "opencv2/": (),
+}
+
+# The rest of the command line uses the public headers alone.
+DIAGNOSTICS = {"cli/doctor.cpp"}
+
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+def allowed(path: str, header: str) -> bool:
+    layer = header.partition("/")[0]
+    if layer in LAYERS and "/" in header:
+        if path.startswith("src/"):
+            return LAYERS.index(layer) <= LAYERS.index(path.split("/")[1])
+        return path in DIAGNOSTICS
+    users = next((paths for start, paths in LIBRARIES.items() if header.startswith(start)), None)
+    return ".." not in header and (users is None or path.startswith(users))
+
+
+def violations() -> Iterator[str]:
+    for folder in ("include", "src", "cli"):
+        for file in sorted((ROOT / folder).rglob("*.[ch]*")):
+            path = file.relative_to(ROOT).as_posix()
+            for header in INCLUDE.findall(file.read_text()):
+                if not allowed(path, header):
+                    yield f"{path} may not include {header}"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(violations()) or None)

@@ -3,6 +3,7 @@ project(framelane VERSION 0.1.0 DESCRIPTION "Camera frames through a GPU" LANGUA
 
 set(FRAMELANE_CUDA AUTO CACHE STRING "Use CUDA: AUTO, ON or OFF")
 set(FRAMELANE_FFMPEG AUTO CACHE STRING "Use FFmpeg: AUTO, ON or OFF")
+set(FRAMELANE_OPENGL AUTO CACHE STRING "Share frames with OpenGL and EGL: AUTO, ON or OFF")
 option(FRAMELANE_PORTABLE "Need only the C++ runtime and FFmpeg at run time" OFF)
 option(FRAMELANE_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(FRAMELANE_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})

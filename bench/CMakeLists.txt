@@ -9,6 +9,10 @@ endif()
 
 if(FRAMELANE_HAS_CUDA)
   framelane_benchmark(host_to_host)
+  framelane_benchmark(handover)
+  if(TARGET headless_gl)
+    framelane_benchmark(texture headless_gl)
+  endif()
 
   find_path(NPP_INCLUDE_DIR npp.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${NPP_ROOT}/include)
   find_library(NPP_COLOUR_LIBRARY nppicc HINTS ${CUDAToolkit_LIBRARY_DIR} ${NPP_ROOT}/lib)

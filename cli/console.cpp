@@ -1,5 +1,6 @@
 #include "console.hpp"
 
+#include <fcntl.h>
 #include <framelane/framelane.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -27,6 +28,13 @@ void print(std::string_view kind, std::string_view message) {
 }
 
 }  // namespace
+
+void fill_closed_descriptors() {
+  int descriptor = 0;
+  // Read-only, so that writing video to a closed standard output still fails.
+  while (descriptor >= 0 && descriptor <= STDERR_FILENO) descriptor = ::open("/dev/null", O_RDONLY);
+  ::close(descriptor);
+}
 
 void start(bool quiet) {
   is_quiet = quiet;

@@ -5,6 +5,9 @@
 /// Standard error, shared between messages from any thread and one status line.
 namespace cli::console {
 
+/// If standard error were closed, the next file to be opened would get the messages.
+void fill_closed_descriptors();
+
 /// Prints the library's warnings from now on, and unless `quiet` its notices too.
 void start(bool quiet);
 

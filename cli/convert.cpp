@@ -29,7 +29,12 @@ bool same_file(const std::string& a, const std::string& b) {
 void check_paths(const std::string& input, const std::string& output, const std::string& stats) {
   const std::string read = input == "-" ? "/dev/stdin" : input;
   if (same_file(read, output)) wrong_call(fmt::format("'{}' is both input and output", output));
-  if (same_file(read, stats) || same_file(output, stats) || (output == "-" && stats == "-")) {
+  const auto is_stdout = [](const std::string& path) {
+    return path == "-" || path == "/dev/stdout";
+  };
+  const std::string written = output == "-" ? "/dev/stdout" : output;
+  if (same_file(read, stats) || same_file(written, stats) ||
+      (is_stdout(output) && is_stdout(stats))) {
     wrong_call(fmt::format("--stats '{}' would write over the input or the output", stats));
   }
   if (output == "-" && ::isatty(STDOUT_FILENO) == 1) {
@@ -39,12 +44,10 @@ void check_paths(const std::string& input, const std::string& output, const std:
 }
 
 void transfer(framelane::Source& source, framelane::Recorder& recorder) {
-  while (const std::optional<framelane::Frame> frame = source.read()) {
-    recorder.push(*frame);
-    if (interrupted()) break;
-  }
+  const Interrupts interrupts(source);
+  while (const std::optional<framelane::Frame> frame = source.read()) recorder.push(*frame);
   // An interrupt also ends the program that feeds a pipe, which must not pass for a whole input.
-  if (interrupted()) throw framelane::Error(FL_ERROR_IO, "interrupted");
+  if (Interrupts::came()) throw framelane::Error(FL_ERROR_IO, "interrupted");
   recorder.finish();
 }
 
@@ -71,7 +74,6 @@ int convert(const std::string& input, const std::string& output, Settings settin
   settings.recorder.fps = source.info().fps;
   framelane::Recorder recorder(output, source.spec(), settings.recorder);
 
-  catch_interrupts();
   int status = exit_done;
   bool usable = true;
   try {

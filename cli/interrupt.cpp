@@ -7,18 +7,33 @@ namespace cli {
 namespace {
 
 std::atomic<bool> signalled = false;
+std::atomic<framelane::Source*> source_to_stop = nullptr;
+
+void on_signal(int /*signal*/) {
+  signalled = true;
+  if (framelane::Source* const source = source_to_stop) source->stop();
+}
 
 }  // namespace
 
-void catch_interrupts() {
+Interrupts::Interrupts(framelane::Source& source) {
+  source_to_stop = &source;
   struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { signalled = true; };
+  action.sa_handler = on_signal;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before {};
+    sigaction(signal, &action, &before);
+    if (signal == SIGHUP && before.sa_handler == SIG_IGN)
+      sigaction(signal, &before, nullptr);  // nohup
+  }
 }
 
-bool interrupted() {
+Interrupts::~Interrupts() {
+  source_to_stop = nullptr;
+}
+
+bool Interrupts::came() {
   return signalled;
 }
 

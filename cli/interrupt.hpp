@@ -1,10 +1,19 @@
 #pragma once
 
+#include <framelane/framelane.hpp>
+
 namespace cli {
 
-/// From now on, the first Ctrl-C or SIGTERM only sets interrupted(). A second one ends the process.
-void catch_interrupts();
+/// While this lives, Ctrl-C, SIGTERM and SIGHUP stop the source instead of the process, so that the
+/// output can be closed. The same signal a second time ends the process.
+class Interrupts {
+ public:
+  explicit Interrupts(framelane::Source& source);
+  Interrupts(const Interrupts&) = delete;
+  Interrupts& operator=(const Interrupts&) = delete;
+  ~Interrupts();
 
-bool interrupted();
+  static bool came();
+};
 
 }  // namespace cli

@@ -158,6 +158,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    cli::console::fill_closed_descriptors();
     return cli::run(argc, argv);
   } catch (const framelane::Error& error) {
     cli::console::error(error.what());

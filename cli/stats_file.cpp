@@ -25,6 +25,11 @@ void check_stats_path(const std::string& path) {
   if (path == "-") return;
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) wrong_call(complaint(path, EISDIR));
+  if (char first = 0;
+      fs::is_regular_file(path, ignored) && std::ifstream(path) >> first && first != '{') {
+    wrong_call(
+        fmt::format("--stats '{}' exists and holds something else; choose another name", path));
+  }
   const fs::path written =
       fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
   if (::access(written.c_str(), W_OK) != 0) wrong_call(complaint(path, errno));

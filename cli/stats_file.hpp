@@ -7,7 +7,8 @@
 
 namespace cli {
 
-/// Throws now if write_stats() would fail later for want of a folder or a permission.
+/// Throws now if write_stats() would fail later for want of a folder or a permission, or would
+/// replace anything but an earlier report.
 void check_stats_path(const std::string& path);
 
 /// "-" is standard output.

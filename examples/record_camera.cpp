@@ -1,15 +1,15 @@
 // The main job: raw frames from a camera SDK's buffer into an MP4 file.
 
-#include <cstdio>
 #include <framelane/framelane.hpp>
 #include <vector>
 
-int main(int argc, char** argv) try {
+#include "example.hpp"
+
+bool example() {
   constexpr int width = 640;
   constexpr int height = 480;
   framelane::Recorder recorder(
-      argc > 1 ? argv[1] : "camera.mp4",
-      {.size = {width, height}, .format = "BayerBG8", .fps = 100, .overwrite = true});
+      "camera.mp4", {.size = {width, height}, .format = "BayerBG8", .fps = 100, .overwrite = true});
 
   std::vector<uint8_t> image(size_t{width} * height);
   for (int frame = 0; frame < 100; ++frame) {
@@ -18,8 +18,5 @@ int main(int argc, char** argv) try {
     recorder.push(image.data(), width, frame * 10'000'000LL);
   }
   recorder.finish();
-  return recorder.stats().frames_out == 100 ? 0 : 1;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+  return recorder.stats().frames_out == 100;
 }

@@ -22,13 +22,15 @@ LAYERS = [
 # The start of an outside header's name, and the paths that may include it.
 LIBRARIES = {
     "cuda": ("src/frame/cuda/", "src/develop/cuda/", "src/h264/cuda/", "src/interop/cuda/"),
+    "EGL/": ("src/interop/",),
+    "GL/": ("src/interop/",),
     "hwy/": ("src/develop/cpu/",),
     "libav": ("src/encode/", "src/io/"),
     "CLI/": ("cli/",),
     "nlohmann/": ("cli/",),
     "framelane/": ("src/api/", "include/", "cli/"),
     "npp": (),
-    "opencv2/": (),
+    "opencv2/": ("include/framelane/opencv.hpp",),
 }
 
 # The rest of the command line uses the public headers alone.

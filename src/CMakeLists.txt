@@ -14,10 +14,13 @@ add_library(framelane_objects OBJECT
   frame/copy.cpp
   frame/frame.cpp
   frame/gpu.cpp
+  frame/pin.cpp
   frame/pool.cpp
+  frame/readback.cpp
   frame/storage.cpp
   frame/stream.cpp
   frame/timeline.cpp
+  frame/wrapped_storage.cpp
   develop/cpu/develop.cpp
   develop/cpu/simd.cpp
   develop/developer.cpp
@@ -37,23 +40,27 @@ add_library(framelane_objects OBJECT
   pipeline/recorder.cpp
   pipeline/statistics.cpp
   api/boundary.cpp
+  api/buffers.cpp
   api/developers.cpp
   api/frames.cpp
+  api/graphics.cpp
   api/library.cpp
   api/options.cpp
   api/recorders.cpp
   api/sources.cpp)
 target_include_directories(framelane_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(framelane_objects SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
-target_link_libraries(framelane_objects PUBLIC ${FRAMELANE_FMT} Threads::Threads)
+target_link_libraries(framelane_objects PUBLIC ${FRAMELANE_FMT} Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(framelane_objects
   PUBLIC FRAMELANE_HAS_CUDA=$<BOOL:${FRAMELANE_HAS_CUDA}>
          FRAMELANE_HAS_FFMPEG=$<BOOL:${FRAMELANE_HAS_FFMPEG}>
+         FRAMELANE_HAS_OPENGL=$<BOOL:${FRAMELANE_HAS_OPENGL}>
   PRIVATE FRAMELANE_BUILDING FRAMELANE_VERSION="${PROJECT_VERSION}")
 
 if(FRAMELANE_HAS_CUDA)
   target_sources(framelane_objects PRIVATE
     frame/cuda/cuda_gpu.cpp
+    frame/cuda/locate.cpp
     frame/cuda/runtime.cpp
     develop/cuda/develop.cu)
   target_link_libraries(framelane_objects PUBLIC CUDA::cudart_static)
@@ -66,6 +73,22 @@ if(FRAMELANE_HAS_FFMPEG)
     encode/software_encoder.cpp
     io/muxer.cpp)
   target_link_libraries(framelane_objects PUBLIC PkgConfig::FFMPEG)
+endif()
+
+if(FRAMELANE_HAS_OPENGL)
+  target_sources(framelane_objects PRIVATE
+    interop/copied_gl_storage.cpp
+    interop/gl_context.cpp
+    interop/gl_frames.cpp
+    interop/gl_objects.cpp)
+  target_include_directories(framelane_objects SYSTEM PUBLIC ${GL_HEADERS} ${EGL_HEADERS})
+  if(FRAMELANE_HAS_CUDA)
+    target_sources(framelane_objects PRIVATE
+      interop/cuda/egl_storage.cpp
+      interop/cuda/flip_rows.cu
+      interop/cuda/gl_storage.cpp
+      interop/cuda/shared_storage.cpp)
+  endif()
 endif()
 
 add_library(framelane SHARED)

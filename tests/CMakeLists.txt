@@ -23,16 +23,35 @@ target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
 # These are a host program: they see the shared library, and bring a CUDA runtime of their own.
 add_executable(api_tests
   api/boundary_test.cpp
-  api/recorder_test.cpp)
+  api/copy_test.cpp
+  api/recorder_test.cpp
+  api/wrap_test.cpp)
 target_link_libraries(api_tests PRIVATE framelane test_support)
 if(FRAMELANE_HAS_CUDA)
-  target_sources(api_tests PRIVATE
-    api/gpu_frames_test.cpp
-    support/kernels.cu)
-  target_link_libraries(api_tests PRIVATE CUDA::cudart_static)
+  add_library(test_kernels STATIC support/kernels.cu)
+  target_include_directories(test_kernels PUBLIC .)
+  target_link_libraries(test_kernels PUBLIC CUDA::cudart_static)
+  target_link_libraries(test_support INTERFACE test_kernels)
+  target_sources(api_tests PRIVATE api/gpu_frames_test.cpp api/gpu_guest_test.cpp api/gpu_handover_test.cpp)
+  if(FRAMELANE_HAS_OPENGL)
+    target_sources(unit_tests PRIVATE interop/egl_frame_test.cpp)
+  endif()
+endif()
+set(suites unit api)
+
+if(TARGET headless_gl)
+  add_executable(gl_tests interop/gl_lifetime_test.cpp interop/gl_pixels_test.cpp)
+  target_link_libraries(gl_tests PRIVATE framelane test_support headless_gl)
+  list(APPEND suites gl)
 endif()
 
-foreach(suite unit api)
+if(TARGET framelane_opencv)
+  add_executable(opencv_tests api/opencv_test.cpp)
+  target_link_libraries(opencv_tests PRIVATE framelane test_support framelane_opencv)
+  list(APPEND suites opencv)
+endif()
+
+foreach(suite ${suites})
   # Optimising the tests themselves would double the build's time and gain none.
   target_compile_options(${suite}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)

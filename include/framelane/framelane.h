@@ -44,7 +44,8 @@ enum {
   FL_ERROR_MEMORY = -6,      /* host or device memory ran out */
   FL_ERROR_TIMEOUT = -7,     /* the time limit passed; the call did nothing */
   FL_ERROR_DEADLOCK = -8,    /* the call would wait for something its own thread holds */
-  FL_ERROR_INTERNAL = -9     /* a fault in framelane or in a library it uses */
+  FL_ERROR_GL = -9,          /* the OpenGL context is missing or wrong, or the object has changed */
+  FL_ERROR_INTERNAL = -10    /* a fault in framelane or in a library it uses */
 };
 
 /* The message of this thread's latest failed call, valid until its next failed call. */
@@ -108,11 +109,25 @@ enum { FL_RANGE_LIMITED = 0, FL_RANGE_FULL = 1 };
 typedef int32_t fl_siting;
 enum { FL_SITING_LEFT = 0, FL_SITING_CENTER = 1, FL_SITING_TOP_LEFT = 2 };
 
+typedef int32_t fl_sample_kind;
+enum { FL_SAMPLE_UNSIGNED = 0, FL_SAMPLE_SIGNED = 1, FL_SAMPLE_FLOAT = 2 };
+
+typedef struct fl_format_info {
+  size_t struct_size;
+  const char* name; /* canonical, and valid for good */
+  fl_sample_kind sample_kind;
+  int32_t sample_bytes;
+  int32_t channels; /* of the first plane */
+  int32_t planes;
+} fl_format_info;
+
+FL_API fl_status fl_get_format_info(const char* format, fl_format_info* info, size_t struct_size);
+
 /* What a frame holds and where. */
 typedef struct fl_frame_spec {
   size_t struct_size;
-  const char* format; /* such as "bggr8", "BayerBG8", "nv12" or "rgba"; see docs/formats.md */
-  int32_t width;      /* pixels; pictures reach 32768x32768 */
+  const char* format; /* such as "bggr8", "nv12", "rgba" or, for an array, "f32" */
+  int32_t width;      /* pixels or elements; pictures reach 32768x32768 */
   int32_t height;
   fl_memory memory;      /* default FL_MEMORY_HOST */
   int32_t device;        /* the GPU of all but host memory; default 0 */
@@ -129,9 +144,47 @@ typedef struct fl_frame fl_frame;
 /* Allocates a frame with undefined pixels. For a stream of frames use a pool. */
 FL_API fl_status fl_frame_create(const fl_frame_spec* spec, fl_frame** frame);
 
+typedef struct fl_plane {
+  void* data;   /* the top row */
+  size_t pitch; /* from one row to the next */
+} fl_plane;
+
+enum { FL_MAX_PLANES = 3 };
+
+/* Runs on an ordinary thread with no lock held, so it may call CUDA and framelane. */
+typedef void (*fl_release_callback)(void* user);
+
+/* Makes a frame of your memory, which is checked against `spec->memory`. Give every plane, or only
+ * the first if the others follow it (I420's with half the pitch). A pitch of 0 means no padding.
+ * `release`, unless NULL, runs once when the frame's handles, accesses and GPU work have all ended,
+ * and never if this call fails. Ordering is kept for each frame, so wrap a buffer only once at a
+ * time, and put your own work on it in an access; for work already queued, open and end one. */
+FL_API fl_status fl_frame_wrap(const fl_frame_spec* spec, const fl_plane* planes,
+                               int32_t plane_count, fl_release_callback release, void* user,
+                               fl_frame** frame);
+
+/* A rectangle of `frame` as a frame: it shares the memory, the ordering and the stamp. A mosaic's
+ * format follows the origin. A 4:2:0 region has an even origin, and ends evenly or at the edge. */
+FL_API fl_status fl_frame_region(fl_frame* frame, int32_t x, int32_t y, int32_t width,
+                                 int32_t height, fl_frame** region);
+
+/* The same pixels in `memory`, with no gap between rows or planes. That is `frame` itself, under a
+ * new handle, if it already is so; pinned memory counts as host memory. Otherwise it is a new
+ * frame, copied as by fl_copy. For a stream of frames, copy into a pool with a row_alignment of 1.
+ */
+FL_API fl_status fl_frame_continuous(fl_frame* frame, fl_memory memory, fl_stream stream,
+                                     fl_frame** continuous);
+
+/* Blocks until no access and no GPU work uses the frame, as opening a write on the host would. */
+FL_API fl_status fl_frame_wait(fl_frame* frame);
+
 /* Drops this handle. The memory is freed, or goes back to its pool, once all its handles and
  * accesses have ended and the GPU has finished with it. The call does not wait for that. */
 FL_API void fl_frame_release(fl_frame* frame);
+
+/* Blocks until every frame released so far is freed, and its release callback has returned. Call it
+ * before unloading the code of a callback: at exit, callbacks that are still waiting never run. */
+FL_API fl_status fl_wait_for_releases(void);
 
 /* `spec->format` becomes the format's canonical name, which stays valid for good. */
 FL_API fl_status fl_frame_get_spec(const fl_frame* frame, fl_frame_spec* spec, size_t struct_size);
@@ -150,13 +203,6 @@ enum {
   FL_WRITE = 2, /* exclusive; you replace every pixel, so the old ones need not be there */
   FL_READ_WRITE = 3
 };
-
-typedef struct fl_plane {
-  void* data;   /* the top row */
-  size_t pitch; /* from one row to the next */
-} fl_plane;
-
-enum { FL_MAX_PLANES = 3 };
 
 typedef struct fl_access fl_access;
 
@@ -189,6 +235,91 @@ FL_API fl_status fl_pool_acquire(fl_pool* pool, int32_t timeout_ms, fl_frame** f
 /* Frames that are still out stay valid. */
 FL_API void fl_pool_release(fl_pool* pool);
 
+/* ---- Page-locking memory that is not ours ---------------------------------------------------- */
+
+typedef struct fl_pin fl_pin;
+
+/* Page-locks a camera SDK's buffer, so that it can be wrapped as FL_MEMORY_PINNED. It is slow: do
+ * it once for each buffer. */
+FL_API fl_status fl_pin_create(void* data, size_t bytes, int32_t device, fl_pin** pin);
+
+/* The memory is unlocked now, or just before the release callback of the last frame in it. */
+FL_API void fl_pin_release(fl_pin* pin);
+
+/* ---- Reading back: device frames to the host, in order, while the GPU works on --------------- */
+
+typedef struct fl_readback fl_readback;
+
+/* A ring of `depth` continuous host frames of that size and format, pinned unless `frames` is in
+ * pageable memory. A depth of 2 is double buffering. */
+FL_API fl_status fl_readback_create(const fl_frame_spec* frames, int32_t depth,
+                                    fl_readback** readback);
+
+/* Queues a copy of `frame` behind its last write. The time limit is on the wait for a free place in
+ * the ring: a place is taken from here until the frame that fl_readback_receive gave is released.
+ */
+FL_API fl_status fl_readback_submit(fl_readback* readback, fl_frame* frame, int32_t timeout_ms);
+
+/* Blocks until the oldest submitted frame is in host memory. FL_END after the last one. */
+FL_API fl_status fl_readback_receive(fl_readback* readback, int32_t timeout_ms, fl_frame** frame);
+
+/* Says that no more frames will be submitted. */
+FL_API fl_status fl_readback_finish(fl_readback* readback);
+
+/* Waits for the copies in flight. Received frames stay valid. */
+FL_API void fl_readback_release(fl_readback* readback);
+
+/* ---- OpenGL objects and EGL images as frames ------------------------------------------------- */
+
+typedef int32_t fl_gl_kind;
+enum { FL_GL_TEXTURE = 0, FL_GL_RENDERBUFFER = 1, FL_GL_BUFFER = 2 };
+
+/* Which row of the picture is the object's first. There is no default, as either is often wrong. */
+typedef int32_t fl_row_order;
+enum {
+  FL_TOP_ROW_FIRST = 1,   /* as images are uploaded; sample it with t running downwards */
+  FL_BOTTOM_ROW_FIRST = 2 /* as OpenGL draws, and as glReadPixels gives */
+};
+
+typedef struct fl_gl_options {
+  size_t struct_size;
+  const char* format; /* the frame's: "rgba" for RGBA8, "f16x4" for RGBA16F, "nv12" and so on */
+  int32_t width;
+  int32_t height;
+  fl_row_order row_order;
+  int32_t device;   /* FL_DEVICE_AUTO shares memory with CUDA if it can, and else copies and says
+                     * why; a GPU insists on sharing; FL_DEVICE_CPU always copies */
+  fl_matrix matrix; /* this and `range` describe YCbCr pixels */
+  fl_range range;
+  int64_t pitch; /* of a buffer's first plane; default 0, no padding */
+  int64_t
+      chroma_pitch; /* of a pitched EGLImage, which CUDA does not tell; default 0, as in a wrap */
+} fl_gl_options;
+
+FL_API fl_status fl_gl_options_init(fl_gl_options* options, size_t struct_size);
+
+/* Registers OpenGL objects of the current context, once, as a frame: a GL_TEXTURE_2D for each plane
+ * (R8 and RG8 for NV12), one renderbuffer (which can only be read) or one buffer. The frame's
+ * memory is FL_MEMORY_DEVICE if it is shared with CUDA, and pinned or pageable if it is copied.
+ *
+ * Accesses, also those inside other calls, come after earlier OpenGL commands and before later
+ * ones; OpenGL must leave the objects alone while one is open. They are exclusive, show the top
+ * row first, and need this context or one that shares with it to be current. Without that, or
+ * after the object was resized or deleted, they fail with FL_ERROR_GL. Bindings are left as they
+ * were. Releasing the frame waits for its GPU work; without the context, the rest is deferred. */
+FL_API fl_status fl_frame_from_gl(fl_gl_kind kind, const uint32_t* names, int32_t name_count,
+                                  const fl_gl_options* options, fl_frame** frame);
+
+/* The same for an EGLImage, which must outlive the frame. EGL orders nothing, so an access begins
+ * by finishing the work of the current OpenGL context, if there is one, and ends by waiting for its
+ * stream. Only copying needs a context. */
+FL_API fl_status fl_frame_from_egl_image(void* image, const fl_gl_options* options,
+                                         fl_frame** frame);
+
+/* Does the deferred clean-up for the current context and for destroyed EGL contexts. Any other use
+ * of an OpenGL frame does it too. */
+FL_API fl_status fl_gl_collect(void);
+
 /* ---- Developing: raw, RGB or YCbCr in, a picture out ----------------------------------------- */
 
 typedef int32_t fl_demosaic;
@@ -213,7 +344,7 @@ FL_API fl_status fl_developer_create(int32_t device, const fl_develop_options* o
 /* Converts `source` to the format, matrix and range of `target` in one pass. The sizes must be
  * equal, but a 4:2:0 target is even: an odd source loses its last row or column. GPU work is queued
  * on `stream`; rotate three streams to overlap upload, kernel and download. The work has finished
- * on return if it ran on the CPU or `stream` is FL_HOST. Calls on one developer take turns. */
+ * on return if it ran on the CPU or `stream` is FL_HOST. */
 FL_API fl_status fl_develop(fl_developer* developer, fl_frame* source, fl_frame* target,
                             fl_stream stream);
 
@@ -261,6 +392,10 @@ FL_API fl_status fl_source_get_info(const fl_source* source, fl_source_info* inf
 /* Blocks for the next frame, which you release; FL_END after the last. The time limit is on the
  * wait for a free buffer. */
 FL_API fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame);
+
+/* Makes a read that is waiting for a pipe, and all later ones, give FL_END. Signal handlers may
+ * call this. */
+FL_API void fl_source_stop(fl_source* source);
 
 FL_API void fl_source_release(fl_source* source);
 
@@ -323,7 +458,8 @@ FL_API fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
 
 /* Queues a frame from any memory without copying it. You may release the frame at once; a write to
  * it waits until the recorder has read it. Timestamps must increase, and are counted from the
- * first. A frame without one comes 1/fps after the frame before it. */
+ * first. A frame without one comes 1/fps after the frame before it. An OpenGL frame is copied here.
+ * The time limit does not cover a write that another thread still has open on the frame. */
 FL_API fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame);
 
 /* The same from host memory, which is yours again on return. A pitch of 0 means no padding. Planes
@@ -331,7 +467,7 @@ FL_API fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame);
 FL_API fl_status fl_recorder_push(fl_recorder* recorder, const void* pixels, size_t pitch,
                                   int64_t timestamp);
 
-/* Blocks until every frame is written, then closes the file and gives it its name. */
+/* Blocks until every frame is written and released, then closes the file and gives it its name. */
 FL_API fl_status fl_recorder_finish(fl_recorder* recorder);
 
 /* The same for a recording that went wrong: it never replaces an existing file. The frames then

@@ -10,10 +10,13 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <tuple>
+#include <type_traits>
 #include <utility>
 
 namespace framelane {
@@ -34,6 +37,7 @@ enum class Siting : int32_t { left, center, top_left };
 enum class Demosaic : int32_t { bilinear, malvar };
 enum class Codec : int32_t { automatic, h264, hevc };
 enum class Preset : int32_t { balanced, fast };
+enum class RowOrder : int32_t { top_first = FL_TOP_ROW_FIRST, bottom_first = FL_BOTTOM_ROW_FIRST };
 
 inline constexpr int cpu = FL_DEVICE_CPU;
 inline constexpr int any_device = FL_DEVICE_AUTO;
@@ -50,6 +54,15 @@ struct Size {
   int width = 0;
   int height = 0;
 };
+
+struct Rectangle {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+};
+
+using Plane = fl_plane;
 
 struct Colour {
   Matrix matrix = Matrix::bt709;
@@ -110,6 +123,17 @@ struct RecorderOptions {
   bool overwrite = false;
   Timeout timeout = forever;
   bool drop_when_full = false;
+};
+
+struct GlOptions {
+  Size size{};
+  std::string format{};
+  RowOrder row_order{};  ///< Required.
+  int device = any_device;
+  Matrix matrix = Matrix::bt709;
+  Range range = Range::limited;
+  int64_t pitch = 0;
+  int64_t chroma_pitch = 0;
 };
 
 namespace detail {
@@ -203,6 +227,20 @@ inline fl_source_options to_c(const SourceOptions& options) {
   return c;
 }
 
+inline fl_gl_options to_c(const GlOptions& options) {
+  auto c = filled<fl_gl_options>(fl_gl_options_init);
+  c.format = options.format.c_str();
+  c.width = options.size.width;
+  c.height = options.size.height;
+  c.row_order = static_cast<fl_row_order>(options.row_order);
+  c.device = options.device;
+  c.matrix = static_cast<fl_matrix>(options.matrix);
+  c.range = static_cast<fl_range>(options.range);
+  c.pitch = options.pitch;
+  c.chroma_pitch = options.chroma_pitch;
+  return c;
+}
+
 }  // namespace detail
 
 inline int gpu_count() {
@@ -211,6 +249,14 @@ inline int gpu_count() {
 
 inline fl_counters counters() {
   return detail::filled<fl_counters>(fl_get_counters);
+}
+
+inline fl_format_info format_info(const std::string& format) {
+  return detail::filled<fl_format_info>(fl_get_format_info, format.c_str());
+}
+
+inline void wait_for_releases() {
+  detail::check(fl_wait_for_releases());
 }
 
 /// A frame's pixels for as long as this lives. `Byte` is const for a read.
@@ -223,6 +269,13 @@ class Access {
   Byte* data(int plane = 0) const { return static_cast<Byte*>(planes_.at(plane).data); }
   size_t pitch(int plane = 0) const { return planes_.at(plane).pitch; }
   Byte* row(int y, int plane = 0) const { return data(plane) + y * pitch(plane); }
+
+  /// The first plane as samples of another type, such as float.
+  template <class Sample>
+  auto* as() const {
+    return reinterpret_cast<std::conditional_t<std::is_const_v<Byte>, const Sample, Sample>*>(
+        data());
+  }
 
   /// Ends the access early, and unlike the destructor reports a failure.
   void end() { detail::check(fl_access_end(handle_.release())); }
@@ -245,9 +298,40 @@ class Frame {
   /// Takes over a handle from the C interface.
   explicit Frame(fl_frame* handle) : handle_(handle, fl_frame_release) {}
 
+  /// Your memory as a frame. It must last until wait() or wait_for_releases() has returned.
+  static Frame wrap(const FrameSpec& spec, std::initializer_list<Plane> planes) {
+    return wrap(spec, planes, [] {});
+  }
+
+  /// `release` is called, and destroyed, once the memory is yours again. It must not throw.
+  template <class Release>
+  static Frame wrap(const FrameSpec& spec, std::initializer_list<Plane> planes, Release release) {
+    const fl_frame_spec c = detail::to_c(spec);
+    auto owned = std::make_unique<Release>(std::move(release));
+    const fl_release_callback call = [](void* user) {
+      (*std::unique_ptr<Release>(static_cast<Release*>(user)))();
+    };
+    auto* const handle = detail::make<fl_frame>(
+        fl_frame_wrap, &c, planes.begin(), static_cast<int32_t>(planes.size()), call, owned.get());
+    std::ignore = owned.release();
+    return Frame(handle);
+  }
+
   FrameSpec spec() const {
     return detail::from_c(detail::filled<fl_frame_spec>(fl_frame_get_spec, get()));
   }
+
+  Frame region(Rectangle area) const {
+    return Frame(
+        detail::make<fl_frame>(fl_frame_region, get(), area.x, area.y, area.width, area.height));
+  }
+
+  Frame continuous(Memory memory, Stream stream = FL_HOST) const {
+    return Frame(
+        detail::make<fl_frame>(fl_frame_continuous, get(), static_cast<fl_memory>(memory), stream));
+  }
+
+  void wait() const { detail::check(fl_frame_wait(get())); }
 
   Stamp stamp() const {
     Stamp stamp;
@@ -292,6 +376,77 @@ class Pool {
   detail::Owned<fl_pool, fl_pool_release> handle_;
 };
 
+/// Keeps memory that is not ours page-locked.
+class Pin {
+ public:
+  Pin(void* data, size_t bytes, int device = 0)
+      : handle_(detail::make<fl_pin>(fl_pin_create, data, bytes, device)) {}
+
+ private:
+  detail::Owned<fl_pin, fl_pin_release> handle_;
+};
+
+class Readback {
+ public:
+  explicit Readback(const FrameSpec& frames, int depth = 2) {
+    const fl_frame_spec c = detail::to_c(frames);
+    handle_.reset(detail::make<fl_readback>(fl_readback_create, &c, depth));
+  }
+
+  void submit(const Frame& frame, Timeout timeout = forever) {
+    detail::check(fl_readback_submit(handle_.get(), frame.get(), timeout.count()));
+  }
+
+  /// Nothing once finish() was called and every frame has been received.
+  std::optional<Frame> receive(Timeout timeout = forever) {
+    auto* const frame = detail::make<fl_frame>(fl_readback_receive, handle_.get(), timeout.count());
+    return frame ? std::optional<Frame>(frame) : std::nullopt;
+  }
+
+  void finish() { detail::check(fl_readback_finish(handle_.get())); }
+
+ private:
+  detail::Owned<fl_readback, fl_readback_release> handle_;
+};
+
+/// OpenGL objects of the current context, and EGL images, as frames.
+namespace gl {
+
+inline Frame objects(fl_gl_kind kind, std::initializer_list<uint32_t> names,
+                     const GlOptions& options) {
+  const fl_gl_options c = detail::to_c(options);
+  return Frame(detail::make<fl_frame>(fl_frame_from_gl, kind, names.begin(),
+                                      static_cast<int32_t>(names.size()), &c));
+}
+
+inline Frame texture(uint32_t name, const GlOptions& options) {
+  return objects(FL_GL_TEXTURE, {name}, options);
+}
+
+/// One for each plane.
+inline Frame textures(std::initializer_list<uint32_t> names, const GlOptions& options) {
+  return objects(FL_GL_TEXTURE, names, options);
+}
+
+inline Frame renderbuffer(uint32_t name, const GlOptions& options) {
+  return objects(FL_GL_RENDERBUFFER, {name}, options);
+}
+
+inline Frame buffer(uint32_t name, const GlOptions& options) {
+  return objects(FL_GL_BUFFER, {name}, options);
+}
+
+inline Frame egl_image(void* image, const GlOptions& options) {
+  const fl_gl_options c = detail::to_c(options);
+  return Frame(detail::make<fl_frame>(fl_frame_from_egl_image, image, &c));
+}
+
+inline void collect() {
+  detail::check(fl_gl_collect());
+}
+
+}  // namespace gl
+
 class Developer {
  public:
   explicit Developer(const DevelopOptions& options = {}, int device = any_device) {
@@ -326,6 +481,8 @@ class Source {
     auto* const frame = detail::make<fl_frame>(fl_source_read, handle_.get(), timeout.count());
     return frame ? std::optional<Frame>(frame) : std::nullopt;
   }
+
+  void stop() noexcept { fl_source_stop(handle_.get()); }
 
  private:
   detail::Owned<fl_source, fl_source_release> handle_;

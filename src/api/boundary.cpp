@@ -22,6 +22,7 @@ fl_status status_of(Fault fault) {
     case Fault::memory: return FL_ERROR_MEMORY;
     case Fault::timeout: return FL_ERROR_TIMEOUT;
     case Fault::deadlock: return FL_ERROR_DEADLOCK;
+    case Fault::gl: return FL_ERROR_GL;
     case Fault::internal: break;
   }
   return FL_ERROR_INTERNAL;

@@ -1,18 +1,15 @@
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
+#include "base/text.hpp"
 #include "frame/access.hpp"
 #include "frame/copy.hpp"
-#include "frame/pool.hpp"
+#include "frame/wrapped_storage.hpp"
 
 using namespace fl;
 using namespace fl::api;
 
 struct fl_access {
   Access access;
-};
-
-struct fl_pool {
-  Pool pool;
 };
 
 namespace {
@@ -78,6 +75,52 @@ fl_status fl_frame_create(const fl_frame_spec* spec, fl_frame** frame) {
   });
 }
 
+fl_status fl_frame_wrap(const fl_frame_spec* spec, const fl_plane* planes, int32_t plane_count,
+                        fl_release_callback release, void* user, fl_frame** frame) {
+  return guard([&] {
+    fl_frame*& wrapped = output(frame, "frame");
+    const FrameRequest request = to_request(spec);
+    if (plane_count != 1 && plane_count != request.image.format->planes) {
+      fail(Fault::argument, "{} has {}, and {} were given", request.image.format->name,
+           count_of(request.image.format->planes, "plane"), plane_count);
+    }
+    Planes given{};
+    std::transform(
+        non_null(planes, "planes"), planes + plane_count, given.begin(), [](fl_plane plane) {
+          return Plane{static_cast<uint8_t*>(non_null(plane.data, "planes[].data")), plane.pitch};
+        });
+    auto storage = std::make_unique<WrappedStorage>(request.image, request.place, given);
+    WrappedStorage& armed_last = *storage;
+    wrapped = new fl_frame{Frame(request.image, std::move(storage))};
+    armed_last.on_release(release, user);
+  });
+}
+
+fl_status fl_frame_region(fl_frame* frame, int32_t x, int32_t y, int32_t width, int32_t height,
+                          fl_frame** region) {
+  return guard([&] {
+    fl_frame*& part = output(region, "region");
+    part = new fl_frame{frame_of(frame).region({x, y}, {width, height})};
+  });
+}
+
+fl_status fl_frame_continuous(fl_frame* frame, fl_memory memory, fl_stream stream,
+                              fl_frame** continuous) {
+  return guard([&] {
+    fl_frame*& packed = output(continuous, "continuous");
+    packed = new fl_frame{fl::continuous(
+        frame_of(frame), to_enum(memory, Memory::device, "fl_memory"), to_choice(stream))};
+  });
+}
+
+fl_status fl_frame_wait(fl_frame* frame) {
+  return guard([&] { wait_until_unused(frame_of(frame)); });
+}
+
+fl_status fl_wait_for_releases() {
+  return guard(wait_for_retired);
+}
+
 void fl_frame_release(fl_frame* frame) {
   delete frame;
 }
@@ -121,23 +164,4 @@ fl_status fl_access_end(fl_access* access) {
 fl_status fl_copy(fl_frame* source, fl_frame* target, fl_stream stream) {
   return guard(
       [&] { copy(frame_of(source, "source"), frame_of(target, "target"), to_choice(stream)); });
-}
-
-fl_status fl_pool_create(const fl_frame_spec* spec, int32_t count, fl_pool** pool) {
-  return guard([&] {
-    fl_pool*& created = output(pool, "pool");
-    const FrameRequest request = to_request(spec);
-    created = new fl_pool{Pool(request.image, request.place, request.layout(), count)};
-  });
-}
-
-fl_status fl_pool_acquire(fl_pool* pool, int32_t timeout_ms, fl_frame** frame) {
-  return guard([&] {
-    fl_frame*& acquired = output(frame, "frame");
-    acquired = new fl_frame{non_null(pool, "pool")->pool.acquire(Deadline::after_ms(timeout_ms))};
-  });
-}
-
-void fl_pool_release(fl_pool* pool) {
-  delete pool;
 }

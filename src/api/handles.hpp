@@ -25,6 +25,13 @@ void write_spec(const ImageSpec& image, Place place, fl_frame_spec* spec, size_t
 
 const Frame& frame_of(const fl_frame* handle, const char* name = "frame");
 
+/// Gives the next of a series of frames to the caller, or says that there are no more.
+inline fl_status hand_over(std::optional<Frame> frame, fl_frame*& handle) {
+  if (!frame) return FL_END;
+  handle = new fl_frame{*std::move(frame)};
+  return FL_OK;
+}
+
 inline StreamChoice to_choice(fl_stream stream) {
   return stream == FL_HOST ? on_host : StreamChoice(stream);
 }

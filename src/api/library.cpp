@@ -28,6 +28,15 @@ fl_status fl_get_counters(fl_counters* counters, size_t struct_size) {
   });
 }
 
+fl_status fl_get_format_info(const char* format, fl_format_info* info, size_t struct_size) {
+  return guard([&] {
+    const PixelFormat& found = find_format(non_null(format, "format"));
+    write_struct({0, found.name.c_str(), static_cast<fl_sample_kind>(found.sample_kind),
+                  found.sample_bytes, found.channels, found.planes},
+                 info, struct_size, "fl_format_info");
+  });
+}
+
 int32_t fl_gpu_count() {
   int count = 0;
   guard([&] { count = gpu_census().count; });

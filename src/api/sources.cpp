@@ -68,14 +68,15 @@ fl_status fl_source_get_info(const fl_source* source, fl_source_info* info, size
 }
 
 fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame) {
-  return guard([&]() -> fl_status {
+  return guard([&] {
     fl_frame*& next = output(frame, "frame");
     const std::lock_guard lock(non_null(source, "source")->reading);
-    std::optional<Frame> read = source->source->read(Deadline::after_ms(timeout_ms));
-    if (!read) return FL_END;
-    next = new fl_frame{*std::move(read)};
-    return FL_OK;
+    return hand_over(source->source->read(Deadline::after_ms(timeout_ms)), next);
   });
+}
+
+void fl_source_stop(fl_source* source) {
+  if (source) source->source->stop();
 }
 
 void fl_source_release(fl_source* source) {

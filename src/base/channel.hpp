@@ -46,6 +46,12 @@ class Channel {
     has_item_.notify_all();
   }
 
+  /// Whether no item will ever come again.
+  bool drained() {
+    const std::lock_guard lock(mutex_);
+    return closed_ && items_.empty();
+  }
+
   /// Closes the channel and drops what is queued.
   void discard() {
     close();

@@ -9,7 +9,7 @@
 namespace fl {
 
 /// The kinds of failure that a caller can tell apart. Each is one status of the C interface.
-enum class Fault { argument, input, unavailable, io, gpu, memory, timeout, deadlock, internal };
+enum class Fault { argument, input, unavailable, io, gpu, memory, timeout, deadlock, gl, internal };
 
 class Error : public std::runtime_error {
  public:

@@ -33,7 +33,6 @@ Developer::Developer(DevelopOptions options, Gpu* gpu) : Developer(options) {
 void Developer::prepare(const ImageSpec& source, Place source_place, const ImageSpec& target,
                         Place target_place) {
   validate_develop(source, target);
-  const std::lock_guard lock(mutex_);
   Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source_place, target_place));
   if (const auto place = staging_place(source_place, gpu)) sources_.prepare(source, *place);
   if (const auto place = staging_place(target_place, gpu)) targets_.prepare(target, *place);
@@ -52,23 +51,25 @@ void Developer::develop(const Frame& source, const Frame& target, StreamChoice s
 
 void Developer::develop_on(Stream work, const Frame& source, const Frame& target,
                            StreamChoice chosen) {
-  const std::lock_guard lock(mutex_);
   const std::optional<Place> source_stage = staging_place(source.place(), work.gpu);
   const std::optional<Place> target_stage = staging_place(target.place(), work.gpu);
-  const Frame from = source_stage ? sources_.next(source.spec(), *source_stage) : source;
-  const Frame to = target_stage ? targets_.next(target.spec(), *target_stage) : target;
+  const Frame from = source_stage ? sources_.take(source.spec(), *source_stage) : source;
+  const Frame to = target_stage ? targets_.take(target.spec(), *target_stage) : target;
   const auto move = [&](const Frame& out_of, const Frame& into) {
     work.is_host() ? copy(out_of, into, chosen) : copy_on(work, out_of, into);
   };
   if (source_stage) move(source, from);
   run(from, to, work);
   if (target_stage) move(to, target);
+  if (source_stage) sources_.put_back(from);
+  if (target_stage) targets_.put_back(to);
 }
 
 void Developer::run(const Frame& source, const Frame& target, Stream stream) {
   Transfer transfer(source, target, stream);
   const DevelopJob job{transfer.source(), transfer.target(), options_.demosaic};
   if (stream.is_host()) {
+    const std::lock_guard lock(threads_in_use_);
     cpu::develop(job, threads_, options_.threads);
   } else if constexpr (FRAMELANE_HAS_CUDA) {
     cuda::develop(job, stream);
@@ -77,14 +78,28 @@ void Developer::run(const Frame& source, const Frame& target, Stream stream) {
 }
 
 void Developer::Staging::prepare(const ImageSpec& spec, Place place) {
-  if (!frames_.empty() && frames_[0].spec().same_shape(spec) && frames_[0].place() == place) return;
+  const std::lock_guard lock(mutex_);
+  if (spec_.same_shape(spec) && place_ == place) return;
+  spec_ = spec;
+  place_ = place;
   frames_.clear();
   while (frames_.size() < overlapped_frames) frames_.push_back(Frame::allocate(spec, place));
 }
 
-Frame Developer::Staging::next(const ImageSpec& spec, Place place) {
+Frame Developer::Staging::take(const ImageSpec& spec, Place place) {
   prepare(spec, place);
-  return frames_[turn_++ % frames_.size()].relabelled(spec.colour);
+  const std::lock_guard lock(mutex_);
+  if (frames_.empty() || !spec_.same_shape(spec) || place_ != place)
+    return Frame::allocate(spec, place);
+  Frame frame = frames_.front().relabelled(spec.colour);
+  frames_.pop_front();
+  return frame;
+}
+
+void Developer::Staging::put_back(Frame frame) {
+  const std::lock_guard lock(mutex_);
+  if (spec_.same_shape(frame.spec()) && place_ == frame.place())
+    frames_.push_back(std::move(frame));
 }
 
 }  // namespace fl

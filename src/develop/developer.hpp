@@ -1,8 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <optional>
-#include <vector>
 
 #include "base/thread_pool.hpp"
 #include "develop/job.hpp"
@@ -34,15 +34,19 @@ class Developer : Immovable {
 
  private:
   /// Stand-ins for frames that are not where the work runs. They are used in turn, and their
-  /// accesses order each reuse without a wait on the host.
+  /// accesses order each reuse without a wait on the host. No lock is held while one is out, as
+  /// that call may be waiting for a frame of a thread that is about to develop.
   class Staging {
    public:
     void prepare(const ImageSpec& spec, Place place);
-    Frame next(const ImageSpec& spec, Place place);
+    Frame take(const ImageSpec& spec, Place place);
+    void put_back(Frame frame);
 
    private:
-    std::vector<Frame> frames_;
-    size_t turn_ = 0;
+    std::mutex mutex_;
+    ImageSpec spec_;
+    Place place_;
+    std::deque<Frame> frames_;
   };
 
   void develop_on(Stream work, const Frame& source, const Frame& target, StreamChoice chosen);
@@ -50,7 +54,7 @@ class Developer : Immovable {
 
   DevelopOptions options_;
   std::optional<Gpu*> fixed_gpu_;
-  std::mutex mutex_;
+  std::mutex threads_in_use_;
   ThreadPool threads_;
   Staging sources_;
   Staging targets_;

@@ -13,6 +13,10 @@ void validate_develop(const ImageSpec& source, const ImageSpec& target) {
     fail(Fault::argument, "cannot develop into {}; use nv12, i420, rgb, bgr, rgba or bgra",
          to.name);
   }
+  if (source.format->family == Family::array) {
+    fail(Fault::argument, "{} is an array of numbers, not a picture that can be developed",
+         source.format->name);
+  }
   const int smallest = source.format->family == Family::bayer ? smallest_mosaic : subsampled + 1;
   if (std::min(source.size.width, source.size.height) < smallest) {
     fail(Fault::argument, "{0} is too small to develop into {1}; the least is {2}x{2}",

@@ -17,7 +17,12 @@ void validate(const ImageSpec& spec) {
     fail(Fault::argument, "the size {}x{} is empty; width and height must be positive", width,
          height);
   }
-  if (width > max_picture_side || height > max_picture_side) {
+  if (spec.format->family == Family::array) {
+    constexpr size_t largest = size_t{1} << 40;
+    if (spec.extent(0).row_bytes > largest / height) {
+      fail(Fault::argument, "{} is over the limit of {} bytes", describe(spec), largest);
+    }
+  } else if (width > max_picture_side || height > max_picture_side) {
     fail(Fault::argument, "the size {0}x{1} is over the limit of {2}x{2}", width, height,
          max_picture_side);
   }
@@ -27,11 +32,20 @@ std::string describe(const ImageSpec& spec) {
   return fmt::format("{}x{} {}", spec.size.width, spec.size.height, spec.format->name);
 }
 
+Planes planes_from(const PixelFormat& format, Planes planes, Point origin) {
+  const ImageSpec skipped{&format, {origin.x, origin.y}};
+  for (int i = 0; i < format.planes; ++i) {
+    const auto [row_bytes, rows] = skipped.extent(i);
+    planes[i].data = planes[i].row(rows) + row_bytes;
+  }
+  return planes;
+}
+
 bool Image::continuous() const {
   const uint8_t* next = planes[0].data;
   for (int i = 0; i < spec.format->planes; ++i) {
     const auto [row_bytes, rows] = spec.extent(i);
-    if (planes[i].data != next || (rows > 1 && planes[i].pitch != row_bytes)) return false;
+    if (!next || planes[i].data != next || (rows > 1 && planes[i].pitch != row_bytes)) return false;
     next += row_bytes * rows;
   }
   return true;

@@ -24,6 +24,11 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+struct Point {
+  int x = 0;
+  int y = 0;
+};
+
 /// The part of a plane that holds pixels.
 struct PlaneExtent {
   size_t row_bytes;
@@ -52,11 +57,15 @@ std::string describe(const ImageSpec& spec);
 struct Plane {
   uint8_t* data = nullptr;
   size_t pitch = 0;
+  void* array = nullptr;  ///< A CUDA array in place of the other two. Only copies meet these.
 
-  uint8_t* row(int y) const { return data + static_cast<size_t>(y) * pitch; }
+  constexpr uint8_t* row(int y) const { return data + static_cast<size_t>(y) * pitch; }
 };
 
 using Planes = std::array<Plane, max_planes>;
+
+/// The planes of the part of an image that starts at `origin`.
+Planes planes_from(const PixelFormat& format, Planes planes, Point origin);
 
 /// Pixels at known addresses. It owns nothing.
 struct Image {

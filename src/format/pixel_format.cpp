@@ -20,6 +20,24 @@ PixelFormat bayer8(const std::string& cell) {
           .pattern = {red % 2, red / 2}};
 }
 
+/// "u8", "i32", "f16x4" and so on.
+void add_arrays(std::vector<PixelFormat>& formats) {
+  using enum SampleKind;
+  for (const auto& [letter, kind] :
+       {std::pair{'u', unsigned_integer}, {'i', signed_integer}, {'f', floating}}) {
+    for (int bytes = kind == floating ? 2 : 1; bytes <= 8; bytes *= 2) {
+      for (int channels = 1; channels <= 4; ++channels) {
+        const std::string suffix = channels > 1 ? fmt::format("x{}", channels) : "";
+        formats.push_back({.name = fmt::format("{}{}{}", letter, 8 * bytes, suffix),
+                           .family = Family::array,
+                           .channels = channels,
+                           .sample_bytes = bytes,
+                           .sample_kind = kind});
+      }
+    }
+  }
+}
+
 struct Catalogue {
   std::vector<PixelFormat> formats{
       bayer8("RGGB"),
@@ -42,6 +60,7 @@ struct Catalogue {
   std::map<std::string, Name> by_lower_case;
 
   Catalogue() {
+    add_arrays(formats);
     for (const PixelFormat& format : formats) {
       by_lower_case[lower_case(format.name)] = {format.name, &format};
       for (const std::string& alias : format.aliases) {
@@ -51,7 +70,7 @@ struct Catalogue {
   }
 };
 
-/// The names closest to a mistyped one; failing that, each format's own.
+/// The names closest to a mistyped one; failing that, each picture format's own.
 std::vector<std::string> near_names(const Catalogue& catalogue, const std::string& wanted) {
   constexpr int furthest = 3;
   constexpr size_t most = 5;
@@ -64,15 +83,21 @@ std::vector<std::string> near_names(const Catalogue& catalogue, const std::strin
     }
   }
   if (names.empty()) {
-    for (const PixelFormat& format : catalogue.formats) names.push_back(format.name);
+    for (const PixelFormat& format : catalogue.formats) {
+      if (format.family != Family::array) names.push_back(format.name);
+    }
   }
   return names;
 }
 
 }  // namespace
 
-const std::vector<PixelFormat>& all_formats() {
-  return immortal<Catalogue>().formats;
+const PixelFormat& format_at(const PixelFormat& format, int x, int y) {
+  if (format.family != Family::bayer) return format;
+  const BayerPattern shifted{format.pattern.red_x ^ (x & 1), format.pattern.red_y ^ (y & 1)};
+  return *std::ranges::find_if(immortal<Catalogue>().formats, [&](const PixelFormat& other) {
+    return other.family == Family::bayer && other.pattern == shifted;
+  });
 }
 
 const PixelFormat& find_format(std::string_view name) {

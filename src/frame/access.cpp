@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 
 namespace fl {
 namespace {
@@ -31,12 +32,16 @@ Stream stream_for(Place place, StreamChoice choice) {
 
 }  // namespace
 
-Access::Access(const Frame& frame, Mode mode, Stream stream)
-    : buffer_(frame.buffer()), image_{frame.spec(), {}} {
-  require_reachable(frame.place(), stream);
-  claim_ = buffer_->timeline.begin(mode != Mode::read, stream);
+Access::Access(const Frame& frame, Use use) : buffer_(frame.buffer()), use_(use) {
+  require_reachable(frame.place(), use.stream);
+  if (frame.origin()) {  // The rest of the buffer must survive, and an array has no addresses.
+    if (use.mode == Mode::write) use_.mode = Mode::read_write;
+    use_.takes_arrays = false;
+  }
+  Storage& storage = *buffer_->storage;
+  claim_ = buffer_->timeline.begin(use.mode != Mode::read || storage.on_loan(), use.stream);
   try {
-    image_.planes = buffer_->storage->map(mode, stream);
+    image_ = frame.image_in(storage.map(use_));
   } catch (...) {
     buffer_->timeline.end(claim_);
     throw;
@@ -49,30 +54,49 @@ Access::Access(const Frame& frame, Mode mode, StreamChoice stream)
 Access::~Access() {
   try {
     close();
-  } catch (const std::exception&) {
-    // Only a broken GPU or stream fails here, and its next use reports that.
+  } catch (const std::exception& error) {
+    log(LogLevel::warning, error.what());
   }
 }
 
 void Access::close() {
-  if (const std::shared_ptr<Buffer> buffer = std::move(buffer_)) buffer->timeline.end(claim_);
+  const std::shared_ptr<Buffer> buffer = std::move(buffer_);
+  if (!buffer) return;
+  try {
+    buffer->storage->unmap(use_);
+  } catch (...) {
+    buffer->timeline.end(claim_);
+    throw;
+  }
+  buffer->timeline.end(claim_);
 }
 
-Transfer::Transfer(const Frame& source, const Frame& target, Stream stream) {
+Transfer::Transfer(const Frame& source, const Frame& target, Stream stream, bool takes_arrays) {
   if (source.buffer() == target.buffer()) {
     fail(Fault::argument, "the source and the target share their memory; use two frames");
   }
   const auto open = [&](std::optional<Access>& access, const Frame& frame, Mode mode) {
     const bool pageable = !frame.place().stream_can_reach();
     if (pageable) to_finish_ = stream;
-    access.emplace(frame, mode, pageable ? Stream{} : stream);
+    // At most one side is an array: CUDA has no queued copy between two.
+    const bool array = takes_arrays && (&frame == &target || !target.buffer()->storage->on_loan());
+    access.emplace(frame, Use{mode, pageable ? Stream{} : stream, array});
   };
   // One global order, so that two threads working in opposite directions cannot block each other.
   const bool source_first = std::less()(source.buffer().get(), target.buffer().get());
-  if (source_first) open(source_, source, Mode::read);
-  open(target_, target, Mode::write);
-  if (!source_first) open(source_, source, Mode::read);
+  try {
+    if (source_first) open(source_, source, Mode::read);
+    open(target_, target, Mode::write);
+    if (!source_first) open(source_, source, Mode::read);
+  } catch (...) {
+    cancel();
+    throw;
+  }
   target.set_stamp(source.stamp());
+}
+
+void Transfer::cancel() noexcept {
+  if (target_) target_->cancel();
 }
 
 void Transfer::close() {
@@ -81,9 +105,9 @@ void Transfer::close() {
   source_->close();
 }
 
-void wait_until_written(const Frame& frame) {
+void wait_until_unused(const Frame& frame) {
   Timeline& timeline = frame.buffer()->timeline;
-  timeline.end(timeline.begin(false, Stream{}));
+  timeline.end(timeline.begin(true, Stream{}));
 }
 
 }  // namespace fl

@@ -11,7 +11,8 @@ namespace fl {
 /// conflicting earlier accesses, and closing it marks where the work ends.
 class Access {
  public:
-  Access(const Frame& frame, Mode mode, Stream stream = {});
+  Access(const Frame& frame, Use use);
+  Access(const Frame& frame, Mode mode, Stream stream = {}) : Access(frame, Use{mode, stream}) {}
   /// On a stream of the frame's own GPU.
   Access(const Frame& frame, Mode mode, StreamChoice stream);
   Access(Access&&) noexcept = default;
@@ -23,8 +24,12 @@ class Access {
   /// Ends the access now, and unlike the destructor reports a failure.
   void close();
 
+  /// Says that a write did not happen, so that a stand-in's stale pixels are not copied back.
+  void cancel() { use_.mode = Mode::read; }
+
  private:
   std::shared_ptr<Buffer> buffer_;
+  Use use_;
   Timeline::Claim claim_;
   Image image_;
 };
@@ -48,10 +53,11 @@ class Reservation {
 };
 
 /// The two accesses of an operation that reads one frame and replaces another.
-class Transfer {
+class Transfer : Immovable {
  public:
   /// Pageable frames are opened on the host, and the others on `stream`.
-  Transfer(const Frame& source, const Frame& target, Stream stream);
+  Transfer(const Frame& source, const Frame& target, Stream stream, bool takes_arrays = false);
+  ~Transfer() { cancel(); }
 
   const Image& source() const { return source_->image(); }
   const Image& target() const { return target_->image(); }
@@ -60,12 +66,14 @@ class Transfer {
   void close();
 
  private:
+  void cancel() noexcept;
+
   std::optional<Access> source_;
   std::optional<Access> target_;
   Stream to_finish_;
 };
 
-/// Blocks until the GPU work that writes the frame has run.
-void wait_until_written(const Frame& frame);
+/// Blocks until no access and no GPU work uses the frame.
+void wait_until_unused(const Frame& frame);
 
 }  // namespace fl

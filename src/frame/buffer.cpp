@@ -31,6 +31,13 @@ class Reaper {
     changed_.notify_all();
   }
 
+  void catch_up() {
+    std::unique_lock lock(mutex_);
+    if (std::this_thread::get_id() == thread_.get_id()) return;
+    const uint64_t now = empty_searches_;
+    changed_.wait(lock, [&] { return exiting_ || waiting_.empty() || empty_searches_ > now; });
+  }
+
   void wait() {
     std::unique_lock lock(mutex_);
     if (std::this_thread::get_id() == thread_.get_id()) {
@@ -62,6 +69,8 @@ class Reaper {
         changed_.wait(lock);
         backoff = {};
       } else {
+        ++empty_searches_;
+        changed_.notify_all();
         lock.unlock();
         backoff.pause();
         lock.lock();
@@ -82,6 +91,7 @@ class Reaper {
   std::condition_variable changed_;
   std::list<Entry> waiting_;
   uint64_t adopted_ = 0;
+  uint64_t empty_searches_ = 0;
   bool exiting_ = false;
   std::thread thread_;
 };
@@ -91,10 +101,15 @@ class Reaper {
 void retire(std::unique_ptr<Buffer> buffer) noexcept {
   if (buffer->timeline.idle()) return;
   try {
-    immortal<Reaper>().adopt(buffer);
-  } catch (...) {  // Out of memory or threads, so wait here.
-    for (const Backoff backoff; !buffer->timeline.idle();) backoff.pause();
+    // What is on loan is best given back from the thread that let it go.
+    if (!buffer->storage->on_loan()) return immortal<Reaper>().adopt(buffer);
+  } catch (...) {  // Out of memory or threads, so wait here too.
   }
+  for (const Backoff backoff; !buffer->timeline.idle();) backoff.pause();
+}
+
+void finish_due_retirements() {
+  immortal<Reaper>().catch_up();
 }
 
 void wait_for_retired() {

@@ -25,6 +25,9 @@ struct Buffer {
 /// thread.
 void retire(std::unique_ptr<Buffer> buffer) noexcept;
 
+/// Blocks until the retired buffers whose GPU work has already ended are destroyed.
+void finish_due_retirements();
+
 /// Blocks until every buffer retired before the call is destroyed.
 void wait_for_retired();
 

@@ -8,7 +8,7 @@
 namespace fl {
 
 void copy_on(Stream stream, const Frame& source, const Frame& target) {
-  Transfer transfer(source, target, stream);
+  Transfer transfer(source, target, stream, true);
   copy_image(transfer.source(), transfer.target(), stream);
   transfer.close();
 }
@@ -25,6 +25,19 @@ void copy(const Frame& source, const Frame& target, StreamChoice stream) {
   } else {
     copy_on(Stream{}, source, target);
   }
+}
+
+Frame continuous(const Frame& frame, Memory memory, StreamChoice stream) {
+  const Place from = frame.place();
+  const std::optional<Planes>& planes = frame.buffer()->storage->fixed_planes();
+  const bool there =
+      from.memory == memory || (from.memory == Memory::pinned && memory == Memory::host);
+  if (there && planes && frame.image_in(*planes).continuous()) return frame;
+
+  Gpu* const gpu = memory == Memory::host ? nullptr : from.gpu ? from.gpu : &open_gpu(0);
+  Frame packed = Frame::allocate(frame.spec(), {memory, gpu}, Layout::continuous(frame.spec()));
+  copy(frame, packed, stream);
+  return packed;
 }
 
 void copy_image(const Image& source, const Image& target, Stream stream) {

@@ -10,6 +10,9 @@ void copy(const Frame& source, const Frame& target, StreamChoice stream = on_hos
 /// The same, unchecked, on a stream that can reach both frames.
 void copy_on(Stream stream, const Frame& source, const Frame& target);
 
+/// The frame itself if it is in `memory` and has no padding, else a copy that is so.
+Frame continuous(const Frame& frame, Memory memory, StreamChoice stream = on_host);
+
 /// Copies images of one size and format: on the host, or queued on a GPU stream.
 void copy_image(const Image& source, const Image& target, Stream stream = {});
 

@@ -1,10 +1,37 @@
 #include "frame/frame.hpp"
 
+#include "base/error.hpp"
+
 namespace fl {
 
 Frame::Frame(const ImageSpec& spec, std::unique_ptr<Storage> storage)
     : spec_(spec), buffer_(new Buffer(std::move(storage)), [](Buffer* buffer) {
         retire(std::unique_ptr<Buffer>(buffer));
       }) {}
+
+Frame Frame::region(Point origin, Size size) const {
+  const Size whole = spec_.size;
+  const auto refuse = [&](const char* reason) {
+    fail(Fault::argument, "the region {}x{}+{}+{} of {} {}", size.width, size.height, origin.x,
+         origin.y, describe(spec_), reason);
+  };
+  if (origin.x < 0 || origin.y < 0 || size.width < 1 || size.height < 1 ||
+      size.width > whole.width - origin.x || size.height > whole.height - origin.y) {
+    refuse("is empty, or reaches outside it");
+  }
+  const auto splits = [](int start, int length, int side) {
+    return start % 2 != 0 || (length % 2 != 0 && start + length < side);
+  };
+  if (spec_.format->family == Family::yuv420 &&
+      (splits(origin.x, size.width, whole.width) || splits(origin.y, size.height, whole.height))) {
+    refuse("would split chroma samples; use even numbers");
+  }
+  Frame part = *this;
+  part.spec_.format = &format_at(*spec_.format, origin.x, origin.y);
+  part.spec_.size = size;
+  const Point base = origin_.value_or(Point{});
+  part.origin_ = {base.x + origin.x, base.y + origin.y};
+  return part;
+}
 
 }  // namespace fl

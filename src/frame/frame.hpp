@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "format/layout.hpp"
 #include "frame/buffer.hpp"
@@ -44,9 +45,21 @@ class Frame {
     return frame;
   }
 
+  /// A rectangle of this frame, sharing its buffer. Throws if it does not lie within.
+  Frame region(Point origin, Size size) const;
+
+  /// Where this frame starts in its buffer, unless it is the whole of it.
+  const std::optional<Point>& origin() const { return origin_; }
+
+  /// This frame's part of its buffer's planes.
+  Image image_in(const Planes& whole) const {
+    return {spec_, origin_ ? planes_from(*spec_.format, whole, *origin_) : whole};
+  }
+
  private:
   ImageSpec spec_;
   std::shared_ptr<Buffer> buffer_;
+  std::optional<Point> origin_;
 };
 
 }  // namespace fl

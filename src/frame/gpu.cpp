@@ -30,6 +30,10 @@ const GpuCensus& gpu_census() {
   return immortal<NoGpus>();
 }
 
+Whereabouts locate(const void* /*address*/) {
+  return {};
+}
+
 Gpu& open_gpu(int /*ordinal*/) {
   fail(Fault::unavailable, "no GPU is usable: {}", gpu_census().why_none);
 }

@@ -31,6 +31,9 @@ class Gpu : Immovable {
   virtual void* allocate(Memory memory, size_t bytes) = 0;
   virtual void free(Memory memory, void* data) noexcept = 0;
 
+  virtual void lock_pages(void* data, size_t bytes) = 0;
+  virtual void unlock_pages(void* data) noexcept = 0;
+
   /// An idle stream that does not synchronise with the default stream.
   virtual StreamHandle take_stream() = 0;
   virtual void return_stream(StreamHandle stream) noexcept = 0;
@@ -44,9 +47,17 @@ class Gpu : Immovable {
   /// Whether the work before the event has ended. Throws if it failed.
   virtual bool reached(EventHandle event) = 0;
 
-  /// Queues a copy between any two kinds of memory.
+  /// Queues a copy between any two kinds of memory. One side may be an array.
   virtual void copy(Plane from, Plane to, PlaneExtent extent, StreamHandle stream) = 0;
 };
+
+struct Whereabouts {
+  Memory memory = Memory::host;
+  int ordinal = 0;
+};
+
+/// What an address points into. It does not start CUDA: until someone has, all memory is pageable.
+Whereabouts locate(const void* address);
 
 struct GpuCensus {
   int count = 0;

@@ -11,17 +11,16 @@ namespace {
 class OwnedStorage final : public Storage {
  public:
   OwnedStorage(const Layout& layout, Place place)
-      : Storage(place), planes_(layout.planes_at(allocate(layout.bytes(), place))) {}
+      : Storage(place, layout.planes_at(allocate(layout.bytes(), place))) {}
 
   ~OwnedStorage() override {
+    uint8_t* const data = fixed_planes()->front().data;
     if (place().memory == Memory::host) {
-      ::operator delete(planes_[0].data, cache_line);
+      ::operator delete(data, cache_line);
     } else {
-      place().gpu->free(place().memory, planes_[0].data);
+      place().gpu->free(place().memory, data);
     }
   }
-
-  Planes map(Mode /*mode*/, Stream /*stream*/) override { return planes_; }
 
  private:
   static constexpr std::align_val_t cache_line{64};
@@ -34,7 +33,6 @@ class OwnedStorage final : public Storage {
     return static_cast<uint8_t*>(data);
   }
 
-  Planes planes_;
   Counted counted_{allocations};
 };
 

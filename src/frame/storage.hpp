@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "base/immovable.hpp"
 #include "format/layout.hpp"
@@ -26,19 +27,38 @@ struct Place {
 
 enum class Mode { read, write, read_write };
 
+/// What one access wants of a storage.
+struct Use {
+  Mode mode = Mode::read;
+  Stream stream{};
+  bool takes_arrays = false;
+};
+
 /// The memory under a frame. It is destroyed only after the GPU has finished with it.
 class Storage : Immovable {
  public:
-  explicit Storage(Place place) : place_(place) {}
   virtual ~Storage() = default;
 
   Place place() const { return place_; }
 
-  /// The addresses for one access.
-  virtual Planes map(Mode mode, Stream stream) = 0;
+  /// The addresses, if they are the same for every access.
+  const std::optional<Planes>& fixed_planes() const { return fixed_planes_; }
+
+  /// Whether it belongs to a graphics interface, which lends it for one access at a time, and only
+  /// to a thread of its owner's.
+  bool on_loan() const { return !fixed_planes_; }
+
+  /// These two bracket each access.
+  virtual Planes map(const Use& /*use*/) { return fixed_planes_.value(); }
+  virtual void unmap(const Use& /*use*/) {}
+
+ protected:
+  explicit Storage(Place place, std::optional<Planes> fixed_planes = std::nullopt)
+      : place_(place), fixed_planes_(fixed_planes) {}
 
  private:
   Place place_;
+  std::optional<Planes> fixed_planes_;
 };
 
 std::unique_ptr<Storage> allocate_storage(const Layout& layout, Place place);

@@ -12,8 +12,9 @@
 
 namespace fl {
 
-InputFile::InputFile(const std::string& path)
+InputFile::InputFile(const std::string& path, const std::atomic<bool>& stopped)
     : name_(path == "-" ? "standard input" : "'" + path + "'"),
+      stopped_(&stopped),
       descriptor_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   struct stat status {};
@@ -66,7 +67,9 @@ int64_t InputFile::skip(int64_t count) {
 
 size_t InputFile::read_descriptor(std::span<uint8_t> into) {
   size_t done = 0;
-  while (done < into.size()) {
+  while (done < into.size() && !*stopped_) {
+    constexpr int patience_ms = 100;
+    if (!unread_ && !wait_until_ready(descriptor_, Direction::in, patience_ms)) continue;
     const ssize_t count = ::read(descriptor_.get(), into.data() + done, into.size() - done);
     if (count == 0) break;
     if (count > 0) {

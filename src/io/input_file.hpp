@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -13,8 +14,8 @@ namespace fl {
 /// A file or a pipe, read once from front to back and straight into the caller's memory.
 class InputFile {
  public:
-  /// "-" is standard input.
-  explicit InputFile(const std::string& path);
+  /// "-" is standard input. A pipe seems to end once `stopped` is set.
+  InputFile(const std::string& path, const std::atomic<bool>& stopped);
 
   /// For messages: the quoted path, or "standard input".
   const std::string& name() const { return name_; }
@@ -35,6 +36,7 @@ class InputFile {
   size_t read_descriptor(std::span<uint8_t> into);
 
   std::string name_;
+  const std::atomic<bool>* stopped_;
   Descriptor descriptor_;
   std::optional<int64_t> unread_;  ///< In the file, beyond what was peeked.
   std::string peeked_;

@@ -75,10 +75,15 @@ class Muxer final : public Sink {
     stream_ = allocated(avformat_new_stream(context, nullptr));
     describe_stream(track, *stream_);
 
-    if (std::string_view(muxer) != "mp4") return;
+    if (std::string_view(muxer) != "mp4") {
+      if (track.rate.fps() <= 1000) return;
+      fail(Fault::argument, "MKV counts milliseconds, too coarse for {} frames a second; use MP4",
+           track.rate.fps());
+    }
     // Apple's players take HEVC only under this tag.
     if (track.codec == Codec::hevc) stream_->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
-    if (!file_.seekable()) {
+    index_at_end_ = file_.seekable();
+    if (!index_at_end_) {
       check(av_opt_set(context->priv_data, "movflags", "empty_moov+frag_keyframe+default_base_moof",
                        0));
     }
@@ -98,8 +103,12 @@ class Muxer final : public Sink {
   }
 
   void close(Outcome outcome) override {
-    start();
-    check(av_write_trailer(context_.get()));
+    if (outcome != Outcome::damaged) {
+      start();
+      check(av_write_trailer(context_.get()));
+    } else if (index_at_end_) {
+      return;  // Nothing of it plays.
+    }
     file_.close(outcome);
   }
 
@@ -144,6 +153,7 @@ class Muxer final : public Sink {
   ffmpeg::Owned<AVPacket> packet_;
   std::exception_ptr failure_;
   int64_t last_time_ = -1;
+  bool index_at_end_ = false;
   bool started_ = false;
 };
 

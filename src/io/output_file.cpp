@@ -16,9 +16,10 @@ namespace fs = std::filesystem;
 
 OutputFile::OutputFile(const std::string& path, bool overwrite)
     : name_(path == "-" ? "standard output" : "'" + path + "'"), overwrite_(overwrite) {
+  const bool standard = path == "-" || path == "/dev/stdout";
   struct stat old {};
-  const bool exists = path != "-" && ::stat(path.c_str(), &old) == 0;
-  if (path == "-" || (exists && !S_ISREG(old.st_mode))) {
+  const bool exists = !standard && ::stat(path.c_str(), &old) == 0;
+  if (standard || (exists && !S_ISREG(old.st_mode))) {
     descriptor_ = Descriptor(exists ? ::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY)
                                     : ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
     if (!descriptor_) fail(Fault::argument, "cannot write to {}: {}", name_, last_system_error());
@@ -78,20 +79,29 @@ void OutputFile::seek(int64_t position) {
   }
 }
 
-void OutputFile::close(Outcome outcome) {
-  const bool replaces = outcome == Outcome::complete && overwrite_ && seekable() &&
-                        ::access(final_.c_str(), F_OK) == 0;
+bool OutputFile::replaces() const {
+  return overwrite_ && seekable() && ::access(final_.c_str(), F_OK) == 0;
+}
+
+void OutputFile::seal() {
+  if (!descriptor_) return;
   // The new file must be on the disk before the old one goes.
-  const bool flushed = !replaces || ::fsync(descriptor_.get()) == 0 || errno == EINVAL;
+  const bool flushed = !replaces() || ::fsync(descriptor_.get()) == 0 || errno == EINVAL;
   if (!flushed || !descriptor_.close()) {
     fail(Fault::io, "cannot write to {}: {}", name_, last_system_error());
   }
+}
+
+void OutputFile::close(Outcome outcome) {
+  if (outcome != Outcome::damaged) seal();
   if (partial_.empty()) return;
 
+  const bool replacing = outcome == Outcome::complete && replaces();
   const fs::path partial = std::exchange(partial_, {});
-  const bool renamed = (replaces ? std::rename(partial.c_str(), final_.c_str()) == 0
-                                 : rename_if_free(partial.c_str(), final_.c_str()));
-  if (renamed) return;
+  if (replacing ? std::rename(partial.c_str(), final_.c_str()) == 0
+                : outcome != Outcome::damaged && rename_if_free(partial.c_str(), final_.c_str())) {
+    return;
+  }
   if (outcome == Outcome::complete) {
     fail(Fault::io, "cannot create {}: {}; the output is in '{}'", name_, last_system_error(),
          partial.string());

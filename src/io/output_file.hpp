@@ -15,6 +15,7 @@ namespace fl {
 enum class Outcome {
   complete,   ///< It takes its name, replacing an old file if that was allowed.
   cut_short,  ///< It is valid but not whole: it takes its name only if that is free.
+  damaged,    ///< A write failed: what is there stays under the partial name.
 };
 
 /// A file that is written as NAME.partial.EXTENSION and renamed when it is whole, so that a failure
@@ -37,6 +38,12 @@ class OutputFile : Immovable {
     write({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
   }
   void seek(int64_t position);
+
+  /// Whether completing it would replace an old file.
+  bool replaces() const;
+
+  /// Ends the writing, for a file whose outcome is not known yet.
+  void seal();
 
   void close(Outcome outcome);
 

@@ -20,11 +20,16 @@ std::string last_system_error() {
   return std::generic_category().message(errno);
 }
 
+bool wait_until_ready(const Descriptor& descriptor, Direction direction, int timeout_ms) {
+  const short event = direction == Direction::in ? POLLIN : POLLOUT;
+  pollfd wanted{descriptor.get(), event, 0};
+  return ::poll(&wanted, 1, timeout_ms) > 0;
+}
+
 bool retry(const Descriptor& descriptor, Direction direction) {
   if (errno != EAGAIN) return errno == EINTR;
-  pollfd wanted{descriptor.get(), static_cast<short>(direction == Direction::in ? POLLIN : POLLOUT),
-                0};
-  return ::poll(&wanted, 1, -1) >= 0 || errno == EINTR;
+  wait_until_ready(descriptor, direction, -1);
+  return true;
 }
 
 void widen_if_pipe([[maybe_unused]] const Descriptor& descriptor) {

@@ -31,6 +31,9 @@ std::string last_system_error();
 
 enum class Direction { in, out };
 
+/// Whether a read or a write would now return at once. A negative time limit means none.
+bool wait_until_ready(const Descriptor& descriptor, Direction direction, int timeout_ms);
+
 /// After a failed read or write: whether to try again. Waits if the descriptor is non-blocking.
 bool retry(const Descriptor& descriptor, Direction direction);
 

@@ -1,6 +1,7 @@
 #include "io/sink.hpp"
 
-#include <optional>
+#include <utility>
+#include <vector>
 
 #include "base/error.hpp"
 #include "io/muxer.hpp"
@@ -38,9 +39,9 @@ class StreamSink final : public Sink {
 class PictureSink final : public Sink {
  public:
   PictureSink(std::string pattern, bool overwrite)
-      : pattern_(std::move(pattern)), overwrite_(overwrite) {
-    file_.emplace(next_path(), overwrite_);
-  }
+      : pattern_(std::move(pattern)),
+        overwrite_(overwrite),
+        file_(std::make_unique<OutputFile>(next_path(), overwrite_)) {}
 
   void write(const Packet& packet, int64_t /*time*/) override {
     const bool numbered = pattern_.find(placeholder) != std::string::npos;
@@ -50,18 +51,31 @@ class PictureSink final : public Sink {
            "number them with a name such as 'picture{}.png'",
            pattern_, placeholder);
     }
-    if (!file_) file_.emplace(next_path(), overwrite_);
+    if (!file_) open_next();
     file_->write(packet.bytes);
     ++written_;
-    if (numbered) close(Outcome::complete);
+    if (!numbered) return;
+    if (file_->replaces()) {
+      file_->seal();
+      replacements_.push_back(std::move(file_));
+    } else {
+      std::exchange(file_, nullptr)->close(Outcome::complete);
+    }
   }
 
   void close(Outcome outcome) override {
-    if (file_ && written_ > 0) file_->close(outcome);
-    file_.reset();
+    for (const auto& file : replacements_) file->close(outcome);
+    if (file_ && written_ > 0 && outcome != Outcome::damaged) file_->close(outcome);
   }
 
  private:
+  /// By now a name that cannot be used is a failure of the run, not of the call.
+  void open_next() try {
+    file_ = std::make_unique<OutputFile>(next_path(), overwrite_);
+  } catch (const Error& error) {
+    throw Error(Fault::io, error.what());
+  }
+
   static constexpr std::string_view placeholder = "{frame}";
 
   std::string next_path() const {
@@ -75,7 +89,8 @@ class PictureSink final : public Sink {
   std::string pattern_;
   bool overwrite_;
   int64_t written_ = 0;
-  std::optional<OutputFile> file_;
+  std::unique_ptr<OutputFile> file_;
+  std::vector<std::unique_ptr<OutputFile>> replacements_;  ///< They wait for the outcome.
 };
 
 }  // namespace

@@ -26,10 +26,19 @@ SourceInfo apply(const SourceOptions& options, SourceInfo info) {
   return info;
 }
 
+std::unique_ptr<Reader> open_reader(const std::string& name, const SourceOptions& options,
+                                    const std::atomic<bool>& stopped) {
+  if (name == "sim:") return open_simulator(options);
+  InputFile file(name, stopped);
+  if (file.peek(1).empty()) fail(Fault::input, "{} is empty", file.name());
+  if (is_y4m(file)) return open_y4m(std::move(file), options);
+  return open_headerless(std::move(file), options);
+}
+
 class ReaderSource final : public Source {
  public:
-  ReaderSource(std::unique_ptr<Reader> reader, const SourceOptions& options)
-      : reader_(std::move(reader)),
+  ReaderSource(const std::string& name, const SourceOptions& options)
+      : reader_(open_reader(name, options, stopped_)),
         info_(apply(options, reader_->info())),
         limit_(info_.frames.value_or(INT64_MAX)),
         pool_(info_.spec, info_.place, reader_->layout(),
@@ -38,31 +47,31 @@ class ReaderSource final : public Source {
   const SourceInfo& info() const override { return info_; }
 
   std::optional<Frame> read(Deadline deadline) override {
-    if (next_ >= limit_) return std::nullopt;
+    if (next_ >= limit_ || stopped_) return std::nullopt;
     Frame frame = pool_.acquire(deadline);
     const int64_t limit = std::exchange(limit_, next_);  // An end or a failure is final.
-    if (!reader_->read(next_, Access(frame, Mode::write).image())) return std::nullopt;
+    try {
+      if (!reader_->read(next_, Access(frame, Mode::write).image())) return std::nullopt;
+    } catch (const Error&) {
+      if (stopped_) return std::nullopt;  // The frame was cut short on purpose.
+      throw;
+    }
     limit_ = limit;
     frame.set_stamp({info_.rate.duration_of(next_), next_});
     ++next_;
     return frame;
   }
 
+  void stop() noexcept override { stopped_ = true; }
+
  private:
+  std::atomic<bool> stopped_ = false;
   std::unique_ptr<Reader> reader_;
   SourceInfo info_;
   int64_t limit_;
   int64_t next_ = 0;
   Pool pool_;
 };
-
-std::unique_ptr<Reader> open_reader(const std::string& name, const SourceOptions& options) {
-  if (name == "sim:") return open_simulator(options);
-  InputFile file(name);
-  if (file.peek(1).empty()) fail(Fault::input, "{} is empty", file.name());
-  if (is_y4m(file)) return open_y4m(std::move(file), options);
-  return open_headerless(std::move(file), options);
-}
 
 }  // namespace
 
@@ -73,7 +82,7 @@ std::unique_ptr<Source> open_source(const std::string& name, const SourceOptions
     if (value < 0) fail(Fault::argument, "the {} is {}, and cannot be negative", what, value);
   }
   if (options.format && options.size) validate({options.format, *options.size});
-  return std::make_unique<ReaderSource>(open_reader(name, options), options);
+  return std::make_unique<ReaderSource>(name, options);
 }
 
 }  // namespace fl

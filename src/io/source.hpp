@@ -41,6 +41,9 @@ class Source : Immovable {
 
   /// The next frame, stamped, or nothing after the last. The deadline is for a free buffer.
   virtual std::optional<Frame> read(Deadline deadline) = 0;
+
+  /// Ends the input now. Any thread, or a signal handler, may call this.
+  virtual void stop() noexcept = 0;
 };
 
 /// `name` is a path, "-" or "sim:".

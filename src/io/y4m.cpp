@@ -96,9 +96,11 @@ class Y4mReader final : public Reader {
       case 'W': info_.spec.size.width = number(value); break;
       case 'H': info_.spec.size.height = number(value); break;
       case 'C': info_.spec.colour.siting = siting_of(value); break;
-      case 'F':  // 0:0 means unknown.
-        if (const auto [frames, seconds] = ratio(); frames > 0 || seconds > 0) {
+      case 'F':
+        if (const auto [frames, seconds] = ratio(); frames > 0 && seconds > 0) {
           info_.rate = FrameRate::from_fps(static_cast<double>(frames) / seconds);
+        } else {
+          warn("{} does not give its frame rate ({})", file_.name(), field);
         }
         break;
       case 'A':
@@ -113,6 +115,7 @@ class Y4mReader final : public Reader {
         break;
       default:
         if (field == "XCOLORRANGE=FULL") info_.spec.colour.range = Range::full;
+        if (field == "XMATRIX=BT601") info_.spec.colour.matrix = Matrix::bt601;
     }
   }
 
@@ -146,10 +149,11 @@ class Y4mReader final : public Reader {
 }  // namespace
 
 std::string y4m_stream_header(const ImageSpec& spec, FrameRate rate) {
-  return fmt::format("{}W{} H{} F{}:{} Ip A1:1 C{} XCOLORRANGE={}\n", signature, spec.size.width,
+  return fmt::format("{}W{} H{} F{}:{} Ip A1:1 C{} XCOLORRANGE={}{}\n", signature, spec.size.width,
                      spec.size.height, rate.numerator, rate.denominator,
                      chroma_tags.at(static_cast<size_t>(spec.colour.siting)).first,
-                     spec.colour.range == Range::full ? "FULL" : "LIMITED");
+                     spec.colour.range == Range::full ? "FULL" : "LIMITED",
+                     spec.colour.matrix == Matrix::bt601 ? " XMATRIX=BT601" : "");
 }
 
 bool is_y4m(InputFile& file) {

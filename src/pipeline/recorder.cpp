@@ -9,6 +9,8 @@ namespace {
 
 constexpr int pushed_frames = 4;
 
+thread_local const Recorder* recorder_of_this_thread = nullptr;
+
 /// The picture that a container stores of this input.
 ImageSpec stored_image(const ImageSpec& input, const Container& container) {
   ImageSpec image{&find_format(container.format), input.size, input.colour};
@@ -82,6 +84,7 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
 Recorder::~Recorder() {
   if (stopped_) return;
   stop(Outcome::cut_short);
+  finish_due_retirements();
   try {
     if (!failure_reported_) rethrow_failure();
   } catch (const std::exception& failure) {
@@ -94,18 +97,39 @@ void Recorder::push(const Frame& frame) {
     fail(Fault::argument, "the recorder was opened for {} frames, and this one is {}",
          describe(input_), describe(frame.spec()));
   }
+  if (frame.buffer()->storage->on_loan()) {  // Only this thread can read it.
+    Gpu* const gpu = frame.place().gpu;
+    push_copy(frame.place(), frame.stamp().timestamp, [&](const Frame& spare) {
+      if (gpu && !copy_stream_) copy_stream_.emplace(*gpu);
+      copy(frame, spare, gpu ? copy_stream_->get().handle : on_host);
+      return spare.relabelled(frame.spec().colour);
+    });
+    return;
+  }
   Reservation input(frame);
   admit(frame.stamp().timestamp, [&](Deadline) { return std::optional(std::move(input)); });
 }
 
 void Recorder::push(const uint8_t* pixels, size_t pitch, int64_t timestamp) {
   const Image image{input_, Layout::pitched(input_, pitch).planes_at(const_cast<uint8_t*>(pixels))};
+  if (locate(pixels).memory == Memory::device) {
+    fail(Fault::argument, "these pixels are in device memory; wrap them as a frame and push that");
+  }
+  push_copy(Place::host_for(gpu_), timestamp, [&](const Frame& spare) {
+    copy_image(image, Access(spare, Mode::write).image());
+    return spare;
+  });
+}
+
+void Recorder::push_copy(Place place, int64_t timestamp,
+                         const std::function<Frame(const Frame&)>& fill) {
   admit(timestamp, [&](Deadline deadline) -> std::optional<Reservation> {
-    if (!copies_) copies_.emplace(input_, Place::host_for(gpu_), pushed_frames + overlapped_frames);
-    const std::optional<Frame> frame = copies_->try_acquire(deadline);
-    if (!frame) return std::nullopt;
-    copy_image(image, Access(*frame, Mode::write).image());
-    return Reservation(*frame);
+    if (!copies_ || copies_->place() != place) {
+      copies_.emplace(input_, place, pushed_frames + overlapped_frames);
+    }
+    const std::optional<Frame> spare = copies_->try_acquire(deadline);
+    if (!spare) return std::nullopt;
+    return Reservation(fill(*spare));
   });
 }
 
@@ -114,7 +138,7 @@ template <class MakeFrame>
 void Recorder::admit(int64_t timestamp, MakeFrame make_frame) {
   const Clock::time_point arrival = Clock::now();
   const Deadline deadline = Deadline::after_ms(options_.timeout_ms);
-  const std::lock_guard lock(callers_);
+  const std::unique_lock lock = take_turn();
   rethrow_failure();
   if (stopped_) fail(Fault::argument, "the recorder has finished, and takes no more frames");
 
@@ -139,37 +163,50 @@ void Recorder::admit(int64_t timestamp, MakeFrame make_frame) {
 }
 
 void Recorder::finish(Outcome outcome) {
-  const std::lock_guard lock(callers_);
-  if (!stopped_) stop(outcome);
+  if (const std::unique_lock lock = take_turn(); !stopped_) {
+    stop(outcome);
+  } else if (abandoned_ && outcome == Outcome::complete) {
+    fail(Fault::argument, "the recording was abandoned, and can no longer be finished");
+  }
+  finish_due_retirements();
   rethrow_failure();
+}
+
+std::unique_lock<std::mutex> Recorder::take_turn() {
+  if (recorder_of_this_thread == this) {
+    fail(Fault::deadlock, "a callback on the recorder's own thread cannot push to it or finish it");
+  }
+  return std::unique_lock(callers_);
 }
 
 void Recorder::stop(Outcome outcome) {
   stopped_ = true;
-  outcome_ = outcome;
+  abandoned_ = outcome != Outcome::complete;
+  if (abandoned_) outcome_ = outcome;
   pushed_.close();
   develop_thread_.join();
   encode_thread_.join();
+  for (const WorkStream& stream : streams_) attempt([&] { stream.finish(); });
 }
 
 void Recorder::develop_frames() {
-  try {
+  recorder_of_this_thread = this;
+  const bool developed_all = attempt([&] {
     for (size_t turn = 0; const std::optional<Pushed> pushed = pushed_.pop(); ++turn) {
       const Frame& input = pushed->input.frame();
-      Developed developed{encoder_->inputs().acquire(), {}, pushed->timing};
+      Developed developed{encoder_->inputs().acquire(), pushed->timing};
       developer_->develop(input, developed.output,
                           gpu_ ? streams_[turn % streams_.size()].get().handle : on_host);
-      if (gpu_) developed.input = input;
       if (!developed_.push(developed)) break;
     }
-  } catch (...) {
-    note_failure(std::current_exception());
-  }
+  });
+  if (!developed_all) outcome_ = Outcome::cut_short;
   developed_.close();
   pushed_.discard();
 }
 
 void Recorder::encode_frames() {
+  recorder_of_this_thread = this;
   block_write_signals();
   std::deque<Timing> in_encoder;
   bool writing = false;
@@ -182,40 +219,32 @@ void Recorder::encode_frames() {
     writing = false;
     statistics_.frame_written(latency, packet.bytes.size());
   };
-  try {
-    while (std::optional<Developed> developed = developed_.pop()) {
-      if (developed->input) {
-        wait_until_written(developed->output);
-        developed->input.reset();
-      }
+  const bool encoded = attempt([&] {
+    while (const std::optional<Developed> developed = developed_.pop()) {
       in_encoder.push_back(developed->timing);
       encoder_->encode(developed->output, write);
     }
-    encoder_->flush(write);
-  } catch (...) {
-    note_failure(std::current_exception());
-    developed_.discard();
-  }
-  close_sink(writing);
-}
+  });
+  developed_.discard();
+  // Also after a failure, for the good frames that the encoder still holds.
+  const bool flushed = !writing && attempt([&] { encoder_->flush(write); });
 
-void Recorder::close_sink(bool write_failed) {
-  std::unique_lock lock(failure_mutex_);
-  const Outcome outcome = failure_ ? Outcome::cut_short : outcome_.load();
-  lock.unlock();
-  if (!write_failed && (outcome == Outcome::complete || stats().frames_out > 0)) {
-    try {
-      sink_->close(outcome);
-    } catch (...) {
-      note_failure(std::current_exception());
+  const Outcome outcome = encoded && flushed ? outcome_.load() : Outcome::cut_short;
+  if (outcome == Outcome::complete || stats().frames_out > 0) {
+    if (writing || !attempt([&] { sink_->close(outcome); })) {
+      attempt([&] { sink_->close(Outcome::damaged); });
     }
   }
   sink_.reset();
 }
 
-void Recorder::note_failure(std::exception_ptr failure) {
+bool Recorder::attempt(const std::function<void()>& step) noexcept try {
+  step();
+  return true;
+} catch (...) {
   const std::lock_guard lock(failure_mutex_);
-  if (!failure_) failure_ = std::move(failure);
+  if (!failure_) failure_ = std::current_exception();
+  return false;
 }
 
 void Recorder::rethrow_failure() {

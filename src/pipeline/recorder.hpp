@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -64,16 +65,17 @@ class Recorder : Immovable {
   };
   struct Developed {
     Frame output;
-    std::optional<Frame> input;  ///< Held while the GPU reads it, so it is idle when released.
     Timing timing;
   };
 
   template <class MakeFrame>
   void admit(int64_t timestamp, MakeFrame make_frame);
+  void push_copy(Place place, int64_t timestamp, const std::function<Frame(const Frame&)>& fill);
+  std::unique_lock<std::mutex> take_turn();
   void develop_frames();
   void encode_frames();
-  void close_sink(bool write_failed);
-  void note_failure(std::exception_ptr failure);
+  /// Returns whether the step succeeded. The first failure is kept for the caller.
+  bool attempt(const std::function<void()>& step) noexcept;
   void rethrow_failure();
   void stop(Outcome outcome);
 
@@ -87,15 +89,17 @@ class Recorder : Immovable {
   std::unique_ptr<Sink> sink_;
   Statistics statistics_;
 
-  std::mutex callers_;  ///< Pushes and finish() take turns. It guards the next three.
+  std::mutex callers_;  ///< Pushes and finish() take turns. It guards this group.
   FrameClock clock_;
-  std::optional<Pool> copies_;  ///< For pixels that are pushed by address.
+  std::optional<Pool> copies_;  ///< For pixels that cannot be read after the push.
+  std::optional<WorkStream> copy_stream_;
   bool stopped_ = false;
+  bool abandoned_ = false;
 
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
   bool failure_reported_ = false;
-  std::atomic<Outcome> outcome_ = Outcome::cut_short;
+  std::atomic<Outcome> outcome_ = Outcome::complete;
 
   Channel<Pushed> pushed_;
   Channel<Developed> developed_;

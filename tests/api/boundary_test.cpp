@@ -43,6 +43,17 @@ TEST(Boundary, NullArgumentsGetAStatus) {
   expect_null("path", fl_recorder_open(nullptr, &spec, nullptr, &recorder));
   expect_null("recorder", fl_recorder_push_frame(nullptr, real.get()));
   expect_null("recorder", fl_recorder_finish(nullptr));
+  fl_pin* pin = nullptr;
+  expect_null("planes", fl_frame_wrap(&spec, nullptr, 1, nullptr, nullptr, &frame));
+  expect_null("planes[].data", fl_frame_wrap(&spec, planes.data(), 1, nullptr, nullptr, &frame));
+  expect_null("frame", fl_frame_region(nullptr, 0, 0, 1, 1, &frame));
+  expect_null("frame", fl_frame_continuous(nullptr, FL_MEMORY_HOST, FL_HOST, &frame));
+  expect_null("frame", fl_frame_wait(nullptr));
+  expect_null("data", fl_pin_create(nullptr, 1, 0, &pin));
+  expect_null("readback", fl_readback_submit(nullptr, real.get(), 0));
+  expect_null("readback", fl_readback_receive(nullptr, 0, &frame));
+  fl_pin_release(nullptr);
+  fl_readback_release(nullptr);
   expect_null("fl_counters", fl_get_counters(nullptr, sizeof(fl_counters)));
   fl_frame_release(nullptr);
   fl_pool_release(nullptr);

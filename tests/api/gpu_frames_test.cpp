@@ -1,6 +1,7 @@
 #include <future>
 #include <vector>
 
+#include "api/coded.hpp"
 #include "api/support.hpp"
 #include "support/kernels.hpp"
 
@@ -16,15 +17,8 @@ class GpuFrames : public testing::Test {
  protected:
   void SetUp() override { NEED_GPU(); }
 
-  static Rectangle rectangle(const WriteAccess& pixels) {
+  static Pixels rectangle(const WriteAccess& pixels) {
     return {pixels.data(), pixels.pitch(), size.width, size.height};
-  }
-
-  static std::vector<uint8_t> bytes_of(const Frame& frame, size_t count) {
-    const Frame packed({size, frame.spec().format, Memory::host, 0, 1});
-    copy(frame, packed);
-    const ReadAccess pixels = packed.read();
-    return {pixels.data(), pixels.data() + count};
   }
 
   static constexpr size_t area = size_t{size.width} * size.height;
@@ -45,7 +39,7 @@ TEST_F(GpuFrames, DevelopingWorksBetweenAnyMemoriesOnEitherDevice) {
           painted.set_stamp({5, level});
           copy(painted, raw, where);
           developer.develop(raw, rgb, where);
-          EXPECT_EQ(bytes_of(rgb, 3 * area), std::vector<uint8_t>(3 * area, level));
+          EXPECT_EQ(bytes_of(rgb), std::vector<uint8_t>(3 * area, level));
           EXPECT_EQ(rgb.stamp().sequence, level);
         }
       }
@@ -67,7 +61,7 @@ TEST_F(GpuFrames, AConsumerWaitsForAStalledProducerAndTheHostDoesNot) {
     }
     developer.develop(raw, rgb, consumer);
     EXPECT_TRUE(level == 0 || launches_may_block() || producer.busy());
-    EXPECT_EQ(bytes_of(rgb, 3 * area), std::vector<uint8_t>(3 * area, level));
+    EXPECT_EQ(bytes_of(rgb), std::vector<uint8_t>(3 * area, level));
   }
 }
 
@@ -98,7 +92,7 @@ TEST_F(GpuFrames, EachStepWorksFromAThreadThatNeverUsedCuda) {
   fresh([&] { paint(*raw, 9); });
   fresh([&] { developer->develop(*raw, *rgb, cudaStreamPerThread); });
   fresh([&] { rgb->read(cudaStreamLegacy).end(); });
-  EXPECT_EQ(fresh([&] { return bytes_of(*rgb, 3 * area); }), std::vector<uint8_t>(3 * area, 9));
+  EXPECT_EQ(fresh([&] { return bytes_of(*rgb); }), std::vector<uint8_t>(3 * area, 9));
   fresh([&] { developer.reset(); });
   fresh([&] { pool.reset(); });
   fresh([&] { rgb.reset(); });
@@ -112,7 +106,7 @@ TEST_F(GpuFrames, RunningOutOfMemoryIsAStatusAndHarmsNothing) {
   const Frame rgb({size, "rgb", Memory::device});
   paint(raw, 3);
   Developer().develop(raw, rgb);
-  EXPECT_EQ(bytes_of(rgb, 3 * area), std::vector<uint8_t>(3 * area, 3));
+  EXPECT_EQ(bytes_of(rgb), std::vector<uint8_t>(3 * area, 3));
 }
 
 }  // namespace

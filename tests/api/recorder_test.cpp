@@ -1,6 +1,8 @@
 #include <sys/stat.h>
 
+#include <atomic>
 #include <future>
+#include <thread>
 #include <vector>
 
 #include "api/support.hpp"
@@ -131,6 +133,32 @@ TEST_P(Recording, AnUnfinishedRecordingKeepsItsFramesAndTheOldFile) {
   Recorder(scratch.path("out.rgb"), options).push(std::vector<uint8_t>(pixels, 7).data());
   EXPECT_EQ(scratch.read("out.rgb"), "old");
   EXPECT_EQ(levels("out.partial.rgb"), std::vector{7});
+}
+
+TEST_P(Recording, AnAbandonedRecordingCannotBeFinished) {
+  Recorder recorder(scratch.path("out.rgb"), options);
+  recorder.abandon();
+  EXPECT_ERROR(FL_ERROR_ARGUMENT, "abandoned", recorder.finish());
+  EXPECT_TRUE(scratch.names().empty());
+}
+
+TEST_P(Recording, ReleaseCallbacksHaveEndedWhenItFinishes) {
+  std::vector<uint8_t> memory(40 * pixels);
+  for (size_t at = 0; at < memory.size(); ++at) memory[at] = at / pixels;
+  std::optional<Pin> pin;
+  if (GetParam() != cpu) pin.emplace(memory.data(), memory.size());
+  Recorder recorder(scratch.path("out.rgb"), spec, options);
+  std::atomic<int> released = 0;
+  for (size_t at = 0; at < memory.size(); at += pixels) {
+    recorder.push(Frame::wrap(spec, {{&memory[at], 0}}, [&, at] {
+      std::memset(&memory[at], 0xee, pixels);
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      ++released;
+    }));
+  }
+  recorder.finish();
+  EXPECT_EQ(released, 40);
+  EXPECT_EQ(levels("out.rgb"), counting(40));
 }
 
 TEST_P(Recording, AWriteFailureReachesTheCallerAndFreesTheFrames) {

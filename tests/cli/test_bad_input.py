@@ -30,6 +30,8 @@ FRAME = 64 * 48
         (f"in.raw a.mp4 {GREYS} --stats in.raw", "would write over"),
         (f"in.raw a.mp4 {GREYS} --what", "--what"),
         (f"in.raw a.h264 {GREYS} --codec hevc", "cannot hold HEVC"),
+        (f"in.raw a.mkv {GREYS} --fps 2000", "use MP4"),
+        ("sim: a.mp4 --stats in.raw", "holds something else"),
         (f"in.raw a.avi {GREYS}", "mp4, mkv"),
         (f"in.raw a.png {GREYS}", "--frames 1"),
         (f"in.raw nowhere/a.mp4 {GREYS}", "No such file"),
@@ -97,8 +99,42 @@ def test_a_full_disk_is_a_failure_that_spares_the_old_file(container):
     old.write_text("old")
     done = convert(f"sim: {old} {source} --overwrite --device cpu", status=1, preexec_fn=limit)
     assert "File too large" in done.message
-    assert files() == [old.name]
+    assert set(files()) <= {old.name, f"a.partial.{container}"}
+    assert ("a.partial" in done.message) == (len(files()) == 2)
     assert old.read_text() == "old"
+
+
+def test_a_full_disk_keeps_the_frames_that_fitted():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10 * FRAME, 10 * FRAME))
+
+    convert(f"- a.rgb {GREYS} --device cpu", input=greys(9), status=1, preexec_fn=limit)
+    assert Path("a.partial.rgb").read_bytes()[: 9 * FRAME : 3] == greys(3)
+
+
+def test_a_failed_run_replaces_no_numbered_picture():
+    Path("a000000.png").write_text("old")
+    convert(f"- a{{frame}}.png {GREYS} --overwrite", input=greys(3)[:-1], status=1)
+    assert Path("a000000.png").read_text() == "old"
+    assert files() == ["a000000.partial.png", "a000000.png", "a000001.png"]
+
+
+def test_messages_never_reach_the_output_when_standard_error_is_closed():
+    arguments = command("convert sim: a.y4m --size 65x48 --frames 1")
+    subprocess.run(arguments, preexec_fn=lambda: os.close(2), check=True)
+    assert Path("a.y4m").read_bytes().startswith(b"YUV4MPEG2")
+
+
+def test_a_stalled_pipe_can_be_interrupted():
+    child = subprocess.Popen(command(f"convert - a.y4m {GREYS}"), stdin=subprocess.PIPE)
+    child.stdin.write(greys(3)[:-1])
+    child.stdin.flush()
+    while not (files() and os.path.getsize(files()[0]) > 3 * FRAME):
+        assert child.poll() is None
+        time.sleep(0.02)
+    child.terminate()
+    assert child.wait(30) == 1
+    assert decode("a.y4m").size == 3 * FRAME
 
 
 def test_a_closed_pipe_is_a_failure_and_not_a_signal():

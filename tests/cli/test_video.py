@@ -135,9 +135,11 @@ def test_progress_shows_only_on_a_terminal():
 
 
 def test_peak_memory_does_not_grow_with_the_input(device):
+    environment = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
+
     def peak_kilobytes(frames):
         arguments = f"convert sim: /dev/null --container nv12 --size 640x480 --device {device}"
-        child = subprocess.Popen(command(arguments, "--frames", frames))
+        child = subprocess.Popen(command(arguments, "--frames", frames), env=environment)
         _, status, usage = os.wait4(child.pid, 0)
         assert status == 0
         return usage.ru_maxrss

@@ -139,6 +139,22 @@ TEST_F(Ordering, MemoryOutlivesItsHandlesUntilTheGpuHasFinished) {
   EXPECT_EQ(gpu.live_buffers(), 0);
 }
 
+TEST_F(Ordering, CatchingUpDoesNotWaitForWorkThatIsStillRunning) {
+  write(Frame::allocate(spec, managed), a, 1);
+  write(Frame::allocate(spec, managed), b, 1);
+  gpu.run(b);
+  finish_due_retirements();
+  EXPECT_EQ(gpu.live_buffers(), 2);
+}
+
+TEST_F(Ordering, ARegionIsOrderedWithItsFrame) {
+  write(frame->region({1, 2}, {2, 2}).region({1, 1}, {1, 1}), a, 8);
+  read(frame->region({2, 3}, {1, 1}), b, seen);
+  EXPECT_FALSE(gpu.run(b));
+  EXPECT_TRUE(gpu.run(a) && gpu.run(b));
+  EXPECT_EQ(seen, 8);
+}
+
 TEST_F(Ordering, APoolLendsOnlyWhatTheGpuHasFinishedWith) {
   const Pool pool(spec, managed, 2);
   read(pool.acquire(), a, seen);

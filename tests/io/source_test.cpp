@@ -43,10 +43,10 @@ TEST_F(Sources, HeaderlessFramesLoseTheirOffsetAndPadding) {
 
 TEST_F(Sources, Y4mDescribesItself) {
   const auto source = open(
-      "YUV4MPEG2 W2 H2 F30000:1001 Ip A0:0 C420mpeg2 XCOLORRANGE=FULL\nFRAME "
+      "YUV4MPEG2 W2 H2 F30000:1001 Ip A0:0 C420mpeg2 XCOLORRANGE=FULL XMATRIX=BT601\nFRAME "
       "Xa\nabcd..FRAME\nefgh..");
   EXPECT_EQ(source->info().rate, (FrameRate{30000, 1001}));
-  EXPECT_EQ(source->info().spec.colour, (Colour{Matrix::bt709, Range::full, Siting::left}));
+  EXPECT_EQ(source->info().spec.colour, (Colour{Matrix::bt601, Range::full, Siting::left}));
   EXPECT_EQ(drain(*source), "abcdefgh");
 }
 
@@ -57,7 +57,7 @@ TEST_F(Sources, BadY4mNamesItsFault) {
   EXPECT_FAULT(input, "\"444\"", open("YUV4MPEG2 W2 H2 C444\nFRAME\n"));
   EXPECT_FAULT(input, "has no end", open("YUV4MPEG2 W2 H2"));
   EXPECT_FAULT(input, "no frames", open("YUV4MPEG2 W2 H2\n"));
-  EXPECT_FAULT(argument, "frame rate", open("YUV4MPEG2 W2 H2 F30:0\nFRAME\nabcdef"));
+  EXPECT_FAULT(argument, "frame rate", open("YUV4MPEG2 W2 H2 F3000000:1\nFRAME\nabcdef"));
   EXPECT_FAULT(input, "1 x 12 + 8", open("YUV4MPEG2 W2 H2\nFRAME\nabcdefFRAME\nab"));
   EXPECT_FAULT(input, "no FRAME marker",
                drain(*open("YUV4MPEG2 W2 H2\nFRAME\nabcdefFRAMX\nabcdef")));

@@ -14,15 +14,15 @@ __global__ void spin(int microseconds) {
   while (nanoseconds() < end) __nanosleep(1000);
 }
 
-__device__ uint32_t* row_of(Rectangle pixels) {
+__device__ uint32_t* row_of(Pixels pixels) {
   return reinterpret_cast<uint32_t*>(static_cast<char*>(pixels.data) + blockIdx.x * pixels.pitch);
 }
 
-__global__ void fill_words(Rectangle pixels, uint32_t value) {
+__global__ void fill_words(Pixels pixels, uint32_t value) {
   for (size_t i = threadIdx.x; i < pixels.row_bytes / 4; i += blockDim.x) row_of(pixels)[i] = value;
 }
 
-__global__ void count_words(Rectangle pixels, uint32_t value, uint32_t* count) {
+__global__ void count_words(Pixels pixels, uint32_t value, uint32_t* count) {
   for (size_t i = threadIdx.x; i < pixels.row_bytes / 4; i += blockDim.x) {
     if (row_of(pixels)[i] != value) atomicAdd(count, 1);
   }
@@ -44,12 +44,12 @@ void stall(cudaStream_t stream, int microseconds) {
   cuda_check(cudaGetLastError());
 }
 
-void fill(cudaStream_t stream, Rectangle pixels, uint32_t value) {
+void fill(cudaStream_t stream, Pixels pixels, uint32_t value) {
   fill_words<<<pixels.rows, 128, 0, stream>>>(pixels, value);
   cuda_check(cudaGetLastError());
 }
 
-void count_wrong(cudaStream_t stream, Rectangle pixels, uint32_t value, uint32_t* count) {
+void count_wrong(cudaStream_t stream, Pixels pixels, uint32_t value, uint32_t* count) {
   count_words<<<pixels.rows, 128, 0, stream>>>(pixels, value, count);
   cuda_check(cudaGetLastError());
 }

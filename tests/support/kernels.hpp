@@ -28,7 +28,7 @@ class CudaStream {
   cudaStream_t stream_ = nullptr;
 };
 
-struct Rectangle {
+struct Pixels {
   void* data;
   size_t pitch;
   size_t row_bytes;
@@ -39,9 +39,9 @@ struct Rectangle {
 void stall(cudaStream_t stream, int microseconds);
 
 /// Sets every 32-bit word.
-void fill(cudaStream_t stream, Rectangle pixels, uint32_t value);
+void fill(cudaStream_t stream, Pixels pixels, uint32_t value);
 
 /// Adds to `*count` the 32-bit words that differ from `value`.
-void count_wrong(cudaStream_t stream, Rectangle pixels, uint32_t value, uint32_t* count);
+void count_wrong(cudaStream_t stream, Pixels pixels, uint32_t value, uint32_t* count);
 
 }  // namespace testing_support

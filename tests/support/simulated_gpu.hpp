@@ -51,6 +51,9 @@ class SimulatedGpu final : public fl::Gpu {
     --buffers_;
   }
 
+  void lock_pages(void* /*data*/, size_t /*bytes*/) override {}
+  void unlock_pages(void* /*data*/) noexcept override {}
+
   StreamHandle take_stream() override {
     const std::lock_guard lock(mutex_);
     return &streams_.emplace_back();

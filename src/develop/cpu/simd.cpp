@@ -55,6 +55,7 @@ void develop_rows(const DevelopJob& job, int top, int bottom) {
   switch (job.source.spec.format->family) {
     case Family::rgb: return read_with<RgbReader>(job, top, bottom);
     case Family::yuv420: return read_with<YuvReader>(job, top, bottom);
+    case Family::array: return;  // No valid job has one.
     case Family::bayer:
       return job.demosaic == Demosaic::malvar
                  ? read_with<BayerReader<Demosaic::malvar>>(job, top, bottom)

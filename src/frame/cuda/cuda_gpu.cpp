@@ -15,6 +15,21 @@ using cuda::check;
 using cuda::ContextScope;
 using cuda::native;
 
+cudaError_t queue_copy(Plane from, Plane to, PlaneExtent extent, cudaStream_t stream) {
+  const auto [bytes, rows] = extent;
+  constexpr cudaMemcpyKind kind = cudaMemcpyDefault;
+  if (from.array) {
+    return cudaMemcpy2DFromArrayAsync(to.data, to.pitch, static_cast<cudaArray_t>(from.array), 0, 0,
+                                      bytes, rows, kind, stream);
+  }
+  if (to.array) {
+    return cudaMemcpy2DToArrayAsync(static_cast<cudaArray_t>(to.array), 0, 0, from.data, from.pitch,
+                                    bytes, rows, kind, stream);
+  }
+  if (rows == 1) return cudaMemcpyAsync(to.data, from.data, bytes, kind, stream);
+  return cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, bytes, rows, kind, stream);
+}
+
 class CudaGpu final : public Gpu {
  public:
   explicit CudaGpu(int ordinal)
@@ -47,6 +62,25 @@ class CudaGpu final : public Gpu {
   void free(Memory memory, void* data) noexcept override {
     const ContextScope scope(context_);
     memory == Memory::pinned ? cudaFreeHost(data) : cudaFree(data);
+  }
+
+  void lock_pages(void* data, size_t bytes) override {
+    const ContextScope scope(context_);
+    int same_address = 0;
+    check(cudaDeviceGetAttribute(&same_address, cudaDevAttrCanUseHostPointerForRegisteredMem,
+                                 ordinal_),
+          "describe the GPU");
+    if (!same_address) {
+      fail(Fault::unavailable, "GPU {} cannot use page-locked memory at its host address",
+           ordinal_);
+    }
+    check(cudaHostRegister(data, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped),
+          "page-lock the memory");
+  }
+
+  void unlock_pages(void* data) noexcept override {
+    const ContextScope scope(context_);
+    cudaHostUnregister(data);
   }
 
   StreamHandle take_stream() override {
@@ -110,12 +144,7 @@ class CudaGpu final : public Gpu {
 
   void copy(Plane from, Plane to, PlaneExtent extent, StreamHandle stream) override {
     const ContextScope scope(context_);
-    check(extent.rows == 1
-              ? cudaMemcpyAsync(to.data, from.data, extent.row_bytes, cudaMemcpyDefault,
-                                native(stream))
-              : cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, extent.row_bytes,
-                                  extent.rows, cudaMemcpyDefault, native(stream)),
-          "copy a frame");
+    check(queue_copy(from, to, extent, native(stream)), "copy a frame");
   }
 
  private:

@@ -46,9 +46,8 @@ void* driver_symbol(const char* name) {
 CUcontext retain_primary_context(int ordinal) {
   CUdevice device = 0;
   CUcontext context = nullptr;
-  CUresult result = driver().get_device(&device, ordinal);
-  if (result == CUDA_SUCCESS) result = driver().retain_context(&context, device);
-  check(static_cast<cudaError_t>(result), "start the GPU");  // The two APIs share their codes.
+  check(driver().get_device(&device, ordinal), "find the GPU");
+  check(driver().retain_context(&context, device), "start the GPU");
   return context;
 }
 

@@ -12,6 +12,10 @@ namespace fl::cuda {
 /// Throws unless `result` is success. `action` completes "CUDA could not ...".
 void check(cudaError_t result, const char* action);
 
+inline void check(CUresult result, const char* action) {
+  check(static_cast<cudaError_t>(result), action);  // The two interfaces share their codes.
+}
+
 /// A driver function, found at run time: a build with CUDA must start without a driver.
 void* driver_symbol(const char* name);
 

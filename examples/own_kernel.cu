@@ -1,0 +1,45 @@
+// Your kernel, on your stream, between two of framelane's steps; and an array that comes out of it.
+
+#include <framelane/framelane.hpp>
+
+#include "example.hpp"
+
+__global__ void invert_and_count(uint8_t* rgb, size_t pitch, int row_bytes, int* histogram) {
+  for (int x = threadIdx.x; x < row_bytes; x += blockDim.x) {
+    uint8_t& sample = rgb[blockIdx.x * pitch + x];
+    sample = 255 - sample;
+    atomicAdd(&histogram[sample], 1);
+  }
+}
+
+bool example() {
+  using framelane::Memory;
+  need_gpu();
+  cudaStream_t stream;
+  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+
+  framelane::Source camera("sim:", {.size = {640, 480}});
+  const framelane::Frame rgb({.size = {640, 480}, .format = "rgb", .memory = Memory::device});
+  const framelane::Frame histogram({.size = {256, 1}, .format = "i32", .memory = Memory::device});
+  framelane::Recorder recorder("negative.y4m", rgb.spec(), {.overwrite = true});
+  framelane::Developer developer;
+
+  for (int i = 0; i < 10; ++i) {
+    developer.develop(camera.read().value(), rgb, stream);
+    {
+      const auto pixels = rgb.modify(stream);
+      const auto counts = histogram.write(stream);
+      cudaMemsetAsync(counts.data(), 0, 256 * sizeof(int), stream);
+      invert_and_count<<<480, 256, 0, stream>>>(pixels.data(), pixels.pitch(), 3 * 640,
+                                                counts.as<int>());
+    }
+    recorder.push(rgb);  // It works on its own streams, behind the kernel.
+  }
+  recorder.finish();
+
+  const auto counts = histogram.continuous(Memory::host).read();
+  cudaStreamDestroy(stream);
+  int total = 0;
+  for (int level = 0; level < 256; ++level) total += counts.as<int>()[level];
+  return total == 3 * 640 * 480;
+}

@@ -1,0 +1,52 @@
+#include "frame/wrapped_storage.hpp"
+
+#include "base/error.hpp"
+
+namespace fl {
+namespace {
+
+void require_in(Place place, const uint8_t* address, const std::string& what) {
+  const Whereabouts real = locate(address);
+  // Calling pinned or managed memory pageable only forgoes some speed.
+  const bool harmless = place.memory == Memory::host && real.memory != Memory::device;
+  if (real.memory != place.memory && !harmless) {
+    fail(Fault::argument, "{} ({}) was said to be in {} memory, but CUDA finds {}{}", what,
+         static_cast<const void*>(address), name_of(place.memory),
+         real.memory == Memory::host ? "pageable or unallocated memory"
+                                     : fmt::format("{} memory", name_of(real.memory)),
+         place.memory == Memory::pinned && real.memory == Memory::host ? "; pin it first" : "");
+  }
+  if (real.memory == Memory::device && real.ordinal != place.gpu->ordinal()) {
+    fail(Fault::argument, "{} was said to be on GPU {}, but is on GPU {}", what,
+         place.gpu->ordinal(), real.ordinal);
+  }
+}
+
+Planes checked_planes(const ImageSpec& spec, Place place, Planes planes) {
+  if (!planes[1].data) planes = Layout::pitched(spec, planes[0].pitch).planes_at(planes[0].data);
+  for (int i = 0; i < spec.format->planes; ++i) {
+    Plane& plane = planes[i];
+    const auto [row_bytes, rows] = spec.extent(i);
+    if (plane.pitch == 0) plane.pitch = row_bytes;
+    validate_pitch(spec, i, plane.pitch);
+    require_in(place, plane.data, fmt::format("plane {}", i));
+    require_in(place, plane.row(rows - 1) + row_bytes - 1, fmt::format("the end of plane {}", i));
+  }
+  return planes;
+}
+
+}  // namespace
+
+WrappedStorage::WrappedStorage(const ImageSpec& spec, Place place, const Planes& given)
+    : Storage(place, checked_planes(spec, place, given)) {
+  for (int i = 0; i < spec.format->planes && place.memory == Memory::pinned; ++i) {
+    pins_[i] = Pin::covering((*fixed_planes())[i].data);
+  }
+}
+
+WrappedStorage::~WrappedStorage() {
+  pins_ = {};  // The callback may free the memory.
+  if (release_) release_(user_);
+}
+
+}  // namespace fl

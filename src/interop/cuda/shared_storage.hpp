@@ -1,0 +1,39 @@
+#pragma once
+
+#include "frame/storage.hpp"
+#include "interop/gl_frames.hpp"
+
+namespace fl::cuda {
+
+/// Device memory that a graphics interface lends. An access gets that memory itself if it can use
+/// it as it is. If the memory is a CUDA array, which has no addresses, or lies bottom row first,
+/// the access works on a stand-in that was allocated at the start.
+class SharedStorage : public Storage {
+ public:
+  Planes map(const Use& use) final;
+  void unmap(const Use& use) final;
+
+ protected:
+  SharedStorage(const gl::Content& content, Gpu& gpu, bool arrays);
+
+  /// Throws unless the memory can be used in this way, from this thread.
+  virtual void require_usable(Mode /*mode*/) const {}
+
+  /// Between these two, work on the stream has the memory to itself.
+  virtual Planes borrow(Stream stream) = 0;
+  virtual void give_back(Stream stream) = 0;
+
+ private:
+  bool direct(const Use& use) const { return !bottom_first_ && (!arrays_ || use.takes_arrays); }
+  void exchange(Mode mode, Stream stream);
+
+  ImageSpec spec_;
+  bool bottom_first_;
+  bool arrays_;
+  std::unique_ptr<Storage> stand_in_;
+};
+
+/// Queues turning a stand-in upside down, in place.
+void flip_rows(const Image& image, Stream stream);
+
+}  // namespace fl::cuda

@@ -42,9 +42,16 @@ TEST_P(GlLifetime, WhatDoesNotMatchIsRefused) {
 
 TEST_P(GlLifetime, AResizeOrADeletionIsNamed) {
   const GLuint name = mutable_texture(0, 16);
-  const Frame old = gl::texture(name, options("rgba", size));
+  {
+    const Frame old = gl::texture(name, options("rgba", size));
+    mutable_texture(name, 32);
+    if (shared() && glGetError() == GL_INVALID_OPERATION) {
+      fill(old);  // NVIDIA's OpenGL refuses to resize a texture that CUDA has registered.
+    } else {
+      EXPECT_ERROR(FL_ERROR_GL, "resized", fill(old));
+    }
+  }
   mutable_texture(name, 32);
-  EXPECT_ERROR(FL_ERROR_GL, "resized", fill(old));
   const Frame resized = gl::texture(name, options("rgba", {32, 8}));
   fill(resized);
   EXPECT_EQ(texture_bytes(name, GL_RGBA, GL_UNSIGNED_BYTE, 1024),
@@ -54,7 +61,9 @@ TEST_P(GlLifetime, AResizeOrADeletionIsNamed) {
 
   const Frame buffer = gl::buffer(make_buffer(512), options("rgba", size));
   glBufferData(GL_ARRAY_BUFFER, 16, nullptr, GL_STATIC_DRAW);
-  EXPECT_ERROR(FL_ERROR_GL, "resized", fill(buffer));
+  if (!shared() || glGetError() == GL_NO_ERROR) {
+    EXPECT_ERROR(FL_ERROR_GL, "resized", fill(buffer));
+  }
 }
 
 TEST_P(GlLifetime, OnlyItsOwnOrASharingContextWillDo) {

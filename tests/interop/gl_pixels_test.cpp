@@ -123,7 +123,10 @@ TEST_P(GlPixels, AnEglImageGoesBothWays) {
     const Frame frame = gl::egl_image(image, options("rgba", size, flipped));
     copy(coded_frame({size, "rgba", memory()}), frame);
     const Bytes stored = coded_bytes("rgba", whole, flipped);
-    EXPECT_EQ(texture_bytes(texture, GL_RGBA, GL_UNSIGNED_BYTE, stored.size()), stored);
+    Bytes seen(stored.size());
+    draw_into(texture);
+    glReadPixels(0, 0, 37, 11, GL_RGBA, GL_UNSIGNED_BYTE, seen.data());
+    EXPECT_EQ(seen, stored);
     EXPECT_EQ(bytes_of(frame), coded_bytes("rgba", whole));
   }
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "37x11", gl::egl_image(image, options("rgba", {8, 8})));

@@ -97,7 +97,7 @@ void add_video_options(Group group, framelane::EncodeOptions& encode) {
   using namespace framelane;
   group.choice<Codec>("--codec", "[h264]", encode.codec,
                       {{"h264", Codec::h264}, {"hevc", Codec::hevc}});
-  group.text("--encoder", "auto|software", "[auto]", encode.encoder);
+  group.text("--encoder", "auto|nvenc|cuda|software", "[auto]", encode.encoder);
   group.choice<Preset>("--preset", "[balanced]", encode.preset,
                        {{"fast", Preset::fast}, {"balanced", Preset::balanced}});
   group.integer("--qp", "N", "A constant quantiser, 0 to 51 [constant quality]", encode.qp, 0, 51);

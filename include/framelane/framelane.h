@@ -409,15 +409,28 @@ enum { FL_PRESET_BALANCED = 0, FL_PRESET_FAST = 1 };
 
 typedef struct fl_encode_options {
   size_t struct_size;
-  const char* encoder; /* "auto" (the default, also as NULL) or "software" */
-  int64_t bitrate;     /* bits a second; default 0: constant quality */
-  fl_codec codec;      /* FL_CODEC_AUTO is H.264, unless the container says otherwise */
+  const char*
+      encoder;     /* "nvenc", "cuda", "software", or by default the first of those that works */
+  int64_t bitrate; /* bits a second; default 0: constant quality */
+  fl_codec codec;  /* FL_CODEC_AUTO is H.264, unless the container says otherwise */
   fl_preset preset;
   int32_t qp;  /* a constant quantiser, 0 to 51, instead of `bitrate`; default -1, none */
   int32_t gop; /* most frames from one key frame to the next; default 0, two seconds' worth */
 } fl_encode_options;
 
 FL_API fl_status fl_encode_options_init(fl_encode_options* options, size_t struct_size);
+
+/* One encoded frame. H.264 and HEVC are Annex B, with parameter sets in each key frame. */
+typedef struct fl_packet {
+  size_t struct_size;
+  const uint8_t* data; /* valid during the callback */
+  size_t size;
+  int64_t time; /* from the first frame */
+  int32_t key_frame;
+} fl_packet;
+
+/* Runs on the recorder's thread, in the order of the frames. A slow one holds the recorder back. */
+typedef void (*fl_packet_callback)(const fl_packet* packet, void* user);
 
 typedef struct fl_recorder_options {
   size_t struct_size;
@@ -429,6 +442,8 @@ typedef struct fl_recorder_options {
   int32_t overwrite;                 /* non-zero: fl_recorder_finish may replace an existing file */
   int32_t timeout_ms;     /* how long a push waits for room in the queue; default FL_FOREVER */
   int32_t drop_when_full; /* non-zero: after that wait, count the frame as dropped and succeed */
+  fl_packet_callback on_packet; /* default NULL */
+  void* on_packet_user;
 } fl_recorder_options;
 
 FL_API fl_status fl_recorder_options_init(fl_recorder_options* options, size_t struct_size);
@@ -444,17 +459,27 @@ typedef struct fl_recorder_stats {
   double latency_p99_ms;
   double latency_max_ms;
   const char* device;  /* "cpu" or "cuda:N"; valid as long as the recorder */
-  const char* encoder; /* "software", "png" or "none"; likewise */
+  const char* encoder; /* "nvenc", "cuda", "software", "png" or "none"; likewise */
 } fl_recorder_stats;
 
 typedef struct fl_recorder fl_recorder;
 
-/* Starts writing `path`, or standard output for "-". `frames` gives the size and format of what
- * will be pushed. Its matrix and range are the video's: Bayer and RGB are converted to them, and
- * YCbCr frames that have them are encoded untouched. Developing and encoding run on the recorder's
- * own threads; a failure there is returned by the next push and by fl_recorder_finish. */
+/* Starts writing `path`, or standard output for "-", or with NULL nothing but `on_packet`. `frames`
+ * gives the size and format of what will be pushed. Its matrix and range are the video's: Bayer and
+ * RGB are converted to them, and YCbCr frames that have them are encoded untouched. Developing and
+ * encoding run on the recorder's own threads; a failure there is returned by the next push and by
+ * fl_recorder_finish. */
 FL_API fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
                                   const fl_recorder_options* options, fl_recorder** recorder);
+
+/* Lends one of the encoder's own frames, for you to fill and push: it is then encoded in place. Ask
+ * it for its format and memory, which are the encoder's choice. */
+FL_API fl_status fl_recorder_acquire(fl_recorder* recorder, int32_t timeout_ms, fl_frame** frame);
+
+/* These take effect with the next frame that is pushed. The bitrate can change if the recorder was
+ * opened with one, unless its encoder is libx265. */
+FL_API fl_status fl_recorder_request_key_frame(fl_recorder* recorder);
+FL_API fl_status fl_recorder_set_bitrate(fl_recorder* recorder, int64_t bitrate);
 
 /* Queues a frame from any memory without copying it. You may release the frame at once; a write to
  * it waits until the recorder has read it. Timestamps must increase, and are counted from the

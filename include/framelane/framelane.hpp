@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -123,6 +124,7 @@ struct RecorderOptions {
   bool overwrite = false;
   Timeout timeout = forever;
   bool drop_when_full = false;
+  std::function<void(const fl_packet&)> on_packet{};  ///< With this, the path may be empty.
 };
 
 struct GlOptions {
@@ -509,7 +511,25 @@ class Recorder {
     c.overwrite = options.overwrite;
     c.timeout_ms = options.timeout.count();
     c.drop_when_full = options.drop_when_full;
-    handle_.reset(detail::make<fl_recorder>(fl_recorder_open, path.c_str(), &spec, &c));
+    std::shared_ptr<decltype(options.on_packet)> on_packet;
+    if (options.on_packet) {
+      on_packet = std::make_shared<decltype(options.on_packet)>(options.on_packet);
+      c.on_packet = [](const fl_packet* packet, void* user) {
+        (*static_cast<decltype(RecorderOptions::on_packet)*>(user))(*packet);
+      };
+      c.on_packet_user = on_packet.get();
+    }
+    handle_ = {detail::make<fl_recorder>(fl_recorder_open, detail::or_null(path), &spec, &c),
+               Closer{on_packet}};
+  }
+
+  Frame acquire(Timeout timeout = forever) {
+    return Frame(detail::make<fl_frame>(fl_recorder_acquire, handle_.get(), timeout.count()));
+  }
+
+  void request_key_frame() { detail::check(fl_recorder_request_key_frame(handle_.get())); }
+  void set_bitrate(int64_t bitrate) {
+    detail::check(fl_recorder_set_bitrate(handle_.get(), bitrate));
   }
 
   void push(const Frame& frame) {
@@ -529,7 +549,13 @@ class Recorder {
   }
 
  private:
-  detail::Owned<fl_recorder, fl_recorder_release> handle_;
+  /// Keeps the callback alive until the recorder has gone.
+  struct Closer {
+    std::shared_ptr<void> on_packet;
+    void operator()(fl_recorder* recorder) const { fl_recorder_release(recorder); }
+  };
+
+  std::unique_ptr<fl_recorder, Closer> handle_;
 };
 
 }  // namespace framelane

@@ -22,6 +22,12 @@ fl_recorder_options default_options() {
 
 RecorderOptions to_recorder_options(const fl_recorder_options* options) {
   const fl_recorder_options given = read_struct(options, default_options(), "fl_recorder_options");
+  const auto forward = [call = given.on_packet, user = given.on_packet_user](const Packet& packet,
+                                                                             int64_t time) {
+    const fl_packet passed{sizeof passed, packet.bytes.data(), packet.bytes.size(), time,
+                           packet.key};
+    call(&passed, user);
+  };
   return {.rate = FrameRate::from_fps(given.fps),
           .container = given.container ? given.container : "",
           .develop = to_options(given.develop),
@@ -29,7 +35,8 @@ RecorderOptions to_recorder_options(const fl_recorder_options* options) {
           .device = given.device,
           .overwrite = given.overwrite != 0,
           .timeout_ms = given.timeout_ms,
-          .drop_when_full = given.drop_when_full != 0};
+          .drop_when_full = given.drop_when_full != 0,
+          .on_packet = given.on_packet ? forward : decltype(RecorderOptions::on_packet)()};
 }
 
 }  // namespace
@@ -45,8 +52,24 @@ fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
     fl_recorder*& opened = output(recorder, "recorder");
     const FrameRequest input = to_request(non_null(frames, "frames"));
     opened = new fl_recorder{
-        Recorder(non_null(path, "path"), input.image, input.place, to_recorder_options(options))};
+        Recorder(path ? path : "", input.image, input.place, to_recorder_options(options))};
   });
+}
+
+fl_status fl_recorder_acquire(fl_recorder* recorder, int32_t timeout_ms, fl_frame** frame) {
+  return guard([&] {
+    fl_frame*& lent = output(frame, "frame");
+    lent = new fl_frame{
+        non_null(recorder, "recorder")->recorder.acquire(Deadline::after_ms(timeout_ms))};
+  });
+}
+
+fl_status fl_recorder_request_key_frame(fl_recorder* recorder) {
+  return guard([&] { non_null(recorder, "recorder")->recorder.request_key_frame(); });
+}
+
+fl_status fl_recorder_set_bitrate(fl_recorder* recorder, int64_t bitrate) {
+  return guard([&] { non_null(recorder, "recorder")->recorder.set_bitrate(bitrate); });
 }
 
 fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame) {

@@ -29,6 +29,7 @@ class Deadline {
   template <class Predicate>
   bool wait(std::condition_variable& changed, std::unique_lock<std::mutex>& lock,
             Predicate ready) const {
+    if (passed()) return ready();
     if (end_) return changed.wait_until(lock, *end_, ready);
     changed.wait(lock, ready);
     return true;

@@ -50,6 +50,13 @@ struct Packet {
 
 using PacketHandler = std::function<void(const Packet&)>;
 
+/// What the caller wants changed from this frame on.
+struct Controls {
+  bool key_frame = false;
+  int64_t bitrate =
+      0;  ///< 0, or the present one, leaves it. Only for an encoder that was opened with a bitrate.
+};
+
 /// Turns frames into packets: one for each, in the same order, though perhaps some calls later.
 /// Only inputs() may be used from several threads.
 class Encoder : Immovable {
@@ -67,16 +74,23 @@ class Encoder : Immovable {
   /// The Annex B parameter sets, for a container's header. Key frames hold them too.
   virtual std::span<const uint8_t> headers() const { return {}; }
 
-  virtual void encode(const Frame& frame, const PacketHandler& deliver) = 0;
+  virtual void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) = 0;
+
+  /// Delivers the packets that are ready. Returns whether more will come without another frame.
+  virtual bool poll(const PacketHandler& /*deliver*/) { return false; }
+
+  virtual bool can_change_bitrate() const { return true; }
 
   /// Delivers the packets that are still due. No frame may follow.
   virtual void flush(const PacketHandler& /*deliver*/) {}
 };
 
-/// One is being filled, one encoded, and the rest wait for the GPU between the two.
-inline constexpr int encoder_input_frames = 5;
+/// More than a recorder's queue can hold, so that lent frames in it cannot starve one before them.
+inline constexpr int encoder_input_frames = 6;
 
 /// Checks the configuration and opens the encoder that it names.
 std::unique_ptr<Encoder> open_encoder(const EncoderConfig& config);
+
+void validate_bitrate(int64_t bitrate);
 
 }  // namespace fl

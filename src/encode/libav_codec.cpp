@@ -33,7 +33,7 @@ LibavCodec::LibavCodec(const char* name, const EncoderConfig& config, AVPixelFor
 
   context.gop_size = config.gop();
   context.max_b_frames = 0;
-  context.bit_rate = config.options.bitrate;
+  context.bit_rate = 0;  // Not libavcodec's default, which would choose a bitrate mode.
   context.flags |= AV_CODEC_FLAG_GLOBAL_HEADER | static_cast<int>(AV_CODEC_FLAG_CLOSED_GOP);
   const ffmpeg::ColourTags tags(config.image.colour);
   context.colorspace = tags.matrix;
@@ -48,6 +48,11 @@ void LibavCodec::set_option(const char* key, const std::string& value) {
         fmt::format("set the option {} of {}", key, context_->codec->name).c_str());
 }
 
+void LibavCodec::set_bitrate(int64_t bitrate) {
+  context_->bit_rate = context_->rc_max_rate = bitrate;
+  context_->rc_buffer_size = static_cast<int>(bitrate);
+}
+
 int LibavCodec::open() {
   return avcodec_open2(context_.get(), nullptr, nullptr);
 }
@@ -60,11 +65,13 @@ std::span<const uint8_t> LibavCodec::headers() const {
   return {context_->extradata, static_cast<size_t>(context_->extradata_size)};
 }
 
-ffmpeg::Owned<AVFrame> LibavCodec::next_frame() {
+ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Controls controls) {
+  if (controls.bitrate > 0) set_bitrate(controls.bitrate);
   ffmpeg::Owned<AVFrame> frame(allocated(av_frame_alloc()));
   frame->format = context_->pix_fmt;
   frame->width = context_->width;
   frame->height = context_->height;
+  frame->pict_type = controls.key_frame ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
   frame->pts = frames_++;
   return frame;
 }

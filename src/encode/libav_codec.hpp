@@ -13,9 +13,13 @@ class LibavCodec {
   /// Throws Fault::unavailable if this FFmpeg has no encoder of that name.
   LibavCodec(const char* name, const EncoderConfig& config, AVPixelFormat format);
 
-  /// These two are for the time before open().
-  AVCodecContext& context() { return *context_; }
+  AVCodecContext& context() const { return *context_; }
+
+  /// For the time before open().
   void set_option(const char* key, const std::string& value);
+
+  /// The mean and the most, with a buffer of one second.
+  void set_bitrate(int64_t bitrate);
 
   /// Returns libavcodec's result, as each encoder has its own reasons to refuse.
   int open();
@@ -24,7 +28,7 @@ class LibavCodec {
   std::span<const uint8_t> headers() const;
 
   /// A frame that has everything but its buffers.
-  ffmpeg::Owned<AVFrame> next_frame();
+  ffmpeg::Owned<AVFrame> next_frame(Controls controls);
 
   /// Null ends the stream.
   void send(const AVFrame* frame, const PacketHandler& deliver);

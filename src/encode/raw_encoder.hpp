@@ -16,7 +16,7 @@ class RawEncoder final : public Encoder {
   std::string description() const override { return "uncompressed"; }
   const Pool& inputs() const override { return inputs_; }
 
-  void encode(const Frame& frame, const PacketHandler& deliver) override {
+  void encode(const Frame& frame, Controls /*controls*/, const PacketHandler& deliver) override {
     const Access access(frame, Mode::read);
     deliver({{access.image().planes[0].data, layout_.bytes()}});
   }

@@ -28,18 +28,17 @@ const Backend& backend_for(Codec codec) {
 void configure_video(LibavCodec& codec, const EncoderConfig& config) {
   const EncodeOptions& options = config.options;
   const bool fast = options.preset == Preset::fast;
-  AVCodecContext& context = codec.context();
-  context.thread_count = 0;  // As many as suit the cores.
+  codec.context().thread_count = 0;  // As many as suit the cores.
   if (options.qp) {
     codec.set_option("qp", std::to_string(*options.qp));
   } else if (options.bitrate > 0) {
-    context.rc_max_rate = options.bitrate;
-    context.rc_buffer_size = static_cast<int>(options.bitrate);  // One second.
+    codec.set_bitrate(options.bitrate);
   } else {
     codec.set_option("crf", "18");
   }
   // An error in Cb is twice as large in blue, so constant quality quantises chroma more finely.
   const int chroma_offset = options.qp || options.bitrate > 0 ? 0 : -3;
+  codec.set_option("forced-idr", "1");
   if (config.codec == Codec::h264) {
     codec.set_option("preset", fast ? "ultrafast" : "veryfast");
     codec.set_option("x264-params", fmt::format("chroma-qp-offset={}", chroma_offset));
@@ -76,10 +75,10 @@ class SoftwareEncoder final : public Encoder {
   const Pool& inputs() const override { return inputs_; }
   std::span<const uint8_t> headers() const override { return codec_.headers(); }
 
-  void encode(const Frame& frame, const PacketHandler& deliver) override {
+  void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
     auto access = std::make_unique<Access>(frame, Mode::read);
     const Planes& planes = access->image().planes;
-    const ffmpeg::Owned<AVFrame> picture = codec_.next_frame();
+    const ffmpeg::Owned<AVFrame> picture = codec_.next_frame(controls);
     for (int i = 0; i < max_planes; ++i) {
       picture->data[i] = planes[i].data;
       picture->linesize[i] = static_cast<int>(planes[i].pitch);
@@ -87,6 +86,8 @@ class SoftwareEncoder final : public Encoder {
     picture->buf[0] = ffmpeg::lend(std::move(access), planes[0].data);
     codec_.send(picture.get(), deliver);
   }
+
+  bool can_change_bitrate() const override { return codec_.context().codec_id == AV_CODEC_ID_H264; }
 
   void flush(const PacketHandler& deliver) override { codec_.send(nullptr, deliver); }
 

@@ -46,14 +46,16 @@ class Pool::Shelf : Immovable {
 };
 
 Pool::Pool(const ImageSpec& spec, Place place, const Layout& layout, int count)
-    : spec_(spec), place_(place), count_(count) {
+    : spec_(spec), place_(place) {
   constexpr int most = 65536;
   if (count < 1 || count > most) {
     fail(Fault::argument, "a pool holds 1 to {} frames, not {}", most, count);
   }
   shelf_ = std::make_shared<Shelf>(count);
   for (int i = 0; i < count; ++i) {
-    shelf_->put(std::make_unique<Buffer>(allocate_storage(layout, place)));
+    auto buffer = std::make_unique<Buffer>(allocate_storage(layout, place));
+    members_.push_back(buffer.get());
+    shelf_->put(std::move(buffer));
   }
 }
 
@@ -68,9 +70,14 @@ std::optional<Frame> Pool::try_acquire(Deadline deadline) const {
   return frame;
 }
 
+bool Pool::lent(const Frame& frame) const {
+  return !frame.origin() && std::ranges::count(members_, frame.buffer().get()) > 0;
+}
+
 Frame Pool::acquire(Deadline deadline) const {
   if (std::optional<Frame> frame = try_acquire(deadline)) return *std::move(frame);
-  fail(Fault::timeout, "all {} frames of the pool are in use; release one, or allow more", count_);
+  fail(Fault::timeout, "all {} frames of the pool are in use; release one, or allow more",
+       members_.size());
 }
 
 }  // namespace fl

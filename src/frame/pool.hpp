@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "base/deadline.hpp"
 #include "frame/frame.hpp"
@@ -24,12 +25,15 @@ class Pool {
   /// The same, but throws Fault::timeout.
   Frame acquire(Deadline deadline = {}) const;
 
+  /// Whether the frame is a whole one from this pool.
+  bool lent(const Frame& frame) const;
+
  private:
   class Shelf;
 
   ImageSpec spec_;
   Place place_;
-  int count_;
+  std::vector<const Buffer*> members_;
   std::shared_ptr<Shelf> shelf_;
 };
 

@@ -83,7 +83,7 @@ struct ContextState {
     const Functions* gl = current_functions();
     if (gl && !is_in(*gl)) gl = nullptr;
     if (!gl && !destroyed()) return false;
-    for (auto step = clean_ups.rbegin(); step != clean_ups.rend(); ++step) (*step)(gl);
+    for (const auto& clean_up : clean_ups) clean_up(gl);
     if (gl) gl->DeleteShader(token);
     return true;
   }

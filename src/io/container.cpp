@@ -1,5 +1,6 @@
 #include "io/container.hpp"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <vector>
@@ -40,7 +41,7 @@ const Container& choose_container(const std::string& path, std::string_view name
                                   const EncodeOptions& options) {
   std::string key = lower_case(name);
   if (key.empty() && path == "-") {
-    key = options == EncodeOptions{} ? "y4m" : options.codec == Codec::hevc ? "h265" : "h264";
+    key = options == EncodeOptions{} ? "y4m" : annex_b(options).extension;
   } else if (key.empty()) {
     key = lower_case(std::filesystem::path(path).extension().string());
   }
@@ -57,6 +58,10 @@ const Container& choose_container(const std::string& path, std::string_view name
   fail(Fault::argument,
        "the name '{}' does not say what to write; end it in {}, or name one with --container", path,
        list_alternatives(known));
+}
+
+const Container& annex_b(const EncodeOptions& options) {
+  return *std::ranges::find(containers, options.codec.value_or(Codec::h264), &Container::codec);
 }
 
 }  // namespace fl

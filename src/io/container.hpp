@@ -27,4 +27,7 @@ struct Container {
 const Container& choose_container(const std::string& path, std::string_view name,
                                   const EncodeOptions& options);
 
+/// The bare stream of the codec that the options name.
+const Container& annex_b(const EncodeOptions& options);
+
 }  // namespace fl

@@ -42,7 +42,12 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
       pushed_(pushed_frames),
       developed_(encoder_input_frames) {
   validate(input);
-  const Container& container = choose_container(path, options.container, options.encode);
+  if (path.empty() && !options.on_packet) {
+    fail(Fault::argument, "a recorder needs a path to write, or a callback for its packets");
+  }
+  const Container& container = path.empty()
+                                   ? annex_b(options.encode)
+                                   : choose_container(path, options.container, options.encode);
   const Codec codec = container.choose_codec(options.encode.codec);
   const ImageSpec stored = stored_image(input, container);
 
@@ -53,17 +58,18 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
   } else {
     gpu_ = choose_gpu(options.device, &why_no_gpu);
   }
-  // Samples that are only rearranged gain nothing from a trip over the bus and back.
-  if (automatic && is_repack(input, stored) && !place.on_gpu()) gpu_ = nullptr;
-  device_name_ = gpu_ ? fmt::format("cuda:{}", gpu_->ordinal()) : "cpu";
-
   encoder_ = open_encoder({codec, stored, options.rate, options.encode, gpu_});
   const Pool& outputs = encoder_->inputs();
+  // Samples that are only rearranged gain nothing from a trip over the bus and back.
+  if (automatic && is_repack(input, stored) && !gpu_holding(place, outputs.place())) gpu_ = nullptr;
+  device_name_ = gpu_ ? fmt::format("cuda:{}", gpu_->ordinal()) : "cpu";
+
   developer_.emplace(options.develop, gpu_);
   developer_->prepare(input, place, outputs.spec(), outputs.place());
   while (gpu_ && streams_.size() < overlapped_frames) streams_.emplace_back(*gpu_);
-  sink_ = open_sink(path, options.overwrite, container,
-                    {codec, outputs.spec(), options.rate, encoder_->headers()});
+  if (!path.empty())
+    sink_ = open_sink(path, options.overwrite, container,
+                      {codec, outputs.spec(), options.rate, encoder_->headers()});
 
   if (!why_no_gpu.empty()) inform("working on the CPU, as {}", why_no_gpu);
   if ((codec == Codec::raw || codec == Codec::png) && options.encode != EncodeOptions{}) {
@@ -92,8 +98,19 @@ Recorder::~Recorder() {
   }
 }
 
+void Recorder::set_bitrate(int64_t bitrate) {
+  validate_bitrate(bitrate);
+  if (options_.encode.bitrate == 0) {
+    fail(Fault::argument, "only a recorder that was opened with a bitrate can change it");
+  }
+  if (!encoder_->can_change_bitrate()) {
+    fail(Fault::unavailable, "{} cannot change its bitrate while it runs", encoder_->description());
+  }
+  bitrate_wanted_ = bitrate;
+}
+
 void Recorder::push(const Frame& frame) {
-  if (!frame.spec().same_shape(input_)) {
+  if (!frame.spec().same_shape(input_) && !encoder_->inputs().lent(frame)) {
     fail(Fault::argument, "the recorder was opened for {} frames, and this one is {}",
          describe(input_), describe(frame.spec()));
   }
@@ -148,8 +165,10 @@ void Recorder::admit(int64_t timestamp, MakeFrame make_frame) {
   statistics_.frame_arrived(arrival);
   bool queued = false;
   if (input) {
-    Pushed item{*std::move(input), timing};
+    const Controls controls{key_frame_wanted_.exchange(false), bitrate_wanted_};
+    Item item{*std::move(input), timing, controls};
     queued = pushed_.push(item, deadline);
+    if (!queued && controls.key_frame) key_frame_wanted_ = true;
   }
   if (queued || options_.drop_when_full) {
     clock_ = clock;  // A dropped frame leaves a gap.
@@ -192,12 +211,15 @@ void Recorder::stop(Outcome outcome) {
 void Recorder::develop_frames() {
   recorder_of_this_thread = this;
   const bool developed_all = attempt([&] {
-    for (size_t turn = 0; const std::optional<Pushed> pushed = pushed_.pop(); ++turn) {
-      const Frame& input = pushed->input.frame();
-      Developed developed{encoder_->inputs().acquire(), pushed->timing};
-      developer_->develop(input, developed.output,
-                          gpu_ ? streams_[turn % streams_.size()].get().handle : on_host);
-      if (!developed_.push(developed)) break;
+    const Pool& outputs = encoder_->inputs();
+    for (size_t turn = 0; std::optional<Item> item = pushed_.pop(); ++turn) {
+      if (!outputs.lent(item->pixels.frame())) {
+        const Frame output = outputs.acquire();
+        developer_->develop(item->pixels.frame(), output,
+                            gpu_ ? streams_[turn % streams_.size()].get().handle : on_host);
+        item.emplace(Item{Reservation(output), item->timing, item->controls});
+      }
+      if (!developed_.push(*item)) break;
     }
   });
   if (!developed_all) outcome_ = Outcome::cut_short;
@@ -214,15 +236,23 @@ void Recorder::encode_frames() {
     const Timing timing = in_encoder.at(0);
     in_encoder.pop_front();
     const Clock::duration latency = Clock::now() - timing.arrival;
+    if (options_.on_packet) options_.on_packet(packet, timing.time);
     writing = true;
-    sink_->write(packet, timing.time);
+    if (sink_) sink_->write(packet, timing.time);
     writing = false;
     statistics_.frame_written(latency, packet.bytes.size());
   };
   const bool encoded = attempt([&] {
-    while (const std::optional<Developed> developed = developed_.pop()) {
-      in_encoder.push_back(developed->timing);
-      encoder_->encode(developed->output, write);
+    for (Backoff backoff; !developed_.drained();) {
+      // While the GPU owes packets, watch for both those and new frames.
+      const bool owed = encoder_->poll(write);
+      if (const std::optional<Item> item = developed_.pop(Deadline::after_ms(owed ? 0 : -1))) {
+        in_encoder.push_back(item->timing);
+        encoder_->encode(item->pixels.frame(), item->controls, write);
+        backoff = {};
+      } else {
+        backoff.pause();
+      }
     }
   });
   developed_.discard();
@@ -230,7 +260,7 @@ void Recorder::encode_frames() {
   const bool flushed = !writing && attempt([&] { encoder_->flush(write); });
 
   const Outcome outcome = encoded && flushed ? outcome_.load() : Outcome::cut_short;
-  if (outcome == Outcome::complete || stats().frames_out > 0) {
+  if (sink_ && (outcome == Outcome::complete || stats().frames_out > 0)) {
     if (writing || !attempt([&] { sink_->close(outcome); })) {
       attempt([&] { sink_->close(Outcome::damaged); });
     }

@@ -28,6 +28,8 @@ struct RecorderOptions {
   bool overwrite = false;
   int timeout_ms = -1;
   bool drop_when_full = false;
+  /// Sees each packet, with its time in nanoseconds from the first, before the output does.
+  std::function<void(const Packet&, int64_t time)> on_packet{};
 };
 
 /// Frames in, a file out. Three threads work at once, joined by short queues:
@@ -37,12 +39,20 @@ struct RecorderOptions {
 /// A full queue holds back the stage before it, so memory is bounded.
 class Recorder : Immovable {
  public:
-  /// `place` is where frames are expected, so that their staging can be allocated now.
+  /// `place` is where frames are expected, so that their staging can be allocated now. With an
+  /// empty path nothing is written, and the packets go to `on_packet` alone.
   Recorder(const std::string& path, const ImageSpec& input, Place place,
            const RecorderOptions& options);
 
   /// Unless finish() was called, ends the output as cut short.
   ~Recorder();
+
+  /// One of the encoder's own frames. Pushing it costs no copy.
+  Frame acquire(Deadline deadline) const { return encoder_->inputs().acquire(deadline); }
+
+  /// These two take effect with the next frame that is pushed.
+  void request_key_frame() { key_frame_wanted_ = true; }
+  void set_bitrate(int64_t bitrate);
 
   void push(const Frame& frame);
   void push(const uint8_t* pixels, size_t pitch, int64_t timestamp);
@@ -59,13 +69,10 @@ class Recorder : Immovable {
     int64_t time;
     Clock::time_point arrival;
   };
-  struct Pushed {
-    Reservation input;
+  struct Item {
+    Reservation pixels;
     Timing timing;
-  };
-  struct Developed {
-    Frame output;
-    Timing timing;
+    Controls controls;
   };
 
   template <class MakeFrame>
@@ -96,13 +103,16 @@ class Recorder : Immovable {
   bool stopped_ = false;
   bool abandoned_ = false;
 
+  std::atomic<bool> key_frame_wanted_ = false;
+  std::atomic<int64_t> bitrate_wanted_ = 0;
+
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
   bool failure_reported_ = false;
   std::atomic<Outcome> outcome_ = Outcome::complete;
 
-  Channel<Pushed> pushed_;
-  Channel<Developed> developed_;
+  Channel<Item> pushed_;
+  Channel<Item> developed_;
   std::thread encode_thread_;
   std::thread develop_thread_;
 };

@@ -40,7 +40,8 @@ TEST(Boundary, NullArgumentsGetAStatus) {
   expect_null("developer", fl_develop(nullptr, real.get(), real.get(), FL_HOST));
   expect_null("name", fl_source_open(nullptr, nullptr, &source));
   expect_null("source", fl_source_read(nullptr, 0, &frame));
-  expect_null("path", fl_recorder_open(nullptr, &spec, nullptr, &recorder));
+  EXPECT_STATUS(FL_ERROR_ARGUMENT, "needs a path",
+                fl_recorder_open(nullptr, &spec, nullptr, &recorder));
   expect_null("recorder", fl_recorder_push_frame(nullptr, real.get()));
   expect_null("recorder", fl_recorder_finish(nullptr));
   fl_pin* pin = nullptr;

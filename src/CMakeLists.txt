@@ -26,6 +26,10 @@ add_library(framelane_objects OBJECT
   develop/developer.cpp
   develop/job.cpp
   develop/reference/develop.cpp
+  h264/cpu_stages.cpp
+  h264/encoder.cpp
+  h264/parameter_sets.cpp
+  encode/cuda_encoder.cpp
   encode/encoder.cpp
   io/container.cpp
   io/headerless_reader.cpp
@@ -62,7 +66,8 @@ if(FRAMELANE_HAS_CUDA)
     frame/cuda/cuda_gpu.cpp
     frame/cuda/locate.cpp
     frame/cuda/runtime.cpp
-    develop/cuda/develop.cu)
+    develop/cuda/develop.cu
+    h264/cuda/gpu_stages.cu)
   target_link_libraries(framelane_objects PUBLIC CUDA::cudart_static)
 endif()
 

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "encode/cuda_encoder.hpp"
 #include "encode/raw_encoder.hpp"
 #include "encode/software_encoder.hpp"
 
@@ -21,10 +22,6 @@ Opened nvenc(const EncoderConfig& /*config*/) {
   lacking("NVENC");
 }
 
-Opened cuda(const EncoderConfig& /*config*/) {
-  lacking("CUDA");
-}
-
 Opened software([[maybe_unused]] const EncoderConfig& config) {
   if constexpr (FRAMELANE_HAS_FFMPEG) return open_software_encoder(config);
   lacking("FFmpeg");
@@ -37,7 +34,8 @@ struct Backend {
 };
 
 /// In the order that "auto" tries them.
-constexpr std::array backends{Backend{"nvenc", true, nvenc}, Backend{"cuda", true, cuda},
+constexpr std::array backends{Backend{"nvenc", true, nvenc},
+                              Backend{"cuda", true, open_cuda_encoder},
                               Backend{"software", false, software}};
 
 Opened open_first_that_works(const EncoderConfig& config) {

@@ -1,0 +1,64 @@
+#include "encode/cuda_encoder.hpp"
+
+#include "base/error.hpp"
+#include "h264/encoder.hpp"
+
+namespace fl {
+namespace {
+
+h264::Settings settings_for(const EncoderConfig& config) {
+  h264::Settings settings{config.image.size, config.image.colour, config.rate};
+  settings.qp = config.options.qp.value_or(settings.qp);
+  settings.bitrate = config.options.bitrate;
+  settings.gop = config.gop();
+  settings.thorough = config.options.preset == Preset::balanced;
+  return settings;
+}
+
+class CudaEncoder final : public Encoder {
+ public:
+  explicit CudaEncoder(const EncoderConfig& config)
+      : h264_(settings_for(config), config.gpu),
+        inputs_({&find_format("nv12"), config.image.size, config.image.colour},
+                {Memory::device, config.gpu}, encoder_input_frames) {}
+
+  const char* name() const override { return "cuda"; }
+  std::string description() const override { return "framelane's own encoder, High profile"; }
+  const Pool& inputs() const override { return inputs_; }
+  std::span<const uint8_t> headers() const override { return h264_.headers(); }
+
+  void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
+    if (controls.bitrate > 0) h264_.set_bitrate(controls.bitrate);
+    if (h264_.full()) deliver_oldest(deliver);
+    h264_.submit(frame, controls.key_frame);
+  }
+
+  bool poll(const PacketHandler& deliver) override {
+    while (h264_.ready()) deliver_oldest(deliver);
+    return !h264_.empty();
+  }
+
+  void flush(const PacketHandler& deliver) override {
+    while (!h264_.empty()) deliver_oldest(deliver);
+  }
+
+ private:
+  void deliver_oldest(const PacketHandler& deliver) {
+    const h264::Encoder::Picture picture = h264_.collect();
+    deliver({picture.bytes, picture.key});
+  }
+
+  h264::Encoder h264_;
+  Pool inputs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> open_cuda_encoder(const EncoderConfig& config) {
+  if (config.codec != Codec::h264) {
+    fail(Fault::argument, "the cuda encoder makes H.264, not {}", name_of(config.codec));
+  }
+  return std::make_unique<CudaEncoder>(config);
+}
+
+}  // namespace fl

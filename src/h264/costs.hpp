@@ -1,0 +1,65 @@
+#pragma once
+
+#include "h264/job.hpp"
+#include "h264/team.hpp"
+
+/// How bits are weighed against distortion. Bits are counted in eighths.
+namespace fl::h264 {
+
+inline constexpr int one_bit = 8;
+inline constexpr int coarsest_qp = 51;
+inline constexpr int coarsest_level = 69;
+
+/// The standard allows a macroblock 3200 bits (A.3.1). One estimated above this becomes I_PCM.
+inline constexpr int most_macroblock_bits = 2700 * one_bit;
+
+FL_TABLE uint16_t sixth_powers_of_two[6] = {256, 287, 323, 362, 406, 456};
+
+/// 256 times 2 to the power of `sixths` / 6.
+FL_CODE int two_to_the_sixths(int sixths) {
+  return sixth_powers_of_two[sixths % 6] << sixths / 6;
+}
+
+struct Costs {
+  int qp;
+  int lambda;  ///< 16 times the SATD that a bit is worth. Its square does that for squared errors.
+  int bit_in_gain;  ///< 16 times what an eighth of a bit is worth in 1/64 of a squared step.
+  const int* tune;
+
+  FL_CODE Costs(int level, const int* t)
+      : qp(level < coarsest_qp ? level : coarsest_qp),
+        lambda(two_to_the_sixths(level) * t[0] >> 10),
+        bit_in_gain(two_to_the_sixths(2 * (level - qp)) * t[1] >> 8),
+        tune(t) {}
+
+  FL_CODE int of_bits(int bits) const { return lambda * bits >> 7; }
+
+  FL_CODE int64_t of_coding(int squared_error, int bits) const {
+    return int64_t{squared_error} * 256 * one_bit + int64_t{lambda} * lambda * bits * tune[2] / 16;
+  }
+};
+
+FL_CODE int difference_bits(int difference) {
+  return difference == 0 ? one_bit / 2 : (2 * log2_of(absolute(difference)) + 3) * one_bit;
+}
+
+FL_CODE int vector_bits(Vector vector, Vector predicted) {
+  return difference_bits(vector.x - predicted.x) + difference_bits(vector.y - predicted.y);
+}
+
+/// For a non-zero level: that it is there, whether it is the last, its size and its sign.
+FL_CODE int level_bits(int size) {
+  return size == 1 ? 4 * one_bit : (2 * log2_of(size - 1) + 6) * one_bit;
+}
+
+/// The QP whose step is about the size of a residual with this SATD, moved up by activity_offset.
+inline constexpr int activity_offset = 12;
+inline constexpr int activities = 80;
+
+FL_CODE int activity_of(int macroblock_satd) {
+  const int octave = log2_of(macroblock_satd + 64);
+  return clamp(6 * (octave - 9) + ((macroblock_satd + 64) * 6 >> octave) + activity_offset, 0,
+               activities - 1);
+}
+
+}  // namespace fl::h264

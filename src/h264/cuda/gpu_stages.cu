@@ -1,0 +1,42 @@
+#include "frame/cuda/launch.cuh"
+#include "h264/passes.hpp"
+
+namespace fl::h264 {
+namespace {
+
+/// A team of one thread or one warp shares its block with others.
+template <class Pass>
+constexpr int teams_in_block = Pass::threads <= 32 ? 128 / Pass::threads : 1;
+
+template <class Pass, class AnyJob>
+__global__ void __launch_bounds__(Pass::threads* teams_in_block<Pass>)
+    run_pass(const __grid_constant__ AnyJob job, int count) {
+  const int team = teams_in_block<Pass> > 1 ? threadIdx.x / Pass::threads : 0;
+  const int item = blockIdx.x * teams_in_block<Pass> + team;
+  if (item >= count) return;
+  if constexpr (Pass::threads == 1) {
+    Pass::run(job, item);
+  } else {
+    __shared__ Pass passes[teams_in_block<Pass>];
+    passes[team].run(job, item);
+  }
+}
+
+struct Launcher {
+  Stream stream;
+
+  template <class Pass, class AnyJob>
+  void run(const AnyJob& job) const {
+    const int count = Pass::count(job);
+    cuda::launch(run_pass<Pass, AnyJob>, cuda::divide_up(count, teams_in_block<Pass>),
+                 Pass::threads * teams_in_block<Pass>, stream, job, count);
+  }
+};
+
+}  // namespace
+
+void queue_on_gpu(Stage stage, const Job& job, Stream stream) {
+  run_stage(stage, job, Launcher{stream});
+}
+
+}  // namespace fl::h264

@@ -1,0 +1,179 @@
+#include "h264/encoder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "frame/access.hpp"
+#include "h264/memory_plan.hpp"
+#include "h264/parameter_sets.hpp"
+#include "h264/stages.hpp"
+
+namespace fl::h264 {
+namespace {
+
+using Carve = void (*)(Job&, Carver&);
+
+const Level& level_of(const Settings& settings) {
+  return choose_level(settings.size, settings.rate, settings.bitrate);
+}
+
+Job constants_for(const Settings& settings) {
+  constexpr int shortest = 16;
+  constexpr int longest = 8192;
+  constexpr int most_macroblocks = 139'264;  // Level 6.2.
+  const auto [width, height] = settings.size;
+  Job job{};
+  job.width = width;
+  job.height = height;
+  job.across = (width + 15) / 16;
+  job.down = (height + 15) / 16;
+  if (std::min(width, height) < shortest || std::max(width, height) > longest ||
+      job.macroblocks() > most_macroblocks) {
+    fail(Fault::argument,
+         "the cuda encoder takes sides of {} to {} pixels, and no more area than 8192x4320; {}x{} "
+         "is outside that",
+         shortest, longest, width, height);
+  }
+  job.vertical_range = level_of(settings).vertical_range;
+  job.thorough = settings.thorough;
+  job.qp = settings.qp;
+  const int defaults[24] = {15, 16, 16, 24, 22, 10, 24, 16, 3,  4, 20,
+                            4,  12, 6,  60, 8,  12, 22, 17, 30, 1};
+  for (int i = 0; i < 24; ++i) {
+    const char* v = std::getenv(fmt::format("T{}", i).c_str());
+    job.tune[i] = v ? atoi(v) : defaults[i];
+  }
+  return job;
+}
+
+Place work_place(Gpu* gpu) {
+  return {gpu ? Memory::device : Memory::host, gpu};
+}
+
+Frame allocate_block(Job job, Carve carve, Place place) {
+  Carver carver;
+  carve(job, carver);
+  return Frame::allocate({&find_format("u8"), {static_cast<int>(carver.used()), 1}}, place);
+}
+
+/// Opens a block and points the job into it.
+Access open_block(const Frame& block, Mode mode, Stream stream, Job& job, Carve carve) {
+  Access access(block, mode, stream);
+  Carver carver(access.image().planes[0].data);
+  carve(job, carver);
+  return access;
+}
+
+Samples samples_of(const Access& access, int plane) {
+  const Plane found = access.image().planes[plane];
+  return {found.data, static_cast<int>(found.pitch)};
+}
+
+void run(Stage stage, const Job& job, Stream stream) {
+  if (stream.is_host()) {
+    run_on_cpu(stage, job);
+  } else if constexpr (FRAMELANE_HAS_CUDA) {
+    queue_on_gpu(stage, job, stream);
+  }
+}
+
+/// The standard bounds the bins that a byte may stand for, and pads pictures beyond it (7.4.2.10).
+void append_zero_words(std::vector<uint8_t>& picture, SliceResult totals, const Job& job) {
+  const int64_t start_codes = 4 * job.down;
+  const int64_t needed = (3 * (int64_t{totals.bins} - int64_t{96} * job.macroblocks()) + 31) / 32;
+  for (int64_t bytes = std::max<int64_t>(totals.bytes - start_codes, 0); bytes < needed;
+       bytes += 3) {
+    picture.insert(picture.end(), {0, 0, 3});
+  }
+}
+
+}  // namespace
+
+Encoder::Encoder(const Settings& settings, Gpu* gpu)
+    : settings_(settings),
+      gpu_(gpu),
+      constants_(constants_for(settings)),
+      headers_(parameter_sets(settings.size, settings.colour, settings.rate, level_of(settings))),
+      main_(new_stream()),
+      shared_(allocate_block(constants_, carve_shared, work_place(gpu))),
+      filtered_(Frame::allocate(
+          {&find_format("i420"), {16 * constants_.across, 16 * constants_.down}, settings.colour},
+          work_place(gpu))) {
+  // Slices take a few milliseconds whatever the size, so large pictures need fewer in flight.
+  const int slots = std::clamp(100'000 / constants_.macroblocks(), 2, 6);
+  static_assert(most_in_flight > 6);
+  slots_.reserve(slots);
+  for (int i = 0; i < slots; ++i) {
+    slots_.push_back({allocate_block(constants_, carve_picture, work_place(gpu)),
+                      allocate_block(constants_, carve_output, Place::host_for(gpu)),
+                      new_stream()});
+  }
+}
+
+Stream Encoder::new_stream() {
+  return gpu_ ? streams_.emplace_back(*gpu_).get() : Stream{};
+}
+
+Job Encoder::next_job(bool key) {
+  Job job = constants_;
+  job.number = submitted_;
+  job.key = key || submitted_ == 0 || submitted_ - last_key_ >= settings_.gop;
+  if (job.key) last_key_ = submitted_;
+  job.idr_id = keys_ = (keys_ + job.key) % 2;
+  job.frame_num = static_cast<int>((submitted_ - last_key_) % (1 << frame_num_bits));
+  job.bitrate = settings_.bitrate;
+  job.budget =
+      std::max<int64_t>(std::llround(static_cast<double>(job.bitrate) / settings_.rate.fps()), 1);
+  // The picture that had this slot before, even if later ones are known by now.
+  job.settled_number = submitted_ - std::ssize(slots_);
+  job.settled_bits = slots_[submitted_ % slots_.size()].bits;
+  return job;
+}
+
+void Encoder::submit(const Frame& frame, bool key) {
+  Slot& slot = slots_[submitted_ % slots_.size()];
+  Job job = next_job(key);
+  {
+    const Access shared = open_block(shared_, Mode::read_write, main_, job, carve_shared);
+    const Access memory = open_block(slot.memory, Mode::write, main_, job, carve_picture);
+    const Access filtered(filtered_, Mode::read_write, main_);
+    for (int i = 0; i < 3; ++i) job.filtered[i] = samples_of(filtered, i);
+
+    Access input(frame, Mode::read, main_);
+    job.input_luma = samples_of(input, 0);
+    job.input_chroma = samples_of(input, 1);
+    run(Stage::import, job, main_);
+    input.close();
+    run(Stage::code_picture, job, main_);
+  }
+  const Access memory(slot.memory, Mode::read_write, slot.stream);
+  Access output = open_block(slot.output, Mode::write, slot.stream, job, carve_output);
+  run(Stage::write_slices, job, slot.stream);
+  output.close();
+  slot.key = job.key;
+  ++submitted_;
+}
+
+bool Encoder::ready() const {
+  return !empty() && slots_[collected_ % slots_.size()].output.buffer()->timeline.idle();
+}
+
+Encoder::Picture Encoder::collect() {
+  Slot& slot = slots_[collected_ % slots_.size()];
+  Job job = constants_;
+  const Access output = open_block(slot.output, Mode::read, {}, job, carve_output);
+  const SliceResult totals = *job.totals;
+  if (totals.overflowed)
+    fail(Fault::internal, "a slice of picture {} outgrew its buffer", collected_);
+
+  picture_.assign(headers_.begin(), slot.key ? headers_.end() : headers_.begin());
+  picture_.insert(picture_.end(), job.output, job.output + totals.bytes);
+  append_zero_words(picture_, totals, job);
+  slot.bits = 8 * std::ssize(picture_);
+  ++collected_;
+  return {picture_, slot.key};
+}
+
+}  // namespace fl::h264

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "format/frame_rate.hpp"
+#include "frame/frame.hpp"
+#include "h264/job.hpp"
+
+namespace fl::h264 {
+
+struct Settings {
+  Size size;
+  Colour colour{};
+  FrameRate rate{};
+  int qp = 23;  ///< Used if there is no bitrate.
+  int64_t bitrate = 0;
+  int gop = 100;
+  bool thorough = true;
+};
+
+/// An H.264 High profile encoder: NV12 frames in, one access unit out for each, in order.
+class Encoder : Immovable {
+ public:
+  /// Without a GPU the same code runs on the CPU, slowly, and gives the same bytes.
+  Encoder(const Settings& settings, Gpu* gpu);
+
+  /// The SPS and PPS. Each key picture starts with them too.
+  std::span<const uint8_t> headers() const { return headers_; }
+
+  void set_bitrate(int64_t bitrate) { settings_.bitrate = bitrate; }
+
+  /// Queues a picture's work and returns. Not while full().
+  void submit(const Frame& frame, bool key = false);
+
+  bool full() const { return submitted_ - collected_ == std::ssize(slots_); }
+  bool empty() const { return submitted_ == collected_; }
+
+  /// Whether collect() would return at once.
+  bool ready() const;
+
+  struct Picture {
+    std::span<const uint8_t> bytes;  ///< Valid until the next collect().
+    bool key;
+  };
+
+  /// Waits for the oldest picture. Not while empty().
+  Picture collect();
+
+  /// The latest picture as a decoder will see it, in I420.
+  Frame reconstruction() const { return filtered_.region({}, settings_.size); }
+
+ private:
+  /// What one picture needs until it has been collected.
+  struct Slot {
+    Frame memory;
+    Frame output;
+    Stream stream;
+    bool key = false;
+    int64_t bits = 0;
+  };
+
+  Stream new_stream();
+  Job next_job(bool key);
+
+  Settings settings_;
+  Gpu* gpu_;
+  Job constants_;
+  std::vector<uint8_t> headers_;
+  std::deque<WorkStream> streams_;
+  Stream main_;
+  Frame shared_;
+  Frame filtered_;
+  std::vector<Slot> slots_;
+  std::vector<uint8_t> picture_;
+  int64_t submitted_ = 0;
+  int64_t collected_ = 0;
+  int64_t last_key_ = 0;
+  int keys_ = 0;
+};
+
+}  // namespace fl::h264

@@ -1,0 +1,237 @@
+#pragma once
+
+#include "h264/trials.hpp"
+#include "h264/vector_prediction.hpp"
+
+namespace fl::h264 {
+
+/// A vector is cheap to code only if it agrees with its neighbours', which a serial encoder knows.
+/// Here a sweep takes every fourth macroblock at a time, on diagonals such that none is a neighbour
+/// of another, and most find their left and upper neighbours already settled.
+inline constexpr int sweep_phases = 4;
+
+struct SweepJob : Job {
+  int phase;
+};
+
+/// Settles each macroblock's motion given its neighbours'. The Final sweep also codes it, or leaves
+/// it to intra prediction.
+template <bool Final>
+class Sweep {
+ public:
+  static constexpr int threads = 32;
+  static constexpr int per_row(const Job& job) {
+    return (job.across + sweep_phases - 1) / sweep_phases;
+  }
+  static int count(const Job& job) { return per_row(job) * job.down; }
+
+  FL_CODE void run(const SweepJob& job, int item) {
+    const int y = item / per_row(job);
+    const int x = item % per_row(job) * sweep_phases + ((job.phase - 2 * y) & (sweep_phases - 1));
+    if (x >= job.across) return;
+    const Position at(job, x, y);
+    const Costs costs(*job.level, job.tune);
+    Warp::each(MotionField::cells, [&](int cell) { field_.fetch(job, at, cell); });
+    load_source(job, x, y, residual_.source, Final ? tile_words : luma_words);
+
+    int trials = 0;
+    Motion motion = settle_whole(job, at, costs, trials);
+    if constexpr (Final) {
+      if (job.thorough && motion.cost > costs.of_bits(costs.tune[14] * one_bit))
+        split(job, at, costs, trials, motion);
+      code(job, at, costs, motion);
+    } else {
+      store(job, at, motion.type, {}, false);
+    }
+  }
+
+ private:
+  /// Its vectors are in vectors_.
+  struct Motion {
+    Type type;
+    int cost;
+    int bits;
+  };
+
+  FL_CODE Motion settle_whole(const Job& job, const Position& at, const Costs& costs, int& trials) {
+    const Vector predicted = field_.predict(partition_of(Type::p16x16, 0));
+    const Vector skip = field_.skip_vector();
+    constexpr int candidates = 8;
+    Warp::each(candidates, [&](int i) {
+      const Vector cell = i == 2   ? Vector{0, 0}
+                          : i == 3 ? Vector{-1, 0}
+                          : i == 4 ? Vector{0, -1}
+                                   : Vector{2, -1};
+      const Macroblock& later = job.at(std::min(at.x + (i == 6), job.across - 1),
+                                       std::min(at.y + (i == 7), job.down - 1));
+      candidates_[i] = i == 0   ? skip
+                       : i == 1 ? predicted
+                       : i < 6  ? field_.vector_at(cell.x, cell.y)
+                                : later.vectors[0];
+    });
+    uint32_t distinct = Warp::sum(candidates, [&](int i) {
+      bool repeated = false;
+      for (int k = 0; k < i; ++k) repeated |= candidates_[k] == candidates_[i];
+      return repeated ? 0 : 1U << i;
+    });
+    uint32_t order = 0;  // A hexadecimal digit for each distinct candidate.
+    for (; distinct != 0; distinct &= distinct - 1) order |= lowest_bit(distinct) << 4 * trials++;
+    trials_.make(job, at.x, at.y, residual_.source, 0, trials,
+                 [&](int i, int) { return candidates_[order >> 4 * i & 7]; });
+
+    const auto bits_of = [&](Vector vector) {
+      return vector == skip ? 0 : vector_bits(vector, predicted) + costs.tune[15];
+    };
+    const auto find_best = [&] {
+      return Warp::best(trials, [&](int i) {
+        return trials_.cost(i) + costs.of_bits(bits_of(trials_.vector(i)));
+      });
+    };
+    Warp::Best best = find_best();
+    for (int step = 0; step < (Final ? 2 : 0); ++step) {
+      const Vector centre = trials_.vector(best.index);
+      trials_.make(job, at.x, at.y, residual_.source, trials, 4,
+                   [&](int i, int) { return step_from(centre, i, 1); });
+      trials += 4;
+      best = find_best();
+      if (best.index < trials - 4) break;
+    }
+    const Vector chosen = trials_.vector(best.index);
+    Warp::each(4, [&](int quadrant) { vectors_[quadrant] = chosen; });
+    return {Type::p16x16, best.cost, vector_bits(chosen, predicted)};
+  }
+
+  /// Searches on for each quadrant, then lets every partition pick from all that was tried.
+  FL_CODE void split(const Job& job, const Position& at, const Costs& costs, int trials,
+                     Motion& motion) {
+    const Vector whole = vectors_[0];
+    const auto keep_best = [&](int first, int count) {
+      Warp::each(4, [&](int quadrant) {
+        if (first == 0) quadrant_costs_[quadrant] = impossible;
+        for (int i = first; i < first + count; ++i) {
+          const Vector vector = trials_.vector(i, quadrant);
+          const int cost = trials_.cost(i, quadrant) + costs.of_bits(vector_bits(vector, whole));
+          if (cost >= quadrant_costs_[quadrant]) continue;
+          quadrant_costs_[quadrant] = cost;
+          candidates_[quadrant] = vector;
+        }
+      });
+    };
+    keep_best(0, trials);
+    for (const int distance : {4, 2, 1}) {
+      trials_.make(job, at.x, at.y, residual_.source, trials, 4, [&](int i, int quadrant) {
+        return step_from(candidates_[quadrant], i, distance);
+      });
+      keep_best(trials, 4);
+    }
+    if (Warp::sum(4, [&](int quadrant) { return candidates_[quadrant] != whole; }) == 0) return;
+    trials_.make(job, at.x, at.y, residual_.source, trials, 4,
+                 [&](int i, int) { return candidates_[i]; });
+    trials += 4;
+
+    for (const Type type : {Type::p16x8, Type::p8x16, Type::p8x8}) {
+      Motion tried{type, 0, (type == Type::p8x8 ? 5 : 3) * one_bit};
+      tried.cost = costs.of_bits(tried.bits + costs.tune[15]);
+      for (int index = 0; index < partitions_of(type); ++index) {
+        const Partition part = partition_of(type, index);
+        const Vector predicted = field_.predict(part);
+        const Warp::Best best = Warp::best(trials, [&](int i) {
+          int cost = costs.of_bits(vector_bits(trials_.vector(i), predicted));
+          FL_UNROLL
+          for (int quadrant = 0; quadrant < 4; ++quadrant)
+            cost += part.covers(quadrant) ? trials_.cost(i, quadrant) : 0;
+          return cost;
+        });
+        tried.cost += best.cost;
+        tried.bits += vector_bits(trials_.vector(best.index), predicted);
+        Warp::each(4, [&](int q) {
+          if (part.covers(q)) field_.vector_at(q % 2, q / 2) = trials_.vector(best.index);
+        });
+      }
+      if (tried.cost >= motion.cost) continue;
+      motion = tried;
+      Warp::each(4, [&](int q) { vectors_[q] = field_.vector_at(q % 2, q / 2); });
+    }
+  }
+
+  /// Intra macroblocks wait for each other, so a grid on which they must be far better keeps their
+  /// chains short, except at a real cut.
+  static FL_CODE bool prefers_intra(const Job& job, const Position& at, const Costs& costs,
+                                    int inter_cost) {
+    const int cost = job.intra_costs[at.index] + costs.of_bits(job.tune[16] * one_bit);
+    const bool on_grid = at.x % 4 == 3 || at.y % 4 == 3;
+    return cost * (on_grid ? job.tune[17] : job.tune[18]) / 16 < inter_cost;
+  }
+
+  FL_CODE void code(const Job& job, const Position& at, const Costs& costs, Motion motion) {
+    if (prefers_intra(job, at, costs, motion.cost))
+      return store(job, at, Type::intra16x16, {}, false);
+
+    predict_inter(
+        job, at, [&](int quadrant) { return vectors_[quadrant]; }, residual_.prediction);
+    Spent spent = residual_.code_luma<8>(0, 4, costs, false, codings_[0]);
+    bool large_transform = spent.coded != 0;
+    Coding* coding = &codings_[0];
+    if (large_transform && job.thorough) {
+      const Spent small = residual_.code_luma<4>(0, 16, costs, false, codings_[1]);
+      if (costs.of_coding(squared_error(residual_.source, codings_[1].result, luma_words),
+                          small.bits) <
+          costs.of_coding(squared_error(residual_.source, codings_[0].result, luma_words),
+                          spent.bits)) {
+        spent = small;
+        large_transform = false;
+        coding = &codings_[1];
+      }
+    }
+    spent += residual_.code_chroma(costs, false, *coding);
+    spent.bits += motion.bits + (spent.coded != 0 ? 6 : 3) * one_bit;
+
+    const Vector skip = field_.skip_vector();
+    if (Reach(job, at.x, at.y).nearest(skip) == skip) {
+      if (motion.type != Type::p16x16 || vectors_[0] != skip) {
+        predict_inter(
+            job, at, [&](int) { return skip; }, residual_.prediction);
+      }
+      if (costs.of_coding(squared_error(residual_.source, residual_.prediction, tile_words), 0) <=
+          costs.of_coding(squared_error(residual_.source, coding->result, tile_words),
+                          spent.bits)) {
+        Warp::each(4, [&](int quadrant) { vectors_[quadrant] = skip; });
+        commit(job, at, residual_.prediction, coding->levels, {0, one_bit / 2});
+        return store(job, at, Type::p16x16, 0, false);
+      }
+    }
+    if (spent.bits > most_macroblock_bits) return store(job, at, Type::intra16x16, {}, false);
+    commit(job, at, coding->result, coding->levels, spent);
+    store(job, at, motion.type, spent.coded, large_transform);
+  }
+
+  FL_CODE void store(const Job& job, const Position& at, Type type, uint32_t coded,
+                     bool large_transform) {
+    Warp::once([&] {
+      const Macroblock block{{vectors_[0], vectors_[1], vectors_[2], vectors_[3]},
+                             {},
+                             coded,
+                             type,
+                             false,
+                             large_transform,
+                             0,
+                             {},
+                             0};
+      job.blocks[at.index] = block;
+      if constexpr (Final) {
+        job.history[at.index] = vectors_[0];
+        job.reconstructed[at.index] = !block.is_intra();
+      }
+    });
+  }
+
+  Residual residual_;
+  Coding codings_[2];
+  Trials trials_;
+  MotionField field_;
+  Vector candidates_[8];
+  Vector vectors_[4];
+  int quadrant_costs_[4];
+};
+
+}  // namespace fl::h264

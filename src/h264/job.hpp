@@ -1,0 +1,181 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// What the passes over one picture share. Clause numbers are those of ITU-T H.264.
+namespace fl::h264 {
+
+/// In quarter samples.
+struct alignas(4) Vector {
+  int16_t x;
+  int16_t y;
+
+  constexpr bool operator==(const Vector&) const = default;
+};
+
+constexpr Vector make_vector(int x, int y) {
+  return {static_cast<int16_t>(x), static_cast<int16_t>(y)};
+}
+
+enum class Type : uint8_t { p16x16, p16x8, p8x16, p8x8, intra8x8, intra16x16, pcm };
+
+/// A macroblock has 24 blocks of 4x4 samples, in the standard's order, four to a *quadrant*.
+/// Quadrants 0 to 3 are luma, 4 is Cb and 5 is Cr.
+inline constexpr int blocks_in_macroblock = 24;
+inline constexpr int samples_in_macroblock = 384;
+
+struct alignas(16) Macroblock {
+  /// Bits of `coded` beyond those of the 24 blocks.
+  static constexpr int luma_dc = 24;
+  static constexpr int chroma_dc = 25;
+
+  Vector vectors[4];
+  Vector differences[4];  ///< From the predicted vectors.
+  uint32_t coded;         ///< Which blocks have levels. An 8x8 transform sets all four of its bits.
+  Type type;
+  bool skipped;
+  bool transform8x8;
+  uint8_t chroma_mode;
+  uint8_t luma_modes[4];
+  uint16_t tokens;
+
+  constexpr bool is_intra() const { return type >= Type::intra8x8; }
+};
+
+/// Each block's levels in scan order. Where DC levels are coded apart, the i-th of them stands
+/// first in the i-th block. An I_PCM macroblock keeps its samples here.
+struct alignas(16) Levels {
+  int16_t values[samples_in_macroblock];
+};
+
+struct Samples {
+  uint8_t* origin;
+  int pitch;
+
+  constexpr uint8_t* at(int x, int y) const { return origin + (y * pitch + x); }
+};
+
+/// Reference luma reaches this far beyond the picture, and the small pictures do in their own
+/// samples.
+inline constexpr int margin = 48;
+inline constexpr int small_scale = 4;
+
+/// The room for one macroblock's bytes. I_PCM with emulation prevention takes 580.
+inline constexpr int bytes_per_macroblock = 640;
+inline constexpr int bytes_per_slice_header = 512;
+
+/// What the parameter sets and the slice headers agree on.
+inline constexpr int frame_num_bits = 4;
+inline constexpr int base_qp = 26;
+
+/// Pictures whose slices can be in the making at once.
+inline constexpr int most_in_flight = 8;
+
+/// What rate control carries from picture to picture. Ratios are in 1/256.
+struct RateState {
+  int inter_level;  ///< A level is a QP; beyond 51, only the will to drop coefficients grows.
+  bool was_key;
+  int64_t budget;
+  int64_t modelled;
+  int64_t debt;                   ///< Bits spent beyond the budget.
+  int64_t estimate_per_model[2];  ///< For P and for key pictures.
+  int64_t actual_per_estimate;
+  struct Charge {
+    int64_t estimate;
+    int64_t charged;
+  } charges[most_in_flight];
+};
+
+/// What stays from picture to picture, and the passes' working memory.
+struct Sequence {
+  int width;
+  int height;
+  int across;  ///< Macroblocks.
+  int down;
+  int vertical_range;  ///< The level's limit on vectors, in samples.
+  bool thorough;
+
+  Samples source[3];
+  Samples unfiltered[3];
+  Samples filtered[3];
+  Samples reference;  ///< Four planes: whole samples, and half a sample right, down and both.
+  int reference_plane_bytes;
+
+  Vector* coarse;     ///< For each 2x2 macroblocks.
+  Vector* history;    ///< Each macroblock's motion in the picture before.
+  uint8_t* activity;  ///< How hard each is to predict: see activity_of().
+  uint16_t* estimated_bits;
+  int* intra_costs;
+  int* intra_queue;  ///< Its length, the next to take, and then the macroblocks.
+  uint8_t* reconstructed;
+  RateState* rate;
+
+  int tune[24];
+
+  constexpr int macroblocks() const { return across * down; }
+  constexpr int coarse_across() const { return (across + 1) / 2; }
+  constexpr int coarse_down() const { return (down + 1) / 2; }
+  constexpr size_t row_capacity() const {
+    return size_t{bytes_per_macroblock} * across + bytes_per_slice_header;
+  }
+};
+
+struct SliceResult {
+  uint32_t bytes;
+  uint32_t bins;
+  uint32_t overflowed;
+};
+
+/// One picture. Its arrays last until its slices are written, while later pictures are coded.
+struct Job : Sequence {
+  Samples input_luma;
+  Samples input_chroma;  ///< Interleaved.
+  Samples small;
+  Samples small_before;
+
+  int64_t number;
+  int frame_num;
+  int idr_id;
+  bool key;
+
+  int qp;  ///< With no bitrate.
+  int64_t bitrate;
+  int64_t budget;          ///< Bits for a picture.
+  int64_t settled_number;  ///< An earlier picture whose size is now known, or -1.
+  int64_t settled_bits;
+
+  int* level;
+  uint16_t* slice_top;  ///< For each row of macroblocks, the first row of its slice.
+  Macroblock* blocks;
+  Levels* levels;
+  uint8_t* slice_bytes;
+  SliceResult* slices;  ///< For each row. Only those that start a slice have bytes.
+
+  SliceResult* totals;  ///< These two are in host memory.
+  uint8_t* output;
+
+  constexpr Macroblock& at(int x, int y) const { return blocks[y * across + x]; }
+};
+
+/// A macroblock's place, and which neighbours its slice lets it use.
+struct Position {
+  int x;
+  int y;
+  int index;
+  bool has_left;
+  bool has_top;
+  bool has_top_right;
+
+  constexpr Position(const Job& job, int column, int row)
+      : x(column),
+        y(row),
+        index(row * job.across + column),
+        has_left(column > 0),
+        has_top(row > job.slice_top[row]),
+        has_top_right(has_top && column + 1 < job.across) {}
+  constexpr Position(const Job& job, int number)
+      : Position(job, number % job.across, number / job.across) {}
+};
+
+}  // namespace fl::h264

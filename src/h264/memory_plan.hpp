@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "h264/job.hpp"
+
+namespace fl::h264 {
+
+/// Deals arrays out of one block of memory. With no block it only measures, so that one routine
+/// both sizes a block and lays it out.
+class Carver {
+ public:
+  explicit Carver(uint8_t* block = nullptr) : block_(block) {}
+
+  template <class T>
+  T* take(size_t count) {
+    constexpr size_t alignment = 256;
+    const size_t start = (used_ + alignment - 1) / alignment * alignment;
+    used_ = start + count * sizeof(T);
+    return block_ ? reinterpret_cast<T*>(block_ + start) : nullptr;
+  }
+
+  /// `count` planes in a row, each with `border` samples all round.
+  Samples take_plane(int width, int height, int border = 0, int count = 1) {
+    const int pitch = width + 2 * border;
+    constexpr size_t overread = 16;
+    auto* const first = take<uint8_t>(size_t{1} * pitch * (height + 2 * border) * count + overread);
+    return {first ? first + border * pitch + border : nullptr, pitch};
+  }
+
+  size_t used() const { return used_; }
+
+ private:
+  uint8_t* block_;
+  size_t used_ = 0;
+};
+
+/// The memory that all pictures share. The two small pictures swap places each time.
+inline void carve_shared(Job& job, Carver& carver) {
+  for (Samples* const planes : {job.source, job.unfiltered}) {
+    for (int i = 0; i < 3; ++i)
+      planes[i] = carver.take_plane((i == 0 ? 16 : 8) * job.across, (i == 0 ? 16 : 8) * job.down);
+  }
+  job.reference = carver.take_plane(16 * job.across, 16 * job.down, margin, 4);
+  job.reference_plane_bytes = job.reference.pitch * (16 * job.down + 2 * margin);
+  for (int64_t i = job.number; i < job.number + 2; ++i) {
+    (i % 2 == 0 ? job.small : job.small_before) =
+        carver.take_plane(4 * job.across, 4 * job.down, margin);
+  }
+  const size_t macroblocks = job.macroblocks();
+  job.coarse = carver.take<Vector>(size_t{1} * job.coarse_across() * job.coarse_down());
+  job.history = carver.take<Vector>(macroblocks);
+  job.activity = carver.take<uint8_t>(macroblocks);
+  job.estimated_bits = carver.take<uint16_t>(macroblocks);
+  job.intra_costs = carver.take<int>(macroblocks);
+  job.intra_queue = carver.take<int>(2 + macroblocks);
+  job.reconstructed = carver.take<uint8_t>(macroblocks);
+  job.rate = carver.take<RateState>(1);
+}
+
+/// The memory of one picture in flight.
+inline void carve_picture(Job& job, Carver& carver) {
+  job.level = carver.take<int>(1);
+  job.slice_top = carver.take<uint16_t>(job.down);
+  job.blocks = carver.take<Macroblock>(job.macroblocks());
+  job.levels = carver.take<Levels>(job.macroblocks());
+  job.slice_bytes = carver.take<uint8_t>(job.down * job.row_capacity());
+  job.slices = carver.take<SliceResult>(job.down);
+}
+
+/// Where its bytes arrive on the host.
+inline void carve_output(Job& job, Carver& carver) {
+  job.totals = carver.take<SliceResult>(1);
+  job.output = carver.take<uint8_t>(job.down * job.row_capacity());
+}
+
+}  // namespace fl::h264

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstring>
+
+#include "h264/team.hpp"
+
+/// Four samples of a row in one word.
+namespace fl::h264 {
+
+using Four = uint32_t;
+
+/// From any address. On the GPU it may touch up to four bytes more.
+FL_CODE Four load_four(const uint8_t* samples) {
+#ifdef __CUDACC__
+  const uint32_t offset = reinterpret_cast<uintptr_t>(samples) % 4;
+  const auto* const words = reinterpret_cast<const Four*>(samples - offset);
+  return __funnelshift_r(words[0], words[1], 8 * offset);
+#else
+  Four four = 0;
+  std::memcpy(&four, samples, sizeof four);
+  return four;
+#endif
+}
+
+FL_CODE Four load_aligned(const uint8_t* samples) {
+#ifdef __CUDACC__
+  return *reinterpret_cast<const Four*>(samples);
+#else
+  return load_four(samples);
+#endif
+}
+
+FL_CODE void store_aligned(uint8_t* samples, Four four) {
+#ifdef __CUDACC__
+  *reinterpret_cast<Four*>(samples) = four;
+#else
+  std::memcpy(samples, &four, sizeof four);
+#endif
+}
+
+FL_CODE int sample_of(Four four, int index) {
+  return static_cast<int>(four >> 8 * index & 0xff);
+}
+
+/// `sample(0)` to `sample(3)`, each within 0 to 255.
+template <class Sample>
+FL_CODE Four gather_four(Sample sample) {
+  return Four(sample(0)) | Four(sample(1)) << 8 | Four(sample(2)) << 16 | Four(sample(3)) << 24;
+}
+
+/// Rounded up, as prediction wants it.
+FL_CODE Four average(Four a, Four b) {
+  return (a | b) - (((a ^ b) & 0xfefefefe) >> 1);
+}
+
+FL_CODE int absolute_differences(Four a, Four b) {
+#ifdef __CUDACC__
+  return static_cast<int>(__vsadu4(a, b));
+#else
+  int sum = 0;
+  for (int i = 0; i < 4; ++i) sum += absolute(sample_of(a, i) - sample_of(b, i));
+  return sum;
+#endif
+}
+
+FL_CODE int squared_differences(Four a, Four b) {
+#ifdef __CUDACC__
+  const Four differences = __vabsdiffu4(a, b);
+  return static_cast<int>(__dp4a(differences, differences, 0U));
+#else
+  int sum = 0;
+  for (int i = 0; i < 4; ++i) {
+    sum += (sample_of(a, i) - sample_of(b, i)) * (sample_of(a, i) - sample_of(b, i));
+  }
+  return sum;
+#endif
+}
+
+/// The Hadamard transform of the differences.
+FL_CODE void hadamard_row(Four a, Four b, int (&out)[4]) {
+#ifdef __CUDACC__
+  constexpr uint32_t signs[4] = {0x01010101, 0xffff0101, 0xff01ff01, 0x01ffff01};
+  FL_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(out[i]) : "r"(a), "r"(signs[i]));
+    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(out[i]) : "r"(b), "r"(signs[i] ^ 0xfefefefe));
+  }
+#else
+  const auto d = [&](int i) { return sample_of(a, i) - sample_of(b, i); };
+  out[0] = (d(0) + d(1)) + (d(2) + d(3));
+  out[1] = (d(0) + d(1)) - (d(2) + d(3));
+  out[2] = (d(0) - d(1)) + (d(2) - d(3));
+  out[3] = (d(0) - d(1)) - (d(2) - d(3));
+#endif
+}
+
+/// Half the sum of the absolute Hadamard-transformed differences of two 4x4 blocks, each given as a
+/// function of the row. It tracks the cost of coding a residual much better than their plain sum.
+template <class RowsA, class RowsB>
+FL_CODE int satd(RowsA a, RowsB b) {
+  int rows[4][4];
+  FL_UNROLL
+  for (int y = 0; y < 4; ++y) hadamard_row(a(y), b(y), rows[y]);
+  int sum = 0;
+  FL_UNROLL
+  for (int x = 0; x < 4; ++x) {  // |p + q| + |p - q| is twice the larger of |p| and |q|.
+    sum += std::max(absolute(rows[0][x] + rows[1][x]), absolute(rows[2][x] + rows[3][x])) +
+           std::max(absolute(rows[0][x] - rows[1][x]), absolute(rows[2][x] - rows[3][x]));
+  }
+  return sum;
+}
+
+}  // namespace fl::h264

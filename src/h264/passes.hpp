@@ -1,0 +1,43 @@
+#pragma once
+
+#include "h264/deblock.hpp"
+#include "h264/inter_pass.hpp"
+#include "h264/intra_passes.hpp"
+#include "h264/rate_control.hpp"
+#include "h264/search_passes.hpp"
+#include "h264/slice_passes.hpp"
+#include "h264/stages.hpp"
+
+namespace fl::h264 {
+
+/// The order of the passes. A pass is a type with `count(job)` items, each of which `run(job,
+/// item)` works on with a Team of `threads`. Its members are the team's shared memory.
+template <class Runner>
+void run_stage(Stage stage, const Job& job, Runner runner) {
+  const auto sweep = [&]<class Pass>() {
+    for (int phase = 0; phase < sweep_phases; ++phase)
+      runner.template run<Pass>(SweepJob{job, phase});
+  };
+  switch (stage) {
+    case Stage::import: return runner.template run<Import>(job);
+    case Stage::code_picture:
+      runner.template run<Shrink>(job);
+      if (!job.key) runner.template run<SearchCoarsely>(job);
+      runner.template run<Search>(job);
+      runner.template run<Plan>(job);
+      for (int i = 0; i < job.tune[20] && !job.key && job.thorough; ++i)
+        sweep.template operator()<Sweep<false>>();
+      if (!job.key) sweep.template operator()<Sweep<true>>();
+      runner.template run<QueueIntra>(job);
+      runner.template run<CodeIntra>(job);
+      runner.template run<Deblock>(job);
+      return runner.template run<Interpolate>(job);
+    case Stage::write_slices:
+      if (!job.key) runner.template run<ResolveVectors>(job);
+      runner.template run<CountTokens>(job);
+      runner.template run<WriteSlice>(job);
+      return runner.template run<JoinSlices>(job);
+  }
+}
+
+}  // namespace fl::h264

@@ -1,0 +1,184 @@
+#pragma once
+
+#include "h264/costs.hpp"
+
+/// Choosing a picture's quantiser. It runs on the GPU, between the search and the coding, so it
+/// sees a cut before paying for it, and needs no round trip to the host.
+///
+/// Three measures of a picture's size arrive in turn, and each corrects the one before: a *model*
+/// of its macroblocks' activity, now; the coding passes' *estimate*, at the next picture; and the
+/// *actual* size, a fixed number of pictures later, so that the output never depends on timing.
+namespace fl::h264 {
+
+/// Bits of a macroblock whose residual is 1/32, 1/16, and so on, of a quantiser step.
+FL_TABLE uint16_t bits_by_octave[] = {1,    2,    5,    25,   135,  400, 750,
+                                      1120, 1500, 1880, 2260, 2640, 3000};
+
+/// In eighths of a bit.
+FL_CODE int modelled_bits(int activity, int level) {
+  const int sixths = clamp(activity - activity_offset - level + 30, 0, 71);
+  return (bits_by_octave[sixths / 6] * (6 - sixths % 6) +
+          bits_by_octave[sixths / 6 + 1] * (sixths % 6)) *
+         one_bit / 6;
+}
+
+class RateControl {
+ public:
+  /// `model` holds the picture's modelled bits at each level.
+  FL_CODE RateControl(const Job& job, const int64_t* model)
+      : job_(job), state_(*job.rate), model_(model) {}
+
+  /// `estimate_before` is that of the picture before this one.
+  FL_CODE int choose_level(int64_t estimate_before) {
+    job_.number == 0 ? start() : settle(estimate_before);
+    const bool refresh = job_.key && !state_.was_key;
+    // Every later picture is built on a key picture, so its quality is worth more.
+    constexpr int key_bonus = 3;
+    const int level = job_.bitrate == 0 ? std::max(job_.qp - (refresh ? key_bonus : 0), 0)
+                      : refresh ? std::max(state_.inter_level - key_bonus, lowest_within(ceiling()))
+                                : steady_level();
+    if (!refresh || job_.number == 0) state_.inter_level = level;
+    state_.was_key = job_.key;
+    state_.budget = job_.budget;
+    state_.modelled = model_[level];
+    return level;
+  }
+
+  FL_CODE int64_t expected(int64_t modelled) const {
+    return modelled * state_.estimate_per_model[job_.key] / 256 * state_.actual_per_estimate / 256;
+  }
+
+ private:
+  FL_CODE void start() {
+    state_ = {};
+    state_.estimate_per_model[0] = state_.estimate_per_model[1] = state_.actual_per_estimate = 256;
+  }
+
+  static FL_CODE void learn(int64_t& ratio, int64_t found, int64_t expected) {
+    ratio = std::clamp<int64_t>((ratio + 256 * (found + 1) / (expected + 1)) / 2, 16, 4096);
+  }
+
+  FL_CODE void settle(int64_t estimate) {
+    if (job_.settled_number >= 0) {
+      const RateState::Charge charge = state_.charges[job_.settled_number % most_in_flight];
+      state_.debt += job_.settled_bits - charge.charged;
+      learn(state_.actual_per_estimate, job_.settled_bits, charge.estimate);
+    }
+    learn(state_.estimate_per_model[state_.was_key], estimate, state_.modelled);
+    const int64_t charged = estimate * state_.actual_per_estimate / 256;
+    state_.charges[(job_.number - 1) % most_in_flight] = {estimate, charged};
+    // Neither an easy scene nor an impossible one may be made up for long afterwards.
+    state_.debt =
+        std::clamp(state_.debt + charged - state_.budget, -job_.bitrate / 20, job_.bitrate / 2);
+  }
+
+  /// The most that this picture may take. Any three seconds then stay within 5% of their budget.
+  FL_CODE int64_t ceiling() const {
+    return std::max(job_.budget + job_.bitrate / 14 - state_.debt, job_.budget / 4);
+  }
+
+  FL_CODE int lowest_within(int64_t bits) const {
+    int level = 0;
+    while (level < coarsest_level && expected(model_[level]) > bits) ++level;
+    return level;
+  }
+
+  /// Pays the debt off in about a quarter of a second, in small steps while there is room.
+  FL_CODE int steady_level() const {
+    const int64_t pictures = std::max<int64_t>(job_.bitrate / 4 / job_.budget, 1);
+    const int wanted =
+        lowest_within(std::max(job_.budget - state_.debt / pictures, job_.budget / 4));
+    const int fall = state_.debt < -job_.bitrate / 50 ? 6 : 1;
+    return std::max(clamp(wanted, state_.inter_level - fall, state_.inter_level + 2),
+                    lowest_within(ceiling()));
+  }
+
+  const Job& job_;
+  RateState& state_;
+  const int64_t* model_;
+};
+
+/// Chooses the picture's quantiser and its slices.
+///
+/// Arithmetic coding is serial within a slice, so the largest slice sets the latency; but each
+/// slice costs bits, as nothing is predicted across its top. So they are cut to take equal, bounded
+/// times.
+class Plan {
+ public:
+  static constexpr int threads = 1024;
+  static constexpr int most_rows = 512;
+  static int count(const Job& /*job*/) { return 1; }
+
+  FL_CODE void run(const Job& job, int /*item*/) {
+    using Block = Team<threads>;
+    Block::each(most_rows, [&](int i) {
+      if (i < activities) histogram_[i] = 0;
+      row_bits_[i] = 0;
+    });
+    each_span(job, [&](int row, int first, int end) {
+      int bits = 0;
+      for (int i = first; i < end; ++i) {
+        atomic_add(histogram_[job.activity[i]], 1);
+        bits += job.number > 0 ? job.estimated_bits[i] : 0;
+      }
+      atomic_add(row_bits_[row], bits);
+    });
+    Block::each(coarsest_level + 1, [&](int level) {
+      int64_t bits = 0;
+      for (int i = 0; i < activities; ++i) bits += int64_t{histogram_[i]} * modelled_bits(i, level);
+      model_[level] = bits / one_bit;
+    });
+    Block::once([&] {
+      int64_t estimate = 0;
+      for (int row = 0; row < job.down; ++row) {
+        estimate += row_bits_[row];
+        row_bits_[row] = 0;
+      }
+      RateControl control(job, model_);
+      *job.level = level_ = control.choose_level(estimate / one_bit);
+      scale_ = control.expected(256);
+    });
+    each_span(job, [&](int row, int first, int end) {
+      int bits = 0;
+      for (int i = first; i < end; ++i) bits += modelled_bits(job.activity[i], level_);
+      atomic_add(row_bits_[row], bits);
+    });
+    Block::once([&] { cut_slices(job); });
+  }
+
+ private:
+  template <class Task>
+  static FL_CODE void each_span(const Job& job, Task task) {
+    constexpr int spans = 10;
+    Team<threads>::each(spans * job.down, [&](int i) {
+      const int row = i / spans;
+      const auto start = [&](int span) { return row * job.across + span * job.across / spans; };
+      task(row, start(i % spans), start(i % spans + 1));
+    });
+  }
+
+  FL_CODE void cut_slices(const Job& job) const {
+    const int64_t slice_bits = job.tune[19] * 1000 / (job.key ? 2 : 1);
+    // Even a skipped macroblock takes as long as a few bits do.
+    constexpr int overhead_bits = 6;
+    int64_t filled = 0;
+    for (int row = 0, top = 0; row < job.down; ++row) {
+      const int64_t bits = row_bits_[row] * std::max<int64_t>(scale_, 128) / (256 * one_bit) +
+                           overhead_bits * job.across;
+      if (filled + bits / 2 > slice_bits) {
+        top = row;
+        filled = 0;
+      }
+      filled += bits;
+      job.slice_top[row] = static_cast<uint16_t>(top);
+    }
+  }
+
+  int histogram_[activities];
+  int row_bits_[most_rows];
+  int64_t model_[coarsest_level + 1];
+  int64_t scale_;
+  int level_;
+};
+
+}  // namespace fl::h264

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "frame/stream.hpp"
+#include "h264/job.hpp"
+
+namespace fl::h264 {
+
+/// Only `import` reads the input, and only `write_slices` is not needed by the next picture.
+enum class Stage { import, code_picture, write_slices };
+
+/// The same passes, compiled twice. The CPU's exist so that the coding tools can be tested
+/// anywhere.
+void run_on_cpu(Stage stage, const Job& job);
+void queue_on_gpu(Stage stage, const Job& job, Stream stream);
+
+}  // namespace fl::h264

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+// The coding tools are written once. nvcc compiles them for the GPU alone, and the host's compiler
+// for the CPU alone, where they give the same bytes. They use no floating point for that reason.
+#ifdef __CUDACC__
+#define FL_CODE __device__ __forceinline__
+#define FL_TABLE static __device__ constexpr
+#define FL_UNROLL _Pragma("unroll")
+#else
+#define FL_CODE inline
+#define FL_TABLE inline constexpr
+#define FL_UNROLL
+#endif
+
+namespace fl::h264 {
+
+/// The threads that work on one item: a warp or a block on the GPU, and one plain loop on the CPU.
+///
+/// Code between these calls runs on every thread alike and must write nothing that is shared. The
+/// tasks of one call must not depend on each other; those of the next call see what they wrote.
+template <int Threads>
+struct Team {
+#ifdef __CUDACC__
+  static FL_CODE int member() {
+    return Threads == 32 ? threadIdx.x % 32 : threadIdx.x;
+  }
+  static FL_CODE void meet() {
+    Threads == 32 ? __syncwarp() : __syncthreads();
+  }
+  static constexpr int stride = Threads;
+#else
+  static int member() {
+    return 0;
+  }
+  static void meet() {}
+  static constexpr int stride = 1;
+#endif
+
+  template <class Task>
+  static FL_CODE void each(int count, Task task) {
+    meet();
+    for (int i = member(); i < count; i += stride) task(i);
+    meet();
+  }
+
+  template <class Task>
+  static FL_CODE void once(Task task) {
+    each(1, [&](int) { task(); });
+  }
+
+  template <class Task>
+  static FL_CODE uint32_t sum(int count, Task task) {
+    uint32_t total = 0;
+    each(count, [&](int i) { total += task(i); });
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    total = __reduce_add_sync(~0U, total);
+#elif defined(__CUDA_ARCH__)
+    for (int step = 16; step > 0; step /= 2) total += __shfl_xor_sync(~0U, total, step);
+#endif
+    static_assert(Threads == 32);
+    return total;
+  }
+
+  struct Best {
+    int index;
+    int cost;
+  };
+
+  /// The cheapest of up to 64 choices; of equal ones, the first.
+  template <class Cost>
+  static FL_CODE Best best(int count, Cost cost) {
+    const uint32_t key =
+        least(count, [&](int i) { return static_cast<uint32_t>(cost(i)) << 6 | i; });
+    return {static_cast<int>(key & 63), static_cast<int>(key >> 6)};
+  }
+
+  template <class Task>
+  static FL_CODE uint32_t least(int count, Task task) {
+    uint32_t value = UINT32_MAX;
+    each(count, [&](int i) { value = std::min<uint32_t>(value, task(i)); });
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    value = __reduce_min_sync(~0U, value);
+#elif defined(__CUDA_ARCH__)
+    for (int step = 16; step > 0; step /= 2)
+      value = ::min(value, __shfl_xor_sync(~0U, value, step));
+#endif
+    static_assert(Threads == 32);
+    return value;
+  }
+};
+
+using Warp = Team<32>;
+
+/// Higher than any real cost, and low enough for Team::best.
+inline constexpr int impossible = 1 << 24;
+
+/// Returns the value before.
+FL_CODE int atomic_add(int& counter, int amount) {
+#ifdef __CUDACC__
+  return atomicAdd(&counter, amount);
+#else
+  return (counter += amount) - amount;
+#endif
+}
+
+/// Tells other teams that what this one wrote is complete.
+FL_CODE void announce(uint8_t& flag) {
+#ifdef __CUDACC__
+  __threadfence();
+#endif
+  Warp::once([&] { static_cast<volatile uint8_t&>(flag) = 1; });
+}
+
+/// The team that will announce it must already be running.
+FL_CODE void await([[maybe_unused]] const uint8_t& flag) {
+#ifdef __CUDACC__
+  while (static_cast<const volatile uint8_t&>(flag) == 0) __nanosleep(40);
+  __threadfence();
+#endif
+}
+
+FL_CODE int absolute(int value) {
+  return value < 0 ? -value : value;
+}
+
+FL_CODE int clamp(int value, int low, int high) {
+  const int raised = value > low ? value : low;
+  return raised < high ? raised : high;
+}
+
+FL_CODE uint8_t clip_sample(int value) {
+  return static_cast<uint8_t>(clamp(value, 0, 255));
+}
+
+/// The position of the highest set bit.
+FL_CODE int log2_of(uint32_t value) {
+#ifdef __CUDACC__
+  return 31 - __clz(static_cast<int>(value));
+#else
+  return 31 - std::countl_zero(value);
+#endif
+}
+
+FL_CODE int lowest_bit(uint64_t value) {
+#ifdef __CUDACC__
+  return __ffsll(static_cast<long long>(value)) - 1;
+#else
+  return std::countr_zero(value);
+#endif
+}
+
+}  // namespace fl::h264

@@ -64,11 +64,12 @@ void try_developing(Gpu* gpu) {
   }
 }
 
-std::string try_encoding(Codec codec, const std::string& name) {
+std::string try_encoding(Codec codec, const std::string& name, Gpu* gpu = nullptr) {
   const Frame raw = sample_mosaic();
-  const auto encoder = open_encoder({.codec = codec, .image = raw.spec(), .options = {name}});
+  const auto encoder =
+      open_encoder({.codec = codec, .image = raw.spec(), .options = {name}, .gpu = gpu});
   const Frame picture = encoder->inputs().acquire();
-  Developer({}).develop(raw, picture);
+  Developer({}, gpu).develop(raw, picture);
   size_t bytes = 0;
   const PacketHandler count = [&](const Packet& packet) { bytes += packet.bytes.size(); };
   encoder->encode(picture, {}, count);
@@ -93,6 +94,8 @@ int doctor() {
       return gpu.description();
     });
   }
+  report.examine("h264 nvenc", [] { return try_encoding(Codec::h264, "nvenc", &open_gpu(0)); });
+  report.examine("hevc nvenc", [] { return try_encoding(Codec::hevc, "nvenc", &open_gpu(0)); });
   report.examine("h264 software", [] { return try_encoding(Codec::h264, "software"); });
   report.examine("hevc software", [] { return try_encoding(Codec::hevc, "software"); });
   report.examine("png", [] { return try_encoding(Codec::png, "auto"); });

@@ -21,7 +21,13 @@ LAYERS = [
 
 # The start of an outside header's name, and the paths that may include it.
 LIBRARIES = {
-    "cuda": ("src/frame/cuda/", "src/develop/cuda/", "src/h264/cuda/", "src/interop/cuda/"),
+    "cuda": (
+        "src/frame/cuda/",
+        "src/develop/cuda/",
+        "src/h264/cuda/",
+        "src/interop/cuda/",
+        "src/encode/cuda/",
+    ),
     "EGL/": ("src/interop/",),
     "GL/": ("src/interop/",),
     "hwy/": ("src/develop/cpu/",),

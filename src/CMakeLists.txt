@@ -78,6 +78,12 @@ if(FRAMELANE_HAS_FFMPEG)
     encode/software_encoder.cpp
     io/muxer.cpp)
   target_link_libraries(framelane_objects PUBLIC PkgConfig::FFMPEG)
+  if(FRAMELANE_HAS_CUDA)
+    target_sources(framelane_objects PRIVATE
+      encode/cuda/nvenc_codec.cpp
+      encode/cuda/nvenc_encoder.cpp
+      encode/cuda/nvenc_refusal.cpp)
+  endif()
 endif()
 
 if(FRAMELANE_HAS_OPENGL)

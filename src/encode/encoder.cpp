@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "encode/cuda_encoder.hpp"
+#include "encode/cuda/nvenc_encoder.hpp"
 #include "encode/raw_encoder.hpp"
 #include "encode/software_encoder.hpp"
 
@@ -18,8 +19,14 @@ using Opened = std::unique_ptr<Encoder>;
   fail(Fault::unavailable, "this build of framelane has no {}", part);
 }
 
-Opened nvenc(const EncoderConfig& /*config*/) {
-  lacking("NVENC");
+Opened nvenc([[maybe_unused]] const EncoderConfig& config) {
+  if constexpr (!FRAMELANE_HAS_CUDA) {
+    lacking("CUDA");
+  } else if constexpr (!FRAMELANE_HAS_FFMPEG) {
+    lacking("FFmpeg");
+  } else {
+    return open_nvenc_encoder(config);
+  }
 }
 
 Opened software([[maybe_unused]] const EncoderConfig& config) {

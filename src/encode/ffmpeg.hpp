@@ -15,6 +15,7 @@ extern "C" {
 namespace fl::ffmpeg {
 
 struct Deleter {
+  void operator()(AVBufferRef* reference) const { av_buffer_unref(&reference); }
   void operator()(AVCodecContext* context) const { avcodec_free_context(&context); }
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }

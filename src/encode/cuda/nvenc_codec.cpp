@@ -1,0 +1,73 @@
+#include "encode/cuda/nvenc_codec.hpp"
+
+#include "base/error.hpp"
+#include "frame/cuda/runtime.hpp"
+
+// After CUDA's header, which these would otherwise include as C.
+extern "C" {
+#include <libavutil/hwcontext.h>
+#include <libavutil/hwcontext_cuda.h>
+}
+
+namespace fl {
+namespace {
+
+using Reference = ffmpeg::Owned<AVBufferRef>;
+
+/// Filled by hand, because av_hwdevice_ctx_create() makes a second CUDA context, or insists on its
+/// own flags for the primary one.
+Reference describe_device(Stream stream) {
+  Reference reference(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
+  if (!reference) fail(Fault::unavailable, "the installed FFmpeg was built without CUDA");
+  auto& device = *static_cast<AVCUDADeviceContext*>(
+      reinterpret_cast<AVHWDeviceContext*>(reference->data)->hwctx);
+  device.cuda_ctx = cuda::context_of(*stream.gpu);
+  device.stream = cuda::native(stream.handle);
+  ffmpeg::check(av_hwdevice_ctx_init(reference.get()), "use the GPU");
+  return reference;
+}
+
+/// It allocates no frames.
+Reference describe_frames(Size size, Stream stream) {
+  Reference reference(ffmpeg::allocated(av_hwframe_ctx_alloc(describe_device(stream).get())));
+  auto& frames = *reinterpret_cast<AVHWFramesContext*>(reference->data);
+  frames.format = AV_PIX_FMT_CUDA;
+  frames.sw_format = AV_PIX_FMT_NV12;
+  frames.width = size.width;
+  frames.height = size.height;
+  ffmpeg::check(av_hwframe_ctx_init(reference.get()), "use frames in device memory");
+  return reference;
+}
+
+void configure_rate(LibavCodec& codec, const EncodeOptions& options) {
+  if (options.bitrate > 0) {
+    // Not cbr, which may write the bitrate into the parameter sets. Those are fetched only once.
+    codec.set_option("rc", "vbr");
+    codec.set_bitrate(options.bitrate);
+    return;
+  }
+  // NVENC's own constant quality is a bitrate mode, under a ceiling of the driver's choosing.
+  constexpr int default_qp = 18;
+  codec.set_option("rc", "constqp");
+  codec.set_option("qp", std::to_string(options.qp.value_or(default_qp)));
+  codec.context().i_quant_factor = 0;  // Key frames get the same quantiser.
+}
+
+}  // namespace
+
+std::unique_ptr<LibavCodec> prepare_nvenc(const EncoderConfig& config, Stream stream) {
+  auto codec = std::make_unique<LibavCodec>(nvenc_name(config.codec), config, AV_PIX_FMT_CUDA);
+  codec->context().hw_frames_ctx = describe_frames(config.image.size, stream).release();
+  if (config.gop() == 1) codec->context().gop_size = 0;  // Its way to say "only key frames".
+  if (config.codec == Codec::h264) codec->set_option("profile", "high");
+  codec->set_option("preset", config.options.preset == Preset::fast ? "p1" : "p4");
+  codec->set_option("forced-idr", "1");
+  // Without these, NVENC may look ahead or reorder, and libavcodec holds three frames back.
+  codec->set_option("tune", "ll");
+  codec->set_option("zerolatency", "1");
+  codec->set_option("delay", "0");
+  configure_rate(*codec, config.options);
+  return codec;
+}
+
+}  // namespace fl

@@ -1,0 +1,89 @@
+#include "encode/cuda/nvenc_refusal.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+
+#include "base/error.hpp"
+#include "encode/cuda/nvenc_codec.hpp"
+
+namespace fl {
+namespace {
+
+/// Every NVENC takes these in H.264.
+constexpr Size ordinary_size{640, 480};
+constexpr int ordinary_largest_side = 4096;
+
+EncoderConfig plain_job(Codec codec, Size size) {
+  return {.codec = codec, .image = {&find_format("nv12"), size}, .rate = {30, 1}};
+}
+
+int try_opening(Codec codec, Size size, Stream stream) {
+  return prepare_nvenc(plain_job(codec, size), stream)->open();
+}
+
+/// Only libavcodec knows which version it needs. It checks that before it looks for the GPU, so
+/// asking for one that cannot exist shows how the check went, and starts nothing.
+bool driver_is_too_old(Codec codec) {
+  LibavCodec trial(nvenc_name(codec), plain_job(codec, ordinary_size), AV_PIX_FMT_NV12);
+  trial.set_option("gpu", std::to_string(INT_MAX));
+  return trial.open() == AVERROR(ENOSYS);
+}
+
+/// For when even the plainest job fails.
+std::string explain_no_session(int result, const Gpu& gpu) {
+  if (result == AVERROR(ENOSYS) || result == AVERROR(ENOENT)) {
+    return fmt::format("GPU {} has no NVENC", gpu.ordinal());
+  }
+  // Older drivers report the cap as a lack of memory, and newer ones as a wrong licence key.
+  if (result == AVERROR(ENOMEM) || result == AVERROR(EINVAL)) {
+    return fmt::format(
+        "the driver's cap on NVENC sessions, which counts all programs, is reached{}; end another "
+        "recording",
+        result == AVERROR(ENOMEM) ? ", or the GPU's memory is full" : "");
+  }
+  return fmt::format("the driver could not start NVENC on GPU {}: {}", gpu.ordinal(),
+                     ffmpeg::explain(result));
+}
+
+}  // namespace
+
+void load_nvenc_library() {
+  if (::dlopen("libnvidia-encode.so.1", RTLD_LAZY)) return;
+  fail(Fault::unavailable,
+       "the driver's libnvidia-encode cannot be loaded ({}); install it, or give the container "
+       "the driver capability 'video'",
+       ::dlerror());
+}
+
+std::string explain_nvenc_refusal(const EncoderConfig& config, Stream stream, int result) {
+  if (driver_is_too_old(config.codec)) {
+    return fmt::format("the NVIDIA driver is too old for the NVENC of FFmpeg {}; update it",
+                       av_version_info());
+  }
+  const auto [width, height] = config.image.size;
+  // The usual refusal needs no trial, which is slow where it fails.
+  if (result == AVERROR(ENOSYS) && config.codec == Codec::h264 &&
+      std::max(width, height) <= ordinary_largest_side) {
+    return explain_no_session(result, *stream.gpu);
+  }
+  if (const int plain = try_opening(Codec::h264, ordinary_size, stream); plain < 0) {
+    return explain_no_session(plain, *stream.gpu);
+  }
+
+  const std::string subject = fmt::format("the NVENC of GPU {}", stream.gpu->ordinal());
+  if (config.codec != Codec::h264 && try_opening(config.codec, ordinary_size, stream) < 0) {
+    return fmt::format("{} has no {}", subject, name_of(config.codec));
+  }
+  if (const int sized = try_opening(config.codec, config.image.size, stream); sized < 0) {
+    return fmt::format("{} {} the size {}x{} in {}", subject,
+                       sized == AVERROR(ENOMEM) ? "has no memory left for" : "does not support",
+                       width, height, name_of(config.codec));
+  }
+  return fmt::format("{} refuses {}x{} at {} frames a second with these settings: {}", subject,
+                     width, height, config.rate.fps(), ffmpeg::explain(result));
+}
+
+}  // namespace fl

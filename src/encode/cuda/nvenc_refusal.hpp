@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "encode/encoder.hpp"
+
+namespace fl {
+
+/// Throws Fault::unavailable if the driver's library is missing. Otherwise it stays loaded, where
+/// libavcodec would load it anew for each attempt.
+void load_nvenc_library();
+
+/// Why opening NVENC gave `result`. libavcodec has one result for several causes and tells them
+/// apart only in its log, which belongs to the host. So this tries simpler jobs to see which work.
+std::string explain_nvenc_refusal(const EncoderConfig& config, Stream stream, int result);
+
+}  // namespace fl

@@ -51,6 +51,24 @@ if(TARGET framelane_opencv)
   list(APPEND suites opencv)
 endif()
 
+find_path(NVENC_HEADERS ffnvcodec/nvEncodeAPI.h)
+if(FRAMELANE_HAS_CUDA AND FRAMELANE_HAS_FFMPEG AND NVENC_HEADERS)
+  # It has the name of the driver's library, so it has a folder that nothing else searches.
+  add_library(nvenc_double SHARED encode/nvenc_double.cpp)
+  target_include_directories(nvenc_double PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(nvenc_double SYSTEM PUBLIC ${NVENC_HEADERS} ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(nvenc_double PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(nvenc_double PROPERTIES OUTPUT_NAME nvidia-encode SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nvenc_double)
+
+  # libavcodec asks for that name, and gets the library that is already loaded. The old kind of
+  # run path comes before LD_LIBRARY_PATH, where containers list the real one.
+  add_executable(nvenc_tests encode/nvenc_opening_test.cpp encode/nvenc_recording_test.cpp)
+  target_link_libraries(nvenc_tests PRIVATE framelane test_support nvenc_double)
+  target_link_options(nvenc_tests PRIVATE LINKER:--disable-new-dtags)
+  list(APPEND suites nvenc)
+endif()
+
 foreach(suite ${suites})
   # Optimising the tests themselves would double the build's time and gain none.
   target_compile_options(${suite}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)

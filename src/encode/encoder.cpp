@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "encode/cuda_encoder.hpp"
 #include "encode/cuda/nvenc_encoder.hpp"
+#include "encode/cuda_encoder.hpp"
 #include "encode/raw_encoder.hpp"
 #include "encode/software_encoder.hpp"
 

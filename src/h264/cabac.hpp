@@ -10,11 +10,16 @@ namespace fl::h264 {
 
 using Token = uint16_t;
 
-/// These stand where a context would. After `terminate_bin` with a 1 may come `raw_byte` plus a
-/// sample.
+/// These stand where a context would. The second is end_of_slice_flag or the like with a value of
+/// 0.
 inline constexpr int bypass_bin = context_count;
-inline constexpr int terminate_bin = context_count + 1;
-inline constexpr int raw_byte = 0x8000;
+inline constexpr int not_the_end = context_count + 1;
+
+/// The rare tokens: a terminating bin of 1, and after it perhaps I_PCM's samples, added to
+/// `raw_byte`.
+inline constexpr int rare_token = 0x8000;
+inline constexpr int the_end = rare_token | 0x100;
+inline constexpr int raw_byte = rare_token;
 
 constexpr Token make_token(int context, bool bin) {
   return static_cast<Token>(context << 1 | static_cast<int>(bin));
@@ -24,20 +29,19 @@ constexpr Token make_token(int context, bool bin) {
 struct Contexts {
   /// All that coding a bin needs, in one load. A state is twice pStateIdx plus valMPS.
   struct alignas(8) Model {
-    uint32_t unlikely_ranges;
-    uint8_t next_states[2];  ///< For each value of the bin.
-    uint8_t likely_bin;
+    Four unlikely_ranges;
+    Four outlook;  ///< The next state for a bin of 0, and for a 1; then the likelier bin.
   };
 
   static constexpr int tasks = sizeof context_starts / sizeof context_starts[0];
 
-  Model current[context_count + 1];
+  Model current[context_count + 2];
   Model of_state[128];
 
   /// 9.3.1.1, by `tasks` tasks.
   FL_CODE void start(int task, bool intra, int qp) {
     if (task < 128) of_state[task] = model(task);
-    if (task == 0) current[bypass_bin] = {};
+    if (task == 0) current[bypass_bin] = current[not_the_end] = model(2 * 63);
     const ContextStart from = context_starts[task];
     const int slope = intra ? from.intra_slope : from.inter_slope;
     const int level =
@@ -49,12 +53,11 @@ struct Contexts {
   static FL_CODE Model model(int state) {
     const int index = state / 2;
     const int likely = state % 2;
-    const auto expected = static_cast<uint8_t>(2 * std::min(index + 1, 62) + likely);
-    const auto surprised =
-        static_cast<uint8_t>(2 * states_after_surprise[index] + (likely ^ (index == 0)));
-    return {gather_four([&](int i) { return unlikely_ranges[index][i]; }),
-            {likely ? surprised : expected, likely ? expected : surprised},
-            static_cast<uint8_t>(likely)};
+    const int expected = 2 * (index + (index < 62)) + likely;
+    const int surprised = 2 * states_after_surprise[index] + (likely ^ (index == 0));
+    return {gather_four([&](int i) { return unlikely_ranges[index][i]; }), gather_four([&](int i) {
+              return i >= 2 ? likely : i == likely ? expected : surprised;
+            })};
   }
 };
 
@@ -70,55 +73,51 @@ class ArithmeticCoder {
     held_ = 0;
   }
 
-  /// There must be one more token to read beyond the last.
+  /// `tokens` is aligned to eight bytes, and can be read up to the next multiple of four.
   FL_CODE void code(const Token* tokens, int count, Contexts& contexts) {
-    const auto context_of = [](uint32_t token) {
-      return std::min<uint32_t>(token >> 1, int{bypass_bin});
-    };
-    uint32_t token = tokens[0];
-    Contexts::Model model = contexts.current[context_of(token)];
-    for (int i = 0; i < count; ++i) {
-      // The next model is fetched early, to hide the wait for it.
-      const uint32_t next = tokens[i + 1];
-      Contexts::Model next_model = contexts.current[context_of(next)];
-      const uint32_t bin = token & 1;
-      if (token < 2 * bypass_bin) {
-        const Contexts::Model updated =
-            contexts.of_state[bin ? model.next_states[1] : model.next_states[0]];
-        const uint32_t unlikely = model.unlikely_ranges >> (range_ >> 3 & 24) & 0xff;
-        narrow(unlikely, bin != model.likely_bin);
-        contexts.current[token >> 1] = updated;
-        if (next >> 1 == token >> 1) next_model = updated;
-      } else if (token < 2 * terminate_bin) {
-        low_ = 2 * low_ + (bin ? range_ : 0);
-        ++ready_bits_;
-      } else if (token < raw_byte) {
-        narrow(2, bin);
-        if (bin) flush();
+    for (int i = 0; i < count; i += 4) {
+      uint64_t four = 0;
+      std::memcpy(&four, __builtin_assume_aligned(tokens + i, 8), sizeof four);
+      if ((four & rare_token * 0x0001'0001'0001'0001ULL) == 0 && i + 4 <= count) {
+        // No branch within, so that one bin's loads overlap the arithmetic of the one before.
+        FL_UNROLL
+        for (int k = 0; k < 4; ++k) code_bin(four >> 16 * k & 0xffff, contexts);
+        while (ready_bits_ >= 8) emit();
       } else {
-        out.byte(token & 0xff);
+        for (int k = i; k < std::min(i + 4, count); ++k) code_any(tokens[k], contexts);
       }
-      if (ready_bits_ >= 8) emit();
-      token = next;
-      model = next_model;
     }
   }
 
  private:
-  FL_CODE void narrow(uint32_t upper_part, bool take_it) {
-    const uint32_t lower_part = range_ - upper_part;
-    const uint32_t range = take_it ? upper_part : lower_part;
-    const int shift = 8 - log2_of(range);
-    low_ = (take_it ? low_ + lower_part : low_) << shift;
-    range_ = range << shift;
+  FL_CODE void code_bin(uint32_t token, Contexts& contexts) {
+    const uint32_t bin = token & 1;
+    const Contexts::Model model = contexts.current[token >> 1];
+    contexts.current[token >> 1] = contexts.of_state[byte_of(model.outlook, bin)];
+
+    const bool bypass = token >> 1 == bypass_bin;
+    const bool surprise = bin != model.outlook >> 24;
+    const uint32_t upper = byte_of(model.unlikely_ranges, range_ >> 6 & 3);
+    const uint32_t lower = range_ - upper;
+    const uint32_t narrowed = surprise ? upper : lower;
+    const int shift = bypass ? 1 : 8 - log2_of(narrowed);
+    low_ = (low_ + (!surprise ? 0 : bypass ? range_ : 2 * lower)) << shift;
+    range_ = bypass ? range_ : narrowed << shift;
     ready_bits_ += shift;
+  }
+
+  FL_CODE void code_any(uint32_t token, Contexts& contexts) {
+    if (token == the_end) return finish();
+    if (token >= raw_byte) return out.byte(token & 0xff);
+    code_bin(token, contexts);
+    if (ready_bits_ >= 8) emit();
   }
 
   /// A carry can still change a byte, and run through any 0xff after it, so those are held back.
   FL_CODE void emit() {
     ready_bits_ -= 8;
-    const uint32_t top = low_ >> (10 + ready_bits_);
-    low_ &= (1U << (10 + ready_bits_)) - 1;
+    const auto top = static_cast<uint32_t>(low_ >> (low_bits + ready_bits_));
+    low_ &= (uint64_t{1} << (low_bits + ready_bits_)) - 1;
     if (top == 0xff && waiting_ > 0) {
       ++waiting_;
       return;
@@ -134,9 +133,11 @@ class ArithmeticCoder {
   }
 
   /// 9.3.4.5. The last bit is a 1, which also ends the slice's data; zeros fill its byte.
-  FL_CODE void flush() {
+  FL_CODE void finish() {
+    low_ = (low_ + 2 * (range_ - 2)) << 7;
+    ready_bits_ += 7;
     if (ready_bits_ >= 8) emit();
-    low_ = (low_ >> 7 | 1) << 10;
+    low_ = (low_ >> (low_bits - 3) | 1) << low_bits;
     ready_bits_ += 3;
     if (ready_bits_ > 8) emit();
     low_ <<= 8 - ready_bits_;
@@ -146,7 +147,10 @@ class ArithmeticCoder {
     restart();
   }
 
-  uint32_t low_;  ///< The standard's ten bits, below `ready_bits_` more and a carry.
+  /// The standard's ten, and one of fraction so that a bypass bin can take exactly half the range.
+  static constexpr int low_bits = 11;
+
+  uint64_t low_;  ///< Above those come `ready_bits_` more, and a carry.
   uint32_t range_;
   int ready_bits_;
   uint32_t held_;

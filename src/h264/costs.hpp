@@ -24,12 +24,14 @@ struct Costs {
   int qp;
   int lambda;  ///< 16 times the SATD that a bit is worth. Its square does that for squared errors.
   int bit_in_gain;  ///< 16 times what an eighth of a bit is worth in 1/64 of a squared step.
+  bool beyond_coarsest;
   const int* tune;
 
   FL_CODE Costs(int level, const int* t)
       : qp(level < coarsest_qp ? level : coarsest_qp),
         lambda(two_to_the_sixths(level) * t[0] >> 10),
         bit_in_gain(two_to_the_sixths(2 * (level - qp)) * t[1] >> 8),
+        beyond_coarsest(level > qp),
         tune(t) {}
 
   FL_CODE int of_bits(int bits) const { return lambda * bits >> 7; }

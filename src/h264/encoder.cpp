@@ -39,8 +39,8 @@ Job constants_for(const Settings& settings) {
   job.vertical_range = level_of(settings).vertical_range;
   job.thorough = settings.thorough;
   job.qp = settings.qp;
-  const int defaults[24] = {15, 16, 16, 24, 22, 10, 24, 16, 3,  4, 20,
-                            4,  12, 6,  60, 8,  12, 22, 17, 30, 1};
+  const int defaults[24] = {14, 16, 11, 22, 20, 10, 24, 16, 3, 4, 20, 4,
+                            12, 6,  60, 8,  12, 48, 17, 30, 1, 8, 4};
   for (int i = 0; i < 24; ++i) {
     const char* v = std::getenv(fmt::format("T{}", i).c_str());
     job.tune[i] = v ? atoi(v) : defaults[i];

@@ -159,7 +159,7 @@ class Sweep {
   static FL_CODE bool prefers_intra(const Job& job, const Position& at, const Costs& costs,
                                     int inter_cost) {
     const int cost = job.intra_costs[at.index] + costs.of_bits(job.tune[16] * one_bit);
-    const bool on_grid = at.x % 4 == 3 || at.y % 4 == 3;
+    const bool on_grid = at.x % job.tune[21] == 2 || at.y % job.tune[22] == 2;
     return cost * (on_grid ? job.tune[17] : job.tune[18]) / 16 < inter_cost;
   }
 

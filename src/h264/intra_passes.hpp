@@ -146,17 +146,22 @@ class CodeIntra {
 
     const int likeliest = likeliest_mode(job, at, block_.luma_modes, quadrant);
     const auto mode_bits = [&](int mode) { return (mode == likeliest ? 1 : 4) * one_bit; };
-    const Warp::Best best = choose<4>(
-        intra8x8_modes,
-        [&](int mode, int block) {
+    // A warp tries eight modes at once, so each quadrant leaves out one of two similar ones.
+    const int left_out = likeliest == 3 || (likeliest != 7 && quadrant % 2 == 1) ? 7 : 3;
+    const auto mode_of = [&](int choice) { return choice + (choice >= left_out); };
+    Warp::Best best = choose<4>(
+        intra8x8_modes - 1,
+        [&](int choice, int block) {
           return satd(rows_of(residual_.source, 4 * quadrant + block), [&](int y) {
-            return edge_.predict(mode, block_x(block), block_y(block) + y);
+            return edge_.predict(mode_of(choice), block_x(block), block_y(block) + y);
           });
         },
-        [&](int mode) {
-          return Edge8x8::allows(mode, has_left, has_top) ? costs.of_bits(mode_bits(mode))
-                                                          : impossible;
+        [&](int choice) {
+          return Edge8x8::allows(mode_of(choice), has_left, has_top)
+                     ? costs.of_bits(mode_bits(mode_of(choice)))
+                     : impossible;
         });
+    best.index = mode_of(best.index);
     Warp::each(16, [&](int i) {
       store_aligned(&residual_.prediction.at[top + i / 2][left + i % 2 * 4],
                     edge_.predict(best.index, i % 2 * 4, i / 2));

@@ -28,7 +28,7 @@ class MacroblockSyntax {
     if (!own_.skipped) write_layer();
     const bool ends_slice =
         at_.x + 1 == job_.across && (at_.y + 1 == job_.down || job_.slice_top[at_.y + 1] > at_.y);
-    put(terminate_bin, ends_slice);
+    terminate(ends_slice);
     return count_;
   }
 
@@ -42,6 +42,8 @@ class MacroblockSyntax {
   }
 
   FL_CODE void put(int context, bool bin) { emit(make_token(context, bin)); }
+
+  FL_CODE void terminate(bool bin) { emit(bin ? the_end : make_token(not_the_end, false)); }
 
   template <class Test>
   FL_CODE int neighbours(Test test, int top_weight = 1) const {
@@ -78,7 +80,7 @@ class MacroblockSyntax {
     put(key ? 3 + neighbours([](const Macroblock& n) { return n.type != Type::intra8x8; }) : 17,
         own_.type != Type::intra8x8);
     if (own_.type == Type::intra8x8) return;
-    put(terminate_bin, own_.type == Type::pcm);
+    terminate(own_.type == Type::pcm);
     if (own_.type == Type::pcm) return;
     put(key ? 6 : 18, has_luma(own_, 0));
     put(key ? 7 : 19, chroma_pattern(own_) > 0);

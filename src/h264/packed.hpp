@@ -42,6 +42,15 @@ FL_CODE int sample_of(Four four, int index) {
   return static_cast<int>(four >> 8 * index & 0xff);
 }
 
+/// The same for an index that is known only at run time.
+FL_CODE uint32_t byte_of(Four four, uint32_t index) {
+#ifdef __CUDACC__
+  return __byte_perm(four, 0, index | 0x4440);
+#else
+  return four >> 8 * index & 0xff;
+#endif
+}
+
 /// `sample(0)` to `sample(3)`, each within 0 to 255.
 template <class Sample>
 FL_CODE Four gather_four(Sample sample) {

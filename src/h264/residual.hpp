@@ -120,44 +120,48 @@ class Residual {
       for (int i = 0; i < N; ++i) coefficients_[y][x + i] = row[i];
     });
     const int rounding = intra ? costs.tune[3] : costs.tune[4];
-    const bool any = Warp::sum(blocks.tasks(), [&](int task) {
-                       const int block = blocks.block(task);
-                       int column[N];
-                       FL_UNROLL
-                       for (int i = 0; i < N; ++i)
-                         column[i] = coefficients_[block_y(block) + i][block_x(block) + task % N];
-                       forward(column);
-                       if (blocks.dc_apart && task % N == 0) {
-                         dc_[block] = column[0];
-                         column[0] = 0;
-                       }
-                       uint64_t present = 0;
-                       FL_UNROLL
-                       for (int i = 0; i < N; ++i) {
-                         const Factors factors = factors_at<N>(blocks.qp, task % N, i);
-                         const int steps = in_steps(column[i], factors, blocks.qp, N / 8);
-                         const int size = (steps + rounding) >> 6;
-                         levels.values[16 * block + factors.scan] =
-                             static_cast<int16_t>(column[i] < 0 ? -size : size);
-                         if (size == 0) continue;
-                         gains_[16 * block + factors.scan] =
-                             static_cast<int16_t>(std::min(size * (2 * steps - 64 * size), 30'000));
-                         present |= uint64_t{1} << factors.scan;
-                       }
-                       present_[task] = present;
-                       return present != 0;
-                     }) > 0;
-    if (!any) return {};
+    const int plain_bits = Warp::sum(blocks.tasks(), [&](int task) {
+      const int block = blocks.block(task);
+      int column[N];
+      FL_UNROLL
+      for (int i = 0; i < N; ++i)
+        column[i] = coefficients_[block_y(block) + i][block_x(block) + task % N];
+      forward(column);
+      if (blocks.dc_apart && task % N == 0) {
+        dc_[block] = column[0];
+        column[0] = 0;
+      }
+      uint64_t present = 0;
+      int bits = 0;
+      FL_UNROLL
+      for (int i = 0; i < N; ++i) {
+        const Factors factors = factors_at<N>(blocks.qp, task % N, i);
+        const int steps = in_steps(column[i], factors, blocks.qp, N / 8);
+        const int size = (steps + rounding) >> 6;
+        levels.values[16 * block + factors.scan] =
+            static_cast<int16_t>(column[i] < 0 ? -size : size);
+        if (size == 0) continue;
+        gains_[16 * block + factors.scan] =
+            static_cast<int16_t>(std::min(size * (2 * steps - 64 * size), 30'000));
+        present |= uint64_t{1} << factors.scan;
+        bits += level_bits(size);
+      }
+      present_[task] = present;
+      return bits;
+    });
+    if (plain_bits == 0) return {};
 
-    Spent spent;
-    const int bit_in_gain = intra ? costs.bit_in_gain * costs.tune[5] / 16 : costs.bit_in_gain;
-    spent.bits = Warp::sum(blocks.count, [&](int i) {
+    // Intra macroblocks wait for each other, so theirs are left as the rounding made them.
+    const bool thinned = !intra || costs.beyond_coarsest;
+    Spent spent{0, thinned ? 0 : plain_bits};
+    spent.bits += Warp::sum(blocks.count, [&](int i) {
       uint64_t present = 0;
       FL_UNROLL
       for (int column = 0; column < N; ++column) present |= present_[i * N + column];
       const int start = 16 * blocks.block(i * N);
-      return bits_[i] = thin_out<N>(present, bit_in_gain, &gains_[start], &levels.values[start],
-                                    costs.tune);
+      return bits_[i] = thinned ? thin_out<N>(present, costs.bit_in_gain, &gains_[start],
+                                              &levels.values[start], costs.tune)
+                                : (present != 0) * N * one_bit;
     });
     spent.coded = Warp::sum(blocks.count, [&](int i) {
       return bits_[i] > 0 ? ((1U << blocks.span) - 1) << blocks.block(i * N) : 0;

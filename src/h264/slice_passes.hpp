@@ -133,7 +133,7 @@ class WriteSlice {
 
   ArithmeticCoder coder_;
   Contexts contexts_;
-  Token batches_[2][batch_tokens + 2];
+  alignas(8) Token batches_[2][batch_tokens];
   int starts_[preparers + 1];
   int taken_;
 };

@@ -35,7 +35,7 @@ struct Reach {
 /// Vectors that were tried for one macroblock, and how well each predicts each quadrant.
 class Trials {
  public:
-  static constexpr int capacity = 32;
+  static constexpr int capacity = 20;
 
   /// Tries `vector_of(i, quadrant)` as trials `first` to `first + count - 1`. Without Fine, vectors
   /// must be whole samples, and the cost is the cheaper sum of absolute differences.

@@ -8,8 +8,13 @@ namespace {
 template <class Pass>
 constexpr int teams_in_block = Pass::threads <= 32 ? 128 / Pass::threads : 1;
 
+/// With seven, an H100 holds a whole phase of a sweep over three megapixels at once.
+template <class Pass>
+constexpr int resident_blocks =
+    std::is_same_v<Pass, Sweep<true>> || std::is_same_v<Pass, Sweep<false>> ? 7 : 0;
+
 template <class Pass, class AnyJob>
-__global__ void __launch_bounds__(Pass::threads* teams_in_block<Pass>)
+__global__ void __launch_bounds__(Pass::threads* teams_in_block<Pass>, resident_blocks<Pass>)
     run_pass(const __grid_constant__ AnyJob job, int count) {
   const int team = teams_in_block<Pass> > 1 ? threadIdx.x / Pass::threads : 0;
   const int item = blockIdx.x * teams_in_block<Pass> + team;

@@ -1,0 +1,133 @@
+// Raw frames in pinned memory to packets in host memory: the cuda encoder beside x264 on all cores.
+//
+//   bench_encode CLIP.raw    headerless 2064x1544 BGGR frames, which are preloaded and looped
+
+#include <cmath>
+#include <framelane/framelane.hpp>
+#include <thread>
+
+#include "encode/ffmpeg.hpp"
+#include "gpu.hpp"
+
+namespace bench {
+namespace {
+
+using framelane::Frame;
+using Packets = std::vector<std::vector<uint8_t>>;
+
+constexpr framelane::Size size{reference_size.width, reference_size.height};
+
+size_t gpu_memory_used() {
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return total - free;
+}
+
+struct Run {
+  fl_recorder_stats stats;
+  Packets first_loop;
+  size_t gpu_memory;  ///< Meaningful only if nothing else starts or ends on the GPU meanwhile.
+};
+
+Run encode(const std::vector<Frame>& clip, const char* encoder, framelane::Preset preset,
+           int frames, bool paced = false) {
+  Run run{};
+  framelane::RecorderOptions options{
+      .fps = 100, .encode = {.encoder = encoder, .preset = preset, .qp = 27, .gop = 100}};
+  options.on_packet = [&](const fl_packet& packet) {
+    if (run.first_loop.size() < clip.size())
+      run.first_loop.emplace_back(packet.data, packet.data + packet.size);
+  };
+  const size_t before = gpu_memory_used();
+  framelane::Recorder recorder("", clip[0].spec(), options);
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < frames; ++i) {
+    if (paced) std::this_thread::sleep_until(start + std::chrono::milliseconds(10 * i));
+    recorder.push(clip[i % clip.size()]);
+  }
+  recorder.finish();
+  run.stats = recorder.stats();
+  run.gpu_memory = gpu_memory_used() - before;
+  return run;
+}
+
+/// Of the luma, as FFmpeg decodes it with errors fatal, against the developed frames.
+double psnr(const std::vector<Frame>& clip, Packets packets) {
+  namespace av = fl::ffmpeg;
+  const av::Owned<AVCodecContext> decoder(
+      avcodec_alloc_context3(avcodec_find_decoder(AV_CODEC_ID_H264)));
+  decoder->err_recognition = AV_EF_EXPLODE;
+  av::check(avcodec_open2(decoder.get(), nullptr, nullptr), "open its decoder");
+  const av::Owned<AVPacket> packet(av_packet_alloc());
+  const av::Owned<AVFrame> decoded(av_frame_alloc());
+  const Frame truth({size, "nv12"});
+  framelane::Developer developer({}, 0);
+  int64_t error = 0;
+  for (size_t i = 0; i < packets.size(); ++i) {
+    packet->size = static_cast<int>(packets[i].size());
+    packets[i].resize(packets[i].size() + AV_INPUT_BUFFER_PADDING_SIZE);
+    packet->data = packets[i].data();
+    av::check(avcodec_send_packet(decoder.get(), packet.get()), "decode a packet");
+    av::check(avcodec_receive_frame(decoder.get(), decoded.get()), "decode a frame");
+    developer.develop(clip[i], truth);
+    const auto pixels = truth.read();
+    for (int y = 0; y < size.height; ++y) {
+      const uint8_t* const wanted = pixels.row(y);
+      for (int x = 0; x < size.width; ++x) {
+        const int difference = wanted[x] - decoded->data[0][y * decoded->linesize[0] + x];
+        error += difference * difference;
+      }
+    }
+  }
+  return 10 * std::log10(255.0 * 255 * size.width * size.height *
+                         static_cast<double>(packets.size()) / static_cast<double>(error));
+}
+
+void report_rate(const char* name, const std::vector<Frame>& clip, const Run& run) {
+  fmt::print(
+      "  {:<24}{:>6.0f} fps  {:5.1f} Mbit/s at 100 fps  {:.2f} dB\n", name, run.stats.fps,
+      static_cast<double>(run.stats.bytes_out) * 8e-4 / static_cast<double>(run.stats.frames_out),
+      psnr(clip, run.first_loop));
+}
+
+double side_by_side(const std::vector<Frame>& clip, framelane::Preset preset, int streams) {
+  constexpr int frames = 1060;
+  return 1e6 / wall_time(frames * streams, [&] {
+           std::vector<std::jthread> threads(streams);
+           for (std::jthread& thread : threads)
+             thread = std::jthread([&] { encode(clip, "cuda", preset, frames); });
+         })();
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  using namespace bench;
+  using framelane::Preset;
+  if (argc != 2) throw std::runtime_error("usage: bench_encode CLIP.raw");
+  framelane::Source source(
+      argv[1], {.size = size, .format = "bggr8", .frames = 106, .device = 0, .buffers = 106});
+  std::vector<Frame> clip;
+  while (const auto frame = source.read()) clip.emplace_back(*frame).set_stamp({});
+
+  fmt::print("{}\nOne stream at QP 27, a key frame every 100:\n", fl::open_gpu(0).description());
+  // The first recorder also loads the kernels, which counts towards its memory.
+  const size_t memory = encode(clip, "cuda", Preset::balanced, 106).gpu_memory;
+  report_rate("x264 veryfast", clip, encode(clip, "software", Preset::balanced, 212));
+  report_rate("x264 ultrafast", clip, encode(clip, "software", Preset::fast, 212));
+  for (const Preset preset : {Preset::balanced, Preset::fast}) {
+    report_rate(preset == Preset::fast ? "cuda fast" : "cuda balanced", clip,
+                encode(clip, "cuda", preset, 2120));
+    const fl_recorder_stats paced = encode(clip, "cuda", preset, 530, true).stats;
+    fmt::print("    paced at 100 fps: latency p50 {:.2f} ms, p99 {:.2f} ms, most {:.2f} ms\n",
+               paced.latency_p50_ms, paced.latency_p99_ms, paced.latency_max_ms);
+    fmt::print("    8 streams, start-up included: {:.0f} fps in all\n",
+               side_by_side(clip, preset, 8));
+  }
+  fmt::print("GPU memory of one cuda stream: {:.0f} MB\n", static_cast<double>(memory) / 1e6);
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 1;
+}

@@ -4,6 +4,8 @@
 
 #include <cmath>
 #include <framelane/framelane.hpp>
+#include <future>
+#include <latch>
 #include <thread>
 
 #include "encode/ffmpeg.hpp"
@@ -31,7 +33,7 @@ struct Run {
 };
 
 Run encode(const std::vector<Frame>& clip, const char* encoder, framelane::Preset preset,
-           int frames, bool paced = false) {
+           int frames, bool paced = false, std::latch* all_open = nullptr) {
   Run run{};
   framelane::RecorderOptions options{
       .fps = 100, .encode = {.encoder = encoder, .preset = preset, .qp = 27, .gop = 100}};
@@ -41,6 +43,7 @@ Run encode(const std::vector<Frame>& clip, const char* encoder, framelane::Prese
   };
   const size_t before = gpu_memory_used();
   framelane::Recorder recorder("", clip[0].spec(), options);
+  if (all_open) all_open->arrive_and_wait();
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < frames; ++i) {
     if (paced) std::this_thread::sleep_until(start + std::chrono::milliseconds(10 * i));
@@ -92,12 +95,15 @@ void report_rate(const char* name, const std::vector<Frame>& clip, const Run& ru
 }
 
 double side_by_side(const std::vector<Frame>& clip, framelane::Preset preset, int streams) {
-  constexpr int frames = 1060;
-  return 1e6 / wall_time(frames * streams, [&] {
-           std::vector<std::jthread> threads(streams);
-           for (std::jthread& thread : threads)
-             thread = std::jthread([&] { encode(clip, "cuda", preset, frames); });
-         })();
+  constexpr int frames = 530;
+  std::latch all_open(streams);
+  std::vector<std::future<Run>> runs(streams);
+  for (auto& run : runs)
+    run = std::async(std::launch::async, encode, std::cref(clip), "cuda", preset, frames, false,
+                     &all_open);
+  double slowest = HUGE_VAL;
+  for (auto& run : runs) slowest = std::min(slowest, run.get().stats.fps);
+  return slowest * streams;
 }
 
 }  // namespace
@@ -123,8 +129,7 @@ int main(int argc, char** argv) try {
     const fl_recorder_stats paced = encode(clip, "cuda", preset, 530, true).stats;
     fmt::print("    paced at 100 fps: latency p50 {:.2f} ms, p99 {:.2f} ms, most {:.2f} ms\n",
                paced.latency_p50_ms, paced.latency_p99_ms, paced.latency_max_ms);
-    fmt::print("    8 streams, start-up included: {:.0f} fps in all\n",
-               side_by_side(clip, preset, 8));
+    fmt::print("    8 streams: {:.0f} fps in all\n", side_by_side(clip, preset, 8));
   }
   fmt::print("GPU memory of one cuda stream: {:.0f} MB\n", static_cast<double>(memory) / 1e6);
 } catch (const std::exception& error) {

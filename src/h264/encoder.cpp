@@ -37,10 +37,11 @@ Job constants_for(const Settings& settings) {
          shortest, longest, width, height);
   }
   job.vertical_range = level_of(settings).vertical_range;
+  job.most_slices = most_slices(level_of(settings), settings.rate);
   job.thorough = settings.thorough;
   job.qp = settings.qp;
-  const int defaults[24] = {14, 16, 11, 22, 20, 10, 24, 16, 3, 4, 20, 4,
-                            12, 6,  60, 8,  12, 48, 17, 30, 1, 8, 4};
+  const int defaults[24] = {14, 16, 9,   22, 20, 10, 12, 12, 3, 4, 16, 4,
+                            20, 6,  150, 8,  12, 48, 17, 21, 1, 8, 4};
   for (int i = 0; i < 24; ++i) {
     const char* v = std::getenv(fmt::format("T{}", i).c_str());
     job.tune[i] = v ? atoi(v) : defaults[i];
@@ -81,7 +82,7 @@ void run(Stage stage, const Job& job, Stream stream) {
 
 /// The standard bounds the bins that a byte may stand for, and pads pictures beyond it (7.4.2.10).
 void append_zero_words(std::vector<uint8_t>& picture, SliceResult totals, const Job& job) {
-  const int64_t start_codes = 4 * job.down;
+  const int64_t start_codes = 4 * job.slice_places();
   const int64_t needed = (3 * (int64_t{totals.bins} - int64_t{96} * job.macroblocks()) + 31) / 32;
   for (int64_t bytes = std::max<int64_t>(totals.bytes - start_codes, 0); bytes < needed;
        bytes += 3) {
@@ -104,6 +105,9 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu)
   // Slices take a few milliseconds whatever the size, so large pictures need fewer in flight.
   const int slots = std::clamp(100'000 / constants_.macroblocks(), 2, 6);
   static_assert(most_in_flight > 6);
+  if constexpr (FRAMELANE_HAS_CUDA) {
+    if (gpu) load_kernels(constants_, *gpu);
+  }
   slots_.reserve(slots);
   for (int i = 0; i < slots; ++i) {
     slots_.push_back({allocate_block(constants_, carve_picture, work_place(gpu)),

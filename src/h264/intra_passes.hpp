@@ -21,7 +21,8 @@ struct QueueIntra {
       Block::each(job.macroblocks(), [&](int i) {
         if (job.reconstructed[i]) return;
         const int y = i / job.across;
-        task(i, starts[i % job.across + 2 * (y - job.slice_top[y])]);
+        const RowSlicing slicing = job.slicing[y];
+        task(i, starts[i % job.across % slicing.width + 2 * (y - slicing.top)]);
       });
     };
     Block::each(diagonals, [&](int i) { starts[i] = 0; });
@@ -42,7 +43,7 @@ struct QueueIntra {
 class CodeIntra {
  public:
   static constexpr int threads = 32;
-  static int count(const Job& job) { return std::min(4 * job.down, 512); }
+  static int count(const Job& job) { return std::min(job.slice_places(), 1024); }
 
   FL_CODE void run(const Job& job, int /*item*/) {
     const Costs costs(*job.level, job.tune);

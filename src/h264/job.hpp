@@ -63,7 +63,10 @@ inline constexpr int small_scale = 4;
 
 /// The room for one macroblock's bytes. I_PCM with emulation prevention takes 580.
 inline constexpr int bytes_per_macroblock = 640;
-inline constexpr int bytes_per_slice_header = 512;
+inline constexpr int bytes_per_slice_header = 256;
+
+/// A slice is whole rows of macroblocks, or one of up to this many pieces of a single row.
+inline constexpr int most_pieces = 4;
 
 /// What the parameter sets and the slice headers agree on.
 inline constexpr int frame_num_bits = 4;
@@ -94,6 +97,7 @@ struct Sequence {
   int across;  ///< Macroblocks.
   int down;
   int vertical_range;  ///< The level's limit on vectors, in samples.
+  int most_slices;     ///< Its limit on slices in a picture.
   bool thorough;
 
   Samples source[3];
@@ -116,15 +120,26 @@ struct Sequence {
   constexpr int macroblocks() const { return across * down; }
   constexpr int coarse_across() const { return (across + 1) / 2; }
   constexpr int coarse_down() const { return (down + 1) / 2; }
-  constexpr size_t row_capacity() const {
-    return size_t{bytes_per_macroblock} * across + bytes_per_slice_header;
+
+  /// Slices are known by their places: the row, times most_pieces, plus the piece.
+  constexpr int slice_places() const { return down * most_pieces; }
+
+  /// The room for everything before a slice.
+  static constexpr size_t slice_offset(int place, int first_macroblock) {
+    return size_t{bytes_per_macroblock} * first_macroblock + size_t{bytes_per_slice_header} * place;
   }
 };
 
+/// The slices of one row of macroblocks.
+struct alignas(4) RowSlicing {
+  uint16_t top;    ///< The first row of the slice.
+  uint16_t width;  ///< Of each piece, in macroblocks.
+};
+
 struct SliceResult {
-  uint32_t bytes;
-  uint32_t bins;
-  uint32_t overflowed;
+  int bytes;
+  int bins;
+  int overflowed;
 };
 
 /// One picture. Its arrays last until its slices are written, while later pictures are coded.
@@ -146,11 +161,11 @@ struct Job : Sequence {
   int64_t settled_bits;
 
   int* level;
-  uint16_t* slice_top;  ///< For each row of macroblocks, the first row of its slice.
+  RowSlicing* slicing;
   Macroblock* blocks;
   Levels* levels;
   uint8_t* slice_bytes;
-  SliceResult* slices;  ///< For each row. Only those that start a slice have bytes.
+  SliceResult* slices;  ///< For each place.
 
   SliceResult* totals;  ///< These two are in host memory.
   uint8_t* output;
@@ -171,8 +186,8 @@ struct Position {
       : x(column),
         y(row),
         index(row * job.across + column),
-        has_left(column > 0),
-        has_top(row > job.slice_top[row]),
+        has_left(column % job.slicing[row].width > 0),
+        has_top(row > job.slicing[row].top),
         has_top_right(has_top && column + 1 < job.across) {}
   constexpr Position(const Job& job, int number)
       : Position(job, number % job.across, number / job.across) {}

@@ -26,8 +26,9 @@ class MacroblockSyntax {
     if (!job_.key)
       put(11 + neighbours([](const Macroblock& n) { return !n.skipped; }), own_.skipped);
     if (!own_.skipped) write_layer();
-    const bool ends_slice =
-        at_.x + 1 == job_.across && (at_.y + 1 == job_.down || job_.slice_top[at_.y + 1] > at_.y);
+    const bool ends_slice = at_.x + 1 < job_.across
+                                ? (at_.x + 1) % job_.slicing[at_.y].width == 0
+                                : at_.y + 1 == job_.down || job_.slicing[at_.y + 1].top > at_.y;
     terminate(ends_slice);
     return count_;
   }

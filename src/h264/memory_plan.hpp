@@ -62,17 +62,17 @@ inline void carve_shared(Job& job, Carver& carver) {
 /// The memory of one picture in flight.
 inline void carve_picture(Job& job, Carver& carver) {
   job.level = carver.take<int>(1);
-  job.slice_top = carver.take<uint16_t>(job.down);
+  job.slicing = carver.take<RowSlicing>(job.down);
   job.blocks = carver.take<Macroblock>(job.macroblocks());
   job.levels = carver.take<Levels>(job.macroblocks());
-  job.slice_bytes = carver.take<uint8_t>(job.down * job.row_capacity());
-  job.slices = carver.take<SliceResult>(job.down);
+  job.slice_bytes = carver.take<uint8_t>(Job::slice_offset(job.slice_places(), job.macroblocks()));
+  job.slices = carver.take<SliceResult>(job.slice_places());
 }
 
 /// Where its bytes arrive on the host.
 inline void carve_output(Job& job, Carver& carver) {
   job.totals = carver.take<SliceResult>(1);
-  job.output = carver.take<uint8_t>(job.down * job.row_capacity());
+  job.output = carver.take<uint8_t>(Job::slice_offset(job.slice_places(), job.macroblocks()));
 }
 
 }  // namespace fl::h264

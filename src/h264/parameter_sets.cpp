@@ -128,6 +128,14 @@ const Level& choose_level(Size size, FrameRate rate, int64_t bitrate) {
   });
 }
 
+int most_slices(const Level& level, FrameRate rate) {
+  constexpr int unlimited = 1 << 16;
+  if (level.idc < 30) return unlimited;
+  const int slice_rate = level.idc == 30 ? 22 : level.idc <= 40 ? 60 : 24;
+  return static_cast<int>(
+      std::clamp<double>(level.macroblock_rate / rate.fps() / slice_rate, 1, unlimited));
+}
+
 std::vector<uint8_t> parameter_sets(Size size, Colour colour, FrameRate rate, const Level& level) {
   std::vector<uint8_t> all;
   for (const NalType type : {NalType::sequence_parameters, NalType::picture_parameters}) {

@@ -157,20 +157,28 @@ class Plan {
     });
   }
 
-  FL_CODE void cut_slices(const Job& job) const {
-    const int64_t slice_bits = job.tune[19] * 1000 / (job.key ? 2 : 1);
+  FL_CODE void cut_slices(const Job& job) {
     // Even a skipped macroblock takes as long as a few bits do.
     constexpr int overhead_bits = 6;
-    int64_t filled = 0;
-    for (int row = 0, top = 0; row < job.down; ++row) {
-      const int64_t bits = row_bits_[row] * std::max<int64_t>(scale_, 128) / (256 * one_bit) +
-                           overhead_bits * job.across;
-      if (filled + bits / 2 > slice_bits) {
+    int64_t total = 0;
+    for (int row = 0; row < job.down; ++row) {
+      total += row_bits_[row] =
+          static_cast<int>(row_bits_[row] * std::max<int64_t>(scale_, 128) / (256 * one_bit)) +
+          overhead_bits * job.across;
+    }
+    // A key picture has already been slower to code. No slice is under half this, on average.
+    const int limit = std::max(job.tune[19] * 1000 * (job.key ? 2 : 3) / 3,
+                               static_cast<int>(2 * total / job.most_slices + 1));
+    for (int row = 0, top = 0, filled = 0; row < job.down; ++row) {
+      const int bits = row_bits_[row];
+      const int pieces = clamp((bits + limit * 2 / 3) / limit, 1, most_pieces);
+      if (filled + bits / 2 > limit || pieces > 1) {
         top = row;
         filled = 0;
       }
-      filled += bits;
-      job.slice_top[row] = static_cast<uint16_t>(top);
+      filled += pieces > 1 ? limit + 1 : bits;
+      job.slicing[row] = {static_cast<uint16_t>(top),
+                          static_cast<uint16_t>((job.across + pieces - 1) / pieces)};
     }
   }
 

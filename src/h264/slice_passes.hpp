@@ -41,27 +41,44 @@ struct CountTokens {
   }
 };
 
-/// Writes the slice that starts in a row, if one does. One thread codes a batch of tokens while the
-/// other warps prepare the next, so tokens never leave shared memory.
+/// The macroblocks of the slice that starts at a place; none if no slice does.
+struct SliceExtent {
+  int first;
+  int end;
+
+  FL_CODE SliceExtent(const Job& job, int place) {
+    int row = place / most_pieces;
+    const RowSlicing slicing = job.slicing[row];
+    first = row * job.across + place % most_pieces * slicing.width;
+    end = slicing.top == row ? std::min(first + slicing.width, (row + 1) * job.across) : first;
+    while (first < end && ++row < job.down && job.slicing[row].top == slicing.top)
+      end += job.across;
+  }
+};
+
+/// Writes the slice that starts at a place, if one does. One thread codes a batch of tokens while
+/// the other warps prepare the next, so tokens never leave shared memory.
 class WriteSlice {
  public:
-  static constexpr int threads = 256;
-  static int count(const Job& job) { return job.down; }
+  static constexpr int threads = 128;
+  static int count(const Job& job) { return job.slice_places(); }
 
-  FL_CODE void run(const Job& job, int row) {
-    if (job.slice_top[row] != row) return Block::once([&] { job.slices[row] = {}; });
-    int rows = 1;
-    while (row + rows < job.down && job.slice_top[row + rows] == row) ++rows;
-    const auto capacity = static_cast<uint32_t>(rows * job.row_capacity());
+  FL_CODE void run(const Job& job, int place) {
+    const SliceExtent slice(job, place);
+    if (slice.first >= slice.end) return Block::once([&] { job.slices[place] = {}; });
+    const auto capacity = static_cast<uint32_t>(Job::slice_offset(1, slice.end - slice.first));
     const int qp = std::min(*job.level, int{coarsest_qp});
     Block::each(Contexts::tasks, [&](int i) {
       contexts_.start(i, job.key, qp);
-      if (i == 0) write_header(job, row, qp, capacity);
+      if (i > 0) return;
+      coder_.out.start(job.slice_bytes + Job::slice_offset(place, slice.first), capacity,
+                       job.key ? NalType::idr_slice : NalType::slice, place == 0);
+      write_header(job, slice.first, qp);
     });
 
-    const int end = (row + rows) * job.across;
-    uint32_t bins = 0;
-    int next = row * job.across;
+    const int end = slice.end;
+    int bins = 0;
+    int next = slice.first;
     int ready = 0;
     for (int turn = 0; turn == 0 || ready > 0; ++turn) {
       const int taken = take_batch(job, next, end);
@@ -77,22 +94,20 @@ class WriteSlice {
     }
     Block::once([&] {
       const bool overflowed = next < end || coder_.out.size() > capacity;
-      job.slices[row] = {overflowed ? 0 : coder_.out.size(), bins, overflowed};
+      job.slices[place] = {overflowed ? 0 : static_cast<int>(coder_.out.size()), bins, overflowed};
     });
   }
 
  private:
   using Block = Team<threads>;
   static constexpr int preparers = threads - 32;
-  /// The limit on a macroblock's bits keeps it well below this.
-  static constexpr int batch_tokens = 8192;
+  /// The limit on a macroblock's bits keeps its tokens below this.
+  static constexpr int batch_tokens = 5120;
 
   /// 7.3.3.
-  FL_CODE void write_header(const Job& job, int row, int qp, uint32_t capacity) {
+  FL_CODE void write_header(const Job& job, int first, int qp) {
     NalWriter& out = coder_.out;
-    out.start(job.slice_bytes + row * job.row_capacity(), capacity,
-              job.key ? NalType::idr_slice : NalType::slice, row == 0);
-    out.golomb(row * job.across);
+    out.golomb(first);
     out.golomb(job.key ? 7 : 5);  // All I, or all P.
     out.golomb(0);                // pic_parameter_set_id
     out.bits(frame_num_bits, job.frame_num);
@@ -139,28 +154,34 @@ class WriteSlice {
 };
 
 /// Joins the slices in host memory. These are the only bytes that cross the bus.
-struct JoinSlices {
-  static constexpr int threads = 256;
-  static int count(const Job& job) { return job.down; }
+class JoinSlices {
+ public:
+  static constexpr int threads = 128;
+  static int count(const Job& job) { return job.slice_places(); }
 
-  int before;
-
-  FL_CODE void run(const Job& job, int row) {
+  FL_CODE void run(const Job& job, int place) {
     using Block = Team<threads>;
-    Block::once([&] { before = 0; });
-    Block::each(row, [&](int i) { atomic_add(before, static_cast<int>(job.slices[i].bytes)); });
-    const uint8_t* const bytes = job.slice_bytes + row * job.row_capacity();
-    Block::each(static_cast<int>(job.slices[row].bytes),
-                [&](int i) { job.output[before + i] = bytes[i]; });
-    Block::each(row == 0, [&](int) {
-      SliceResult totals{};
-      for (int i = 0; i < job.down; ++i) {
-        totals = {totals.bytes + job.slices[i].bytes, totals.bins + job.slices[i].bins,
-                  totals.overflowed | job.slices[i].overflowed};
-      }
-      *job.totals = totals;
+    const int size = job.slices[place].bytes;
+    const bool last = place + 1 == job.slice_places();
+    if (size == 0 && !last) return;
+    Block::once([&] { before_ = {}; });
+    Block::each(place, [&](int i) {
+      atomic_add(before_.bytes, job.slices[i].bytes);
+      atomic_add(before_.bins, job.slices[i].bins);
+      atomic_add(before_.overflowed, job.slices[i].overflowed);
+    });
+    const uint8_t* const bytes =
+        job.slice_bytes + Job::slice_offset(place, size > 0 ? SliceExtent(job, place).first : 0);
+    Block::each(size, [&](int i) { job.output[before_.bytes + i] = bytes[i]; });
+    Block::each(last, [&](int) {
+      const SliceResult own = job.slices[place];
+      *job.totals = {before_.bytes + own.bytes, before_.bins + own.bins,
+                     before_.overflowed + own.overflowed};
     });
   }
+
+ private:
+  SliceResult before_;
 };
 
 }  // namespace fl::h264

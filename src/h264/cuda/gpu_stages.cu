@@ -38,7 +38,21 @@ struct Launcher {
   }
 };
 
+struct Loader {
+  template <class Pass, class AnyJob>
+  void run(const AnyJob& /*job*/) const {
+    cudaFuncAttributes attributes;
+    cuda::check(cudaFuncGetAttributes(&attributes, run_pass<Pass, AnyJob>), "load the encoder");
+  }
+};
+
 }  // namespace
+
+void load_kernels(const Job& job, Gpu& gpu) {
+  const cuda::ContextScope scope(gpu);
+  for (const Stage stage : {Stage::import, Stage::code_picture, Stage::write_slices})
+    run_stage(stage, job, Loader{});
+}
 
 void queue_on_gpu(Stage stage, const Job& job, Stream stream) {
   run_stage(stage, job, Launcher{stream});

@@ -40,8 +40,7 @@ Job constants_for(const Settings& settings) {
   job.most_slices = most_slices(level_of(settings), settings.rate);
   job.thorough = settings.thorough;
   job.qp = settings.qp;
-  const int defaults[24] = {14, 16, 9,   22, 20, 10, 12, 12, 3, 4, 16, 4,
-                            20, 6,  150, 8,  12, 48, 17, 21, 1, 8, 4};
+  const int defaults[24] = {14, 15, 9, 22, 20, 10, 6, 12, 3, 4, 16, 4, 24, 6, 150, 8, 12, 48, 17, 21, 1, 8, 4};
   for (int i = 0; i < 24; ++i) {
     const char* v = std::getenv(fmt::format("T{}", i).c_str());
     job.tune[i] = v ? atoi(v) : defaults[i];

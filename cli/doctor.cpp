@@ -96,6 +96,7 @@ int doctor() {
   }
   report.examine("h264 nvenc", [] { return try_encoding(Codec::h264, "nvenc", &open_gpu(0)); });
   report.examine("hevc nvenc", [] { return try_encoding(Codec::hevc, "nvenc", &open_gpu(0)); });
+  report.examine("h264 cuda", [] { return try_encoding(Codec::h264, "cuda", &open_gpu(0)); });
   report.examine("h264 software", [] { return try_encoding(Codec::h264, "software"); });
   report.examine("hevc software", [] { return try_encoding(Codec::hevc, "software"); });
   report.examine("png", [] { return try_encoding(Codec::png, "auto"); });

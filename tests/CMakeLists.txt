@@ -19,11 +19,15 @@ add_executable(unit_tests
   io/source_test.cpp
   pipeline/accounting_test.cpp)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
+if(FRAMELANE_HAS_FFMPEG)
+  target_sources(unit_tests PRIVATE h264/conformance_test.cpp h264/rate_test.cpp h264/scenes.cpp)
+endif()
 
 # These are a host program: they see the shared library, and bring a CUDA runtime of their own.
 add_executable(api_tests
   api/boundary_test.cpp
   api/copy_test.cpp
+  api/encoding_test.cpp
   api/recorder_test.cpp
   api/wrap_test.cpp)
 target_link_libraries(api_tests PRIVATE framelane test_support)
@@ -74,6 +78,9 @@ foreach(suite ${suites})
   target_compile_options(${suite}_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
 endforeach()
+
+# This one draws millions of samples.
+set_source_files_properties(h264/scenes.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # Each public header stands alone, in the oldest language that it promises.
 file(CONFIGURE OUTPUT header_check.c CONTENT "#include <framelane/framelane.h>\n")

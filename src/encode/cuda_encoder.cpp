@@ -6,9 +6,12 @@
 namespace fl {
 namespace {
 
+/// At 100 frames a second this is close to the software encoder's default quality.
+constexpr int default_qp = 22;
+
 h264::Settings settings_for(const EncoderConfig& config) {
   h264::Settings settings{config.image.size, config.image.colour, config.rate};
-  settings.qp = config.options.qp.value_or(settings.qp);
+  settings.qp = config.options.qp.value_or(default_qp);
   settings.bitrate = config.options.bitrate;
   settings.gop = config.gop();
   settings.thorough = config.options.preset == Preset::balanced;

@@ -20,24 +20,24 @@ FL_CODE int two_to_the_sixths(int sixths) {
   return sixth_powers_of_two[sixths % 6] << sixths / 6;
 }
 
+/// The weights are about those of the literature, 0.85 * 2^((QP - 12) / 3) for a squared error.
 struct Costs {
   int qp;
   int lambda;  ///< 16 times the SATD that a bit is worth. Its square does that for squared errors.
   int bit_in_gain;  ///< 16 times what an eighth of a bit is worth in 1/64 of a squared step.
   bool beyond_coarsest;
-  const int* tune;
 
-  FL_CODE Costs(int level, const int* t)
+  FL_CODE explicit Costs(int level)
       : qp(level < coarsest_qp ? level : coarsest_qp),
-        lambda(two_to_the_sixths(level) * t[0] >> 10),
-        bit_in_gain(two_to_the_sixths(2 * (level - qp)) * t[1] >> 8),
-        beyond_coarsest(level > qp),
-        tune(t) {}
+        lambda(two_to_the_sixths(level) * 14 >> 10),
+        bit_in_gain(two_to_the_sixths(2 * (level - qp)) * 15 >> 8),
+        beyond_coarsest(level > qp) {}
 
   FL_CODE int of_bits(int bits) const { return lambda * bits >> 7; }
 
+  /// Bits count for less here: an error that is left in is paid for again by later pictures.
   FL_CODE int64_t of_coding(int squared_error, int bits) const {
-    return int64_t{squared_error} * 256 * one_bit + int64_t{lambda} * lambda * bits * tune[2] / 16;
+    return int64_t{squared_error} * 256 * one_bit + int64_t{lambda} * lambda * bits * 9 / 16;
   }
 };
 

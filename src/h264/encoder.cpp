@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "base/error.hpp"
 #include "frame/access.hpp"
@@ -40,11 +39,6 @@ Job constants_for(const Settings& settings) {
   job.most_slices = most_slices(level_of(settings), settings.rate);
   job.thorough = settings.thorough;
   job.qp = settings.qp;
-  const int defaults[24] = {14, 15, 9, 22, 20, 10, 6, 12, 3, 4, 16, 4, 24, 6, 150, 8, 12, 48, 17, 21, 1, 8, 4};
-  for (int i = 0; i < 24; ++i) {
-    const char* v = std::getenv(fmt::format("T{}", i).c_str());
-    job.tune[i] = v ? atoi(v) : defaults[i];
-  }
   return job;
 }
 
@@ -96,7 +90,10 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu)
       gpu_(gpu),
       constants_(constants_for(settings)),
       headers_(parameter_sets(settings.size, settings.colour, settings.rate, level_of(settings))),
+      preparing_(new_stream()),
       main_(new_stream()),
+      prepared_{allocate_block(constants_, carve_prepared, work_place(gpu)),
+                allocate_block(constants_, carve_prepared, work_place(gpu))},
       shared_(allocate_block(constants_, carve_shared, work_place(gpu))),
       filtered_(Frame::allocate(
           {&find_format("i420"), {16 * constants_.across, 16 * constants_.down}, settings.colour},
@@ -138,17 +135,23 @@ Job Encoder::next_job(bool key) {
 void Encoder::submit(const Frame& frame, bool key) {
   Slot& slot = slots_[submitted_ % slots_.size()];
   Job job = next_job(key);
+  const Frame& prepared = prepared_[submitted_ % 2];
   {
+    const Access before =
+        open_block(prepared_[(submitted_ + 1) % 2], Mode::read, preparing_, job, carve_prepared);
+    job.small_before = job.small;
+    const Access own = open_block(prepared, Mode::write, preparing_, job, carve_prepared);
+    const Access input(frame, Mode::read, preparing_);
+    job.input_luma = samples_of(input, 0);
+    job.input_chroma = samples_of(input, 1);
+    run(Stage::prepare, job, preparing_);
+  }
+  {
+    const Access source(prepared, Mode::read, main_);
     const Access shared = open_block(shared_, Mode::read_write, main_, job, carve_shared);
     const Access memory = open_block(slot.memory, Mode::write, main_, job, carve_picture);
     const Access filtered(filtered_, Mode::read_write, main_);
     for (int i = 0; i < 3; ++i) job.filtered[i] = samples_of(filtered, i);
-
-    Access input(frame, Mode::read, main_);
-    job.input_luma = samples_of(input, 0);
-    job.input_chroma = samples_of(input, 1);
-    run(Stage::import, job, main_);
-    input.close();
     run(Stage::code_picture, job, main_);
   }
   const Access memory(slot.memory, Mode::read_write, slot.stream);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <deque>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -70,7 +70,9 @@ class Encoder : Immovable {
   Job constants_;
   std::vector<uint8_t> headers_;
   std::deque<WorkStream> streams_;
+  Stream preparing_;
   Stream main_;
+  std::array<Frame, 2> prepared_;
   Frame shared_;
   Frame filtered_;
   std::vector<Slot> slots_;

@@ -30,14 +30,14 @@ class Sweep {
     const int x = item % per_row(job) * sweep_phases + ((job.phase - 2 * y) & (sweep_phases - 1));
     if (x >= job.across) return;
     const Position at(job, x, y);
-    const Costs costs(*job.level, job.tune);
+    const Costs costs(*job.level);
     Warp::each(MotionField::cells, [&](int cell) { field_.fetch(job, at, cell); });
     load_source(job, x, y, residual_.source, Final ? tile_words : luma_words);
 
     int trials = 0;
     Motion motion = settle_whole(job, at, costs, trials);
     if constexpr (Final) {
-      if (job.thorough && motion.cost > costs.of_bits(costs.tune[14] * one_bit))
+      if (job.thorough && motion.cost > costs.of_bits(worth_splitting))
         split(job, at, costs, trials, motion);
       code(job, at, costs, motion);
     } else {
@@ -46,6 +46,8 @@ class Sweep {
   }
 
  private:
+  static constexpr int worth_splitting = 150 * one_bit;
+
   /// Its vectors are in vectors_.
   struct Motion {
     Type type;
@@ -80,7 +82,7 @@ class Sweep {
                  [&](int i, int) { return candidates_[order >> 4 * i & 7]; });
 
     const auto bits_of = [&](Vector vector) {
-      return vector == skip ? 0 : vector_bits(vector, predicted) + costs.tune[15];
+      return vector == skip ? 0 : vector_bits(vector, predicted) + one_bit;
     };
     const auto find_best = [&] {
       return Warp::best(trials, [&](int i) {
@@ -131,7 +133,7 @@ class Sweep {
 
     for (const Type type : {Type::p16x8, Type::p8x16, Type::p8x8}) {
       Motion tried{type, 0, (type == Type::p8x8 ? 5 : 3) * one_bit};
-      tried.cost = costs.of_bits(tried.bits + costs.tune[15]);
+      tried.cost = costs.of_bits(tried.bits + one_bit);
       for (int index = 0; index < partitions_of(type); ++index) {
         const Partition part = partition_of(type, index);
         const Vector predicted = field_.predict(part);
@@ -158,9 +160,9 @@ class Sweep {
   /// chains short, except at a real cut.
   static FL_CODE bool prefers_intra(const Job& job, const Position& at, const Costs& costs,
                                     int inter_cost) {
-    const int cost = job.intra_costs[at.index] + costs.of_bits(job.tune[16] * one_bit);
-    const bool on_grid = at.x % job.tune[21] == 2 || at.y % job.tune[22] == 2;
-    return cost * (on_grid ? job.tune[17] : job.tune[18]) / 16 < inter_cost;
+    const int cost = job.intra_costs[at.index] + costs.of_bits(12 * one_bit);
+    const bool on_grid = at.x % 4 == 2 || at.y % 4 == 2;
+    return (on_grid ? 3 * cost : cost + cost / 16) < inter_cost;
   }
 
   FL_CODE void code(const Job& job, const Position& at, const Costs& costs, Motion motion) {

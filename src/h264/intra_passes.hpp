@@ -46,7 +46,7 @@ class CodeIntra {
   static int count(const Job& job) { return std::min(job.slice_places(), 1024); }
 
   FL_CODE void run(const Job& job, int /*item*/) {
-    const Costs costs(*job.level, job.tune);
+    const Costs costs(*job.level);
     while (true) {
       const int turn = Warp::sum(1, [&](int) { return atomic_add(job.intra_queue[1], 1); });
       if (turn >= job.intra_queue[0]) return;
@@ -108,7 +108,7 @@ class CodeIntra {
         [&](int mode) { return Luma::allows(mode, at) ? 0 : impossible; });
 
     Spent spent{0, 4 * one_bit};
-    int cost = costs.of_bits(costs.tune[13] * one_bit);
+    int cost = costs.of_bits(6 * one_bit);
     for (int quadrant = 0; quadrant < 4 && cost < whole.cost; ++quadrant) {
       cost += code_quadrant(job, at, costs, quadrant, spent);
     }

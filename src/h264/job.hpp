@@ -100,13 +100,11 @@ struct Sequence {
   int most_slices;     ///< Its limit on slices in a picture.
   bool thorough;
 
-  Samples source[3];
   Samples unfiltered[3];
   Samples filtered[3];
   Samples reference;  ///< Four planes: whole samples, and half a sample right, down and both.
   int reference_plane_bytes;
 
-  Vector* coarse;     ///< For each 2x2 macroblocks.
   Vector* history;    ///< Each macroblock's motion in the picture before.
   uint8_t* activity;  ///< How hard each is to predict: see activity_of().
   uint16_t* estimated_bits;
@@ -114,8 +112,6 @@ struct Sequence {
   int* intra_queue;  ///< Its length, the next to take, and then the macroblocks.
   uint8_t* reconstructed;
   RateState* rate;
-
-  int tune[24];
 
   constexpr int macroblocks() const { return across * down; }
   constexpr int coarse_across() const { return (across + 1) / 2; }
@@ -146,8 +142,10 @@ struct SliceResult {
 struct Job : Sequence {
   Samples input_luma;
   Samples input_chroma;  ///< Interleaved.
+  Samples source[3];
   Samples small;
   Samples small_before;
+  Vector* coarse;  ///< For each 2x2 macroblocks.
 
   int64_t number;
   int frame_num;

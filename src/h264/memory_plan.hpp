@@ -36,20 +36,26 @@ class Carver {
   size_t used_ = 0;
 };
 
-/// The memory that all pictures share. The two small pictures swap places each time.
-inline void carve_shared(Job& job, Carver& carver) {
-  for (Samples* const planes : {job.source, job.unfiltered}) {
-    for (int i = 0; i < 3; ++i)
-      planes[i] = carver.take_plane((i == 0 ? 16 : 8) * job.across, (i == 0 ? 16 : 8) * job.down);
+inline void carve_planes(Samples (&planes)[3], const Job& job, Carver& carver) {
+  for (int i = 0; i < 3; ++i) {
+    const int side = i == 0 ? 16 : 8;
+    planes[i] = carver.take_plane(side * job.across, side * job.down);
   }
+}
+
+/// What is prepared from a picture's input. Two of these take turns.
+inline void carve_prepared(Job& job, Carver& carver) {
+  carve_planes(job.source, job, carver);
+  job.small = carver.take_plane(4 * job.across, 4 * job.down, margin);
+  job.coarse = carver.take<Vector>(size_t{1} * job.coarse_across() * job.coarse_down());
+}
+
+/// The memory that all pictures share.
+inline void carve_shared(Job& job, Carver& carver) {
+  carve_planes(job.unfiltered, job, carver);
   job.reference = carver.take_plane(16 * job.across, 16 * job.down, margin, 4);
   job.reference_plane_bytes = job.reference.pitch * (16 * job.down + 2 * margin);
-  for (int64_t i = job.number; i < job.number + 2; ++i) {
-    (i % 2 == 0 ? job.small : job.small_before) =
-        carver.take_plane(4 * job.across, 4 * job.down, margin);
-  }
   const size_t macroblocks = job.macroblocks();
-  job.coarse = carver.take<Vector>(size_t{1} * job.coarse_across() * job.coarse_down());
   job.history = carver.take<Vector>(macroblocks);
   job.activity = carver.take<uint8_t>(macroblocks);
   job.estimated_bits = carver.take<uint16_t>(macroblocks);

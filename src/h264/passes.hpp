@@ -19,14 +19,15 @@ void run_stage(Stage stage, const Job& job, Runner runner) {
       runner.template run<Pass>(SweepJob{job, phase});
   };
   switch (stage) {
-    case Stage::import: return runner.template run<Import>(job);
-    case Stage::code_picture:
+    case Stage::prepare:
+      runner.template run<Import>(job);
       runner.template run<Shrink>(job);
       if (!job.key) runner.template run<SearchCoarsely>(job);
+      return;
+    case Stage::code_picture:
       runner.template run<Search>(job);
       runner.template run<Plan>(job);
-      for (int i = 0; i < job.tune[20] && !job.key && job.thorough; ++i)
-        sweep.template operator()<Sweep<false>>();
+      if (!job.key && job.thorough) sweep.template operator()<Sweep<false>>();
       if (!job.key) sweep.template operator()<Sweep<true>>();
       runner.template run<QueueIntra>(job);
       runner.template run<CodeIntra>(job);

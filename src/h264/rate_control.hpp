@@ -132,9 +132,9 @@ class Plan {
       int64_t estimate = 0;
       for (int row = 0; row < job.down; ++row) {
         estimate += row_bits_[row];
-// Where the bits of one P picture went is the best guide to the next.
-rows_before_[row] = job.key || job.rate->was_key ? 0 : row_bits_[row] / one_bit;
-row_bits_[row] = 0;
+        // Where the bits of one P picture went is the best guide to the next.
+        rows_before_[row] = job.key || job.rate->was_key ? 0 : row_bits_[row] / one_bit;
+        row_bits_[row] = 0;
       }
       RateControl control(job, model_);
       *job.level = level_ = control.choose_level(estimate / one_bit);
@@ -164,17 +164,19 @@ row_bits_[row] = 0;
     constexpr int overhead_bits = 6;
     int64_t total = 0;
     for (int row = 0; row < job.down; ++row) {
-      const auto modelled = static_cast<int>(row_bits_[row] * std::max<int64_t>(scale_, 128) / (256 * one_bit));
-total += row_bits_[row] = std::max(modelled, rows_before_[row]) + overhead_bits * job.across;
+      const auto modelled =
+          static_cast<int>(row_bits_[row] * std::max<int64_t>(scale_, 128) / (256 * one_bit));
+      total += row_bits_[row] = std::max(modelled, rows_before_[row]) + overhead_bits * job.across;
     }
     // A key picture has already been slower to code. No slice is under half this, on average.
-    const int limit = std::max(job.tune[19] * 1000 * (job.key ? 2 : 3) / 3,
-                               static_cast<int>(2 * total / job.most_slices + 1));
+    const int limit =
+        std::max(job.key ? 12'000 : 18'000, static_cast<int>(2 * total / job.most_slices + 1));
     // Intra macroblocks wait for their left neighbours, so long rows of them are cut as well.
-constexpr int longest_chain = 120;
-const int chain_pieces = (job.across + longest_chain - 1) / longest_chain;
-const int least_pieces = job.key && job.most_slices >= most_pieces * job.down ? chain_pieces : 1;
-for (int row = 0, top = 0, filled = 0; row < job.down; ++row) {
+    constexpr int longest_chain = 120;
+    const int chain_pieces = (job.across + longest_chain - 1) / longest_chain;
+    const int least_pieces =
+        job.key && job.most_slices >= most_pieces * job.down ? chain_pieces : 1;
+    for (int row = 0, top = 0, filled = 0; row < job.down; ++row) {
       const int bits = row_bits_[row];
       const int pieces = clamp((bits + limit * 2 / 3) / limit, least_pieces, most_pieces);
       if (filled + bits / 2 > limit || pieces > 1) {
@@ -189,7 +191,7 @@ for (int row = 0, top = 0, filled = 0; row < job.down; ++row) {
 
   int histogram_[activities];
   int row_bits_[most_rows];
-int rows_before_[most_rows];
+  int rows_before_[most_rows];
   int64_t model_[coarsest_level + 1];
   int64_t scale_;
   int level_;

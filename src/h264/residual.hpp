@@ -91,6 +91,9 @@ class Residual {
   }
 
  private:
+  /// A third of a step: rounding down saves more in bits than it adds in error.
+  static constexpr int rounding = 22;
+
   /// A task is one row or one column of one block.
   template <int N>
   struct Blocks {
@@ -119,7 +122,7 @@ class Residual {
       FL_UNROLL
       for (int i = 0; i < N; ++i) coefficients_[y][x + i] = row[i];
     });
-    const int rounding = intra ? costs.tune[3] : costs.tune[4];
+
     const int plain_bits = Warp::sum(blocks.tasks(), [&](int task) {
       const int block = blocks.block(task);
       int column[N];
@@ -160,7 +163,7 @@ class Residual {
       for (int column = 0; column < N; ++column) present |= present_[i * N + column];
       const int start = 16 * blocks.block(i * N);
       return bits_[i] = thinned ? thin_out<N>(present, costs.bit_in_gain, &gains_[start],
-                                              &levels.values[start], costs.tune)
+                                              &levels.values[start])
                                 : (present != 0) * N * one_bit;
     });
     spent.coded = Warp::sum(blocks.count, [&](int i) {
@@ -173,10 +176,9 @@ class Residual {
   /// that is best. Returns the bits of the rest.
   template <int N>
   static FL_CODE int thin_out(uint64_t present, int bit_in_gain, const int16_t* gains,
-                              int16_t* levels, const int* tune) {
-    const int block_bits = N == 8 ? tune[6] : tune[7];
-    const int zero_bits = N == 8 ? tune[8] : tune[9];
-    int bits = block_bits;
+                              int16_t* levels) {
+    constexpr int zero_bits = N == 8 ? 3 : 4;
+    int bits = one_bit;
     int gain = 0;
     int previous = -1;
     int best_profit = 0;
@@ -187,7 +189,7 @@ class Residual {
       rest &= rest - 1;
       const int size = absolute(levels[at]);
       const int gap = (rest != 0 ? lowest_bit(rest) : at + 1) - previous;
-      if (size == 1 && 16 * gains[at] < bit_in_gain * (tune[10] + tune[11] * log2_of(gap))) {
+      if (size == 1 && 16 * gains[at] < bit_in_gain * (2 * one_bit + log2_of(gap) * one_bit / 2)) {
         levels[at] = 0;
         continue;
       }
@@ -275,8 +277,7 @@ class Residual {
     // Each plane's bits go in their own half of the sum.
     const uint32_t bits = Warp::sum(blocks.count, [&](int i) {
       const int sum = transformed(i, [&](int x, int y) { return dc_[block_of(i, x, y)]; });
-      const int size =
-          (in_steps(sum, factors, blocks.qp, D / 2) + (intra ? 22 : costs.tune[12])) >> 6;
+      const int size = (in_steps(sum, factors, blocks.qp, D / 2) + rounding) >> 6;
       level_of(i, i % D, i / D % D) = static_cast<int16_t>(sum < 0 ? -size : size);
       return size > 0 ? (level_bits(size) + one_bit) << 16 * (i / (D * D)) : 0;
     });

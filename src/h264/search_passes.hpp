@@ -160,7 +160,7 @@ class Search {
   }
 
   FL_CODE Found search(const Job& job, int x, int y) {
-    const Costs costs(job.bitrate > 0 ? job.rate->inter_level : job.qp, job.tune);
+    const Costs costs(job.bitrate > 0 ? job.rate->inter_level : job.qp);
     const auto before = [&](int dx, int dy) {
       return job
           .history[clamp(y + dy, 0, job.down - 1) * job.across + clamp(x + dx, 0, job.across - 1)];

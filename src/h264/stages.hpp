@@ -5,8 +5,8 @@
 
 namespace fl::h264 {
 
-/// Only `import` reads the input, and only `write_slices` is not needed by the next picture.
-enum class Stage { import, code_picture, write_slices };
+/// Only `code_picture` must wait for the picture before; the other two run beside it.
+enum class Stage { prepare, code_picture, write_slices };
 
 /// The same passes, compiled twice. The CPU's exist so that the coding tools can be tested
 /// anywhere.

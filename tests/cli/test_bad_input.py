@@ -32,6 +32,7 @@ FRAME = 64 * 48
         (f"in.raw a.h264 {GREYS} --codec hevc", "cannot hold HEVC"),
         (f"in.raw a.mkv {GREYS} --fps 2000", "use MP4"),
         ("sim: a.mp4 --stats in.raw", "holds something else"),
+        (f"in.raw a.mp4 {GREYS} --encoder cuda --device cpu", "GPU"),
         (f"in.raw a.avi {GREYS}", "mp4, mkv"),
         (f"in.raw a.png {GREYS}", "--frames 1"),
         (f"in.raw nowhere/a.mp4 {GREYS}", "No such file"),

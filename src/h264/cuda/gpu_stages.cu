@@ -41,8 +41,12 @@ struct Launcher {
 struct Loader {
   template <class Pass, class AnyJob>
   void run(const AnyJob& /*job*/) const {
-    cudaFuncAttributes attributes;
-    cuda::check(cudaFuncGetAttributes(&attributes, run_pass<Pass, AnyJob>), "load the encoder");
+    // One split between shared memory and cache for all, or a multiprocessor that is writing a
+    // slice could not take the other passes until it has finished.
+    cuda::check(
+        cudaFuncSetAttribute(run_pass<Pass, AnyJob>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                             cudaSharedmemCarveoutMaxShared),
+        "load the encoder");
   }
 };
 
@@ -50,7 +54,7 @@ struct Loader {
 
 void load_kernels(const Job& job, Gpu& gpu) {
   const cuda::ContextScope scope(gpu);
-  for (const Stage stage : {Stage::import, Stage::code_picture, Stage::write_slices})
+  for (const Stage stage : {Stage::prepare, Stage::code_picture, Stage::write_slices})
     run_stage(stage, job, Loader{});
 }
 

@@ -1,0 +1,162 @@
+#include <future>
+
+#include "api/coded.hpp"
+#include "api/support.hpp"
+#if FRAMELANE_HAS_CUDA
+#include "support/kernels.hpp"
+#endif
+
+namespace {
+
+using namespace framelane;
+using namespace testing_support;
+
+constexpr Size size{160, 96};
+
+struct Stream264 {
+  std::vector<Bytes> packets;
+  std::vector<int> keys;
+  std::vector<int64_t> times;
+};
+
+/// The parameter is the encoder.
+class Encoding : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (on_gpu()) NEED_GPU();
+    if (!on_gpu()) NEED_FFMPEG();
+  }
+
+  static bool on_gpu() { return GetParam() == "cuda"; }
+
+  template <class Feed>
+  static Stream264 record(const FrameSpec& spec, EncodeOptions encode, Feed feed) {
+    Stream264 stream;
+    encode.encoder = GetParam();
+    RecorderOptions options{.fps = 50, .encode = encode, .device = on_gpu() ? 0 : cpu};
+    options.on_packet = [&](const fl_packet& packet) {
+      if (packet.key_frame) stream.keys.push_back(static_cast<int>(stream.packets.size()));
+      stream.packets.emplace_back(packet.data, packet.data + packet.size);
+      stream.times.push_back(packet.time);
+    };
+    Recorder recorder("", spec, options);
+    feed(recorder);
+    recorder.finish();
+    return stream;
+  }
+
+  /// Ten frames of the simulated camera, each developed into what `target` gives and then pushed.
+  template <class Target>
+  static std::vector<Bytes> through(const FrameSpec& spec, Target target) {
+    return record(spec, {.qp = 24},
+                  [&](Recorder& recorder) {
+                    Source camera("sim:", {.size = size, .frames = 10});
+                    Developer developer({}, on_gpu() ? 0 : cpu);
+                    while (const auto raw = camera.read()) {
+                      const Frame frame = target(recorder);
+                      developer.develop(*raw, frame);
+                      recorder.push(frame);
+                    }
+                  })
+        .packets;
+  }
+};
+
+TEST_P(Encoding, TheSamePicturesGiveTheSameStreamFromAnyFrame) {
+  const auto from_bayer = record({size, "bggr8"}, {.qp = 24}, [](Recorder& recorder) {
+                            Source camera("sim:", {.size = size, .frames = 10});
+                            while (const auto raw = camera.read()) recorder.push(*raw);
+                          }).packets;
+  ASSERT_EQ(from_bayer.size(), 10U);
+  EXPECT_EQ(through({size, "bggr8"}, [](Recorder& recorder) { return recorder.acquire(); }),
+            from_bayer);
+
+  const Memory memory = on_gpu() ? Memory::device : Memory::host;
+  const Frame nv12({size, "nv12", memory, 0, 256});
+  EXPECT_EQ(through(nv12.spec(), [&](Recorder&) { return nv12; }), from_bayer);
+
+  const std::array planes{Frame({size, "u8", memory}), Frame({{80, 48}, "u8", memory, 0, 512}),
+                          Frame({{80, 48}, "u8", memory})};
+  const auto plane = [&](int i) -> Plane {
+    const WriteAccess access = planes.at(i).write(on_gpu() ? nullptr : host);
+    return {access.data(), access.pitch()};
+  };
+  const Frame i420 = Frame::wrap({size, "i420", memory}, {plane(0), plane(1), plane(2)});
+  EXPECT_EQ(through(i420.spec(), [&](Recorder&) { return i420; }), from_bayer);
+
+  const Frame rgb({size, "rgb", memory});
+  const Frame bgra({size, "bgra", memory});
+  const auto from_rgb = through(rgb.spec(), [&](Recorder&) { return rgb; });
+  EXPECT_EQ(from_rgb.size(), 10U);
+  EXPECT_NEAR(through(bgra.spec(), [&](Recorder&) { return bgra; })[0].size(), from_rgb[0].size(),
+              100);
+}
+
+TEST_P(Encoding, AKeyFrameComesOnDemandAndTimesKeepTheirGaps) {
+  const Bytes grey(size_t{160} * 96, 99);
+  const Stream264 stream = record({size, "gray8"}, {}, [&](Recorder& recorder) {
+    for (int i = 0; i < 6; ++i) {
+      if (i == 4) recorder.request_key_frame();
+      recorder.push(grey.data(), 0, 1000 + i * i);
+    }
+    EXPECT_ERROR(FL_ERROR_ARGUMENT, "opened with a bitrate", recorder.set_bitrate(1'000'000));
+  });
+  EXPECT_EQ(stream.keys, (std::vector{0, 4}));
+  EXPECT_EQ(stream.times, (std::vector<int64_t>{0, 1, 4, 9, 16, 25}));
+  EXPECT_EQ(stream.packets[4][4] & 0x1f, 7);  // A key frame starts with its SPS.
+}
+
+TEST_P(Encoding, TheBitrateCanBeLowered) {
+  if (launches_may_block()) GTEST_SKIP();
+  const Stream264 stream = record({size, "bggr8"}, {.bitrate = 400'000}, [](Recorder& recorder) {
+    Source camera("sim:", {.size = size, .fps = 50, .frames = 400});
+    while (const auto raw = camera.read()) {
+      if (raw->stamp().sequence == 200) recorder.set_bitrate(100'000);
+      recorder.push(*raw);
+    }
+  });
+  const auto rate = [&](int first) {
+    size_t bytes = 0;
+    for (int i = first; i < first + 150; ++i) bytes += stream.packets[i].size();
+    return 8.0 * static_cast<double>(bytes) / 3;
+  };
+  const double tolerance = on_gpu() ? 0.05 : 0.3;
+  EXPECT_NEAR(rate(50) / 400'000, 1, tolerance);
+  EXPECT_NEAR(rate(250) / 100'000, 1, tolerance);
+}
+
+INSTANTIATE_TEST_SUITE_P(Api, Encoding, testing::Values("software", "cuda"), [](const auto& test) {
+  return test.param == "cuda" ? "Gpu" : "Software";
+});
+
+#if FRAMELANE_HAS_CUDA
+
+TEST(GpuEncoding, APacketDoesNotWaitForTheNextFrameButDoesForAStalledKernel) {
+  NEED_GPU();
+  const CudaStream stream;
+  const auto encode = [&](int stall_us) {
+    std::promise<Bytes> packet;
+    std::future<Bytes> delivered = packet.get_future();
+    RecorderOptions options{.size = size, .format = "nv12", .encode = {.encoder = "cuda"}};
+    options.on_packet = [&](const fl_packet& p) {
+      packet.set_value(Bytes(p.data, p.data + p.size));
+    };
+    Recorder recorder("", options);
+    const Frame frame = recorder.acquire();
+    for (const uint32_t pixels : {0U, 0x50a050a0U}) {
+      const WriteAccess access = frame.write(stream);
+      stall(stream, stall_us);
+      fill(stream, {access.data(), access.pitch(), 160, 144}, pixels);
+    }
+    const int64_t allocations = counters().allocations;
+    recorder.push(frame);
+    Bytes bytes = delivered.get();
+    EXPECT_EQ(counters().allocations, allocations);
+    return bytes;
+  };
+  EXPECT_EQ(encode(100'000), encode(0));
+}
+
+#endif
+
+}  // namespace

@@ -35,6 +35,11 @@ struct Costs {
 
   FL_CODE int of_bits(int bits) const { return lambda * bits >> 7; }
 
+  /// In a P picture. An intra macroblock cannot be skipped, so when bits are that scarce it is out.
+  FL_CODE int of_intra(int satd) const {
+    return beyond_coarsest ? impossible : satd + of_bits(12 * one_bit);
+  }
+
   /// Bits count for less here: an error that is left in is paid for again by later pictures.
   FL_CODE int64_t of_coding(int squared_error, int bits) const {
     return int64_t{squared_error} * 256 * one_bit + int64_t{lambda} * lambda * bits * 9 / 16;

@@ -160,7 +160,7 @@ class Sweep {
   /// chains short, except at a real cut.
   static FL_CODE bool prefers_intra(const Job& job, const Position& at, const Costs& costs,
                                     int inter_cost) {
-    const int cost = job.intra_costs[at.index] + costs.of_bits(12 * one_bit);
+    const int cost = costs.of_intra(job.intra_costs[at.index]);
     const bool on_grid = at.x % 4 == 2 || at.y % 4 == 2;
     return (on_grid ? 3 * cost : cost + cost / 16) < inter_cost;
   }
@@ -170,7 +170,7 @@ class Sweep {
       return store(job, at, Type::intra16x16, {}, false);
 
     predict_inter(
-        job, at, [&](int quadrant) { return vectors_[quadrant]; }, residual_.prediction);
+        job, at.x, at.y, [&](int quadrant) { return vectors_[quadrant]; }, residual_.prediction);
     Spent spent = residual_.code_luma<8>(0, 4, costs, false, codings_[0]);
     bool large_transform = spent.coded != 0;
     Coding* coding = &codings_[0];
@@ -192,7 +192,7 @@ class Sweep {
     if (Reach(job, at.x, at.y).nearest(skip) == skip) {
       if (motion.type != Type::p16x16 || vectors_[0] != skip) {
         predict_inter(
-            job, at, [&](int) { return skip; }, residual_.prediction);
+            job, at.x, at.y, [&](int) { return skip; }, residual_.prediction);
       }
       if (costs.of_coding(squared_error(residual_.source, residual_.prediction, tile_words), 0) <=
           costs.of_coding(squared_error(residual_.source, coding->result, tile_words),

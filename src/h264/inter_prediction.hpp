@@ -90,22 +90,22 @@ class MovedLuma {
 
 /// `vector_of(quadrant)` must stay within the reference's margin.
 template <class Vectors>
-FL_CODE void predict_inter(const Job& job, const Position& at, Vectors vector_of,
+FL_CODE void predict_inter(const Job& job, int column, int line, Vectors vector_of,
                            Tile& prediction) {
   Warp::each(tile_words, [&](int i) {
     if (i < luma_words) {
-      const MovedLuma luma(job, 16 * at.x + i % 4 * 4, 16 * at.y + i / 4,
+      const MovedLuma luma(job, 16 * column + i % 4 * 4, 16 * line + i / 4,
                            vector_of(i / 32 * 2 + i % 4 / 2));
       return store_aligned(prediction.word(i), luma(0));
     }
     const int row = i / 4 - 16;
     const Vector vector = vector_of(row / 4 * 2 + i % 2);
     const Samples plane = job.filtered[1 + i % 4 / 2];
-    const int y = 8 * at.y + row + (vector.y >> 3);
+    const int y = 8 * line + row + (vector.y >> 3);
     int columns[5];
     FL_UNROLL
     for (int k = 0; k < 5; ++k) {
-      const int x = clamp(8 * at.x + i % 2 * 4 + (vector.x >> 3) + k, 0, 8 * job.across - 1);
+      const int x = clamp(8 * column + i % 2 * 4 + (vector.x >> 3) + k, 0, 8 * job.across - 1);
       columns[k] = (8 - (vector.y & 7)) * *plane.at(x, clamp(y, 0, 8 * job.down - 1)) +
                    (vector.y & 7) * *plane.at(x, clamp(y + 1, 0, 8 * job.down - 1));
     }

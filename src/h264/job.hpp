@@ -75,12 +75,18 @@ inline constexpr int base_qp = 26;
 /// Pictures whose slices can be in the making at once.
 inline constexpr int most_in_flight = 8;
 
+/// With a bitrate, so many levels are tried on at most so many macroblocks.
+inline constexpr int levels_per_trial = 3;
+inline constexpr int tried_levels = 24;
+inline constexpr int most_samples = 256;
+
 /// What rate control carries from picture to picture. Ratios are in 1/256.
 struct RateState {
   int inter_level;  ///< A level is a QP; beyond 51, only the will to drop coefficients grows.
   bool was_key;
   int64_t budget;
   int64_t modelled;
+
   int64_t debt;                   ///< Bits spent beyond the budget.
   int64_t estimate_per_model[2];  ///< For P and for key pictures.
   int64_t actual_per_estimate;
@@ -109,6 +115,8 @@ struct Sequence {
   uint8_t* activity;  ///< How hard each is to predict: see activity_of().
   uint16_t* estimated_bits;
   int* intra_costs;
+  int* inter_costs;
+  int* trial_bits;   ///< For each level that is tried, each sample.
   int* intra_queue;  ///< Its length, the next to take, and then the macroblocks.
   uint8_t* reconstructed;
   RateState* rate;

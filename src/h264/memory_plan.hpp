@@ -60,6 +60,8 @@ inline void carve_shared(Job& job, Carver& carver) {
   job.activity = carver.take<uint8_t>(macroblocks);
   job.estimated_bits = carver.take<uint16_t>(macroblocks);
   job.intra_costs = carver.take<int>(macroblocks);
+  job.inter_costs = carver.take<int>(macroblocks);
+  job.trial_bits = carver.take<int>(tried_levels * most_samples);
   job.intra_queue = carver.take<int>(2 + macroblocks);
   job.reconstructed = carver.take<uint8_t>(macroblocks);
   job.rate = carver.take<RateState>(1);

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "h264/costs.hpp"
+#include "h264/rate_trial.hpp"
 
 /// Choosing a picture's quantiser. It runs on the GPU, between the search and the coding, so it
 /// sees a cut before paying for it, and needs no round trip to the host.
 ///
-/// Three measures of a picture's size arrive in turn, and each corrects the one before: a *model*
-/// of its macroblocks' activity, now; the coding passes' *estimate*, at the next picture; and the
-/// *actual* size, a fixed number of pictures later, so that the output never depends on timing.
+/// Three measures of a picture's size arrive in turn, and each corrects the one before: a *model*,
+/// now; the coding passes' *estimate*, at the next picture; and the *actual* size, a fixed number
+/// of pictures later, so that the output never depends on timing. With a bitrate the model comes
+/// from a trial. Without one it only sizes the slices, and a formula will do.
 namespace fl::h264 {
 
 /// Bits of a macroblock whose residual is 1/32, 1/16, and so on, of a quantiser step.
@@ -35,10 +37,11 @@ class RateControl {
     // Every later picture is built on a key picture, so its quality is worth more.
     constexpr int key_bonus = 3;
     const int level = job_.bitrate == 0 ? std::max(job_.qp - (refresh ? key_bonus : 0), 0)
-                      : refresh ? std::max(state_.inter_level - key_bonus, lowest_within(ceiling()))
-                                : steady_level();
+                      : refresh         ? std::max(state_.inter_level - key_bonus, lowest_safe())
+                                        : steady_level();
     if (!refresh || job_.number == 0) state_.inter_level = level;
     state_.was_key = job_.key;
+
     state_.budget = job_.budget;
     state_.modelled = model_[level];
     return level;
@@ -54,8 +57,12 @@ class RateControl {
     state_.estimate_per_model[0] = state_.estimate_per_model[1] = state_.actual_per_estimate = 256;
   }
 
-  static FL_CODE void learn(int64_t& ratio, int64_t found, int64_t expected) {
-    ratio = std::clamp<int64_t>((ratio + 256 * (found + 1) / (expected + 1)) / 2, 16, 4096);
+  /// A picture far below its budget is mostly headers, and teaches little.
+  FL_CODE void learn(int64_t& ratio, int64_t found, int64_t expected) const {
+    const int64_t inertia = std::max(expected / 2, job_.budget / 2 + job_.macroblocks());
+    const int64_t trust = job_.bitrate > 0 ? 2 : 8;  // A trial is never far out.
+    ratio = std::clamp((256 * found + ratio * inertia) / (expected + inertia), 256 / trust,
+                       256 * trust);
   }
 
   FL_CODE void settle(int64_t estimate) {
@@ -69,12 +76,17 @@ class RateControl {
     state_.charges[(job_.number - 1) % most_in_flight] = {estimate, charged};
     // Neither an easy scene nor an impossible one may be made up for long afterwards.
     state_.debt =
-        std::clamp(state_.debt + charged - state_.budget, -job_.bitrate / 20, job_.bitrate / 2);
+        std::clamp(state_.debt + charged - state_.budget, -job_.bitrate / 16, job_.bitrate / 2);
   }
 
-  /// The most that this picture may take. Any three seconds then stay within 5% of their budget.
-  FL_CODE int64_t ceiling() const {
-    return std::max(job_.budget + job_.bitrate / 14 - state_.debt, job_.budget / 4);
+  /// The lowest level that keeps any three seconds within 5% of their budget, also if the trial is
+  /// right and what was learned is not.
+  FL_CODE int lowest_safe() const {
+    const int64_t ceiling =
+        std::max(job_.budget + job_.bitrate / 14 - state_.debt, job_.budget / 4);
+    int level = lowest_within(ceiling);
+    while (level < coarsest_level && !job_.key && model_[level] > ceiling) ++level;
+    return level;
   }
 
   FL_CODE int lowest_within(int64_t bits) const {
@@ -86,11 +98,13 @@ class RateControl {
   /// Pays the debt off in about a quarter of a second, in small steps while there is room.
   FL_CODE int steady_level() const {
     const int64_t pictures = std::max<int64_t>(job_.bitrate / 4 / job_.budget, 1);
-    const int wanted =
-        lowest_within(std::max(job_.budget - state_.debt / pictures, job_.budget / 4));
-    const int fall = state_.debt < -job_.bitrate / 50 ? 6 : 1;
+    const int64_t target = std::max(job_.budget - state_.debt / pictures, job_.budget / 4);
+    // Where one level is far too cheap and the next too dear, taking turns meets the budget.
+    const bool in_credit = state_.debt < -job_.bitrate / 128;
+    const int wanted = lowest_within(target) - in_credit;
+    const int fall = in_credit ? coarsest_level : 2;
     return std::max(clamp(wanted, state_.inter_level - fall, state_.inter_level + 2),
-                    lowest_within(ceiling()));
+                    lowest_safe());
   }
 
   const Job& job_;
@@ -123,11 +137,7 @@ class Plan {
       }
       atomic_add(row_bits_[row], bits);
     });
-    Block::each(coarsest_level + 1, [&](int level) {
-      int64_t bits = 0;
-      for (int i = 0; i < activities; ++i) bits += int64_t{histogram_[i]} * modelled_bits(i, level);
-      model_[level] = bits / one_bit;
-    });
+    job.bitrate > 0 ? model_from_trial(job) : model_from_activity();
     Block::once([&] {
       int64_t estimate = 0;
       for (int row = 0; row < job.down; ++row) {
@@ -138,7 +148,7 @@ class Plan {
       }
       RateControl control(job, model_);
       *job.level = level_ = control.choose_level(estimate / one_bit);
-      scale_ = control.expected(256);
+      expected_bits_ = control.expected(model_[level_]);
     });
     each_span(job, [&](int row, int first, int end) {
       int bits = 0;
@@ -159,13 +169,37 @@ class Plan {
     });
   }
 
+  FL_CODE void model_from_activity() {
+    Team<threads>::each(coarsest_level + 1, [&](int level) {
+      int64_t bits = 0;
+      for (int i = 0; i < activities; ++i) bits += int64_t{histogram_[i]} * modelled_bits(i, level);
+      model_[level] = bits / one_bit;
+    });
+  }
+
+  FL_CODE void model_from_trial(const Job& job) {
+    using Block = Team<threads>;
+    const int samples = TryLevels::samples(job);
+    Block::each(tried_levels, [&](int i) { tried_bits_[i] = 0; });
+    Block::each(tried_levels * samples,
+                [&](int i) { atomic_add(tried_bits_[i / samples], job.trial_bits[i]); });
+    Block::each(coarsest_level + 1, [&](int level) {
+      const int below = level / levels_per_trial;
+      const int part = level % levels_per_trial;
+      const int64_t bits = tried_bits_[below] * (levels_per_trial - part) +
+                           (part > 0 ? tried_bits_[below + 1] * part : 0);
+      model_[level] = bits * job.macroblocks() / (samples * levels_per_trial * one_bit);
+    });
+  }
+
   FL_CODE void cut_slices(const Job& job) {
+    int64_t all_rows = 0;
+    for (int row = 0; row < job.down; ++row) all_rows += row_bits_[row];
     // Even a skipped macroblock takes as long as a few bits do.
     constexpr int overhead_bits = 6;
     int64_t total = 0;
     for (int row = 0; row < job.down; ++row) {
-      const auto modelled =
-          static_cast<int>(row_bits_[row] * std::max<int64_t>(scale_, 128) / (256 * one_bit));
+      const auto modelled = static_cast<int>(row_bits_[row] * expected_bits_ / all_rows);
       total += row_bits_[row] = std::max(modelled, rows_before_[row]) + overhead_bits * job.across;
     }
     // A key picture has already been slower to code. No slice is under half this, on average.
@@ -193,7 +227,8 @@ class Plan {
   int row_bits_[most_rows];
   int rows_before_[most_rows];
   int64_t model_[coarsest_level + 1];
-  int64_t scale_;
+  int64_t expected_bits_;
+  int tried_bits_[tried_levels];
   int level_;
 };
 

@@ -118,6 +118,7 @@ class Search {
       block.type = Type::p16x16;
       for (Vector& vector : block.vectors) vector = found.vector;
       job.intra_costs[item] = intra_cost;
+      job.inter_costs[item] = found.distortion;
       job.activity[item] = activity_of(std::min(intra_cost, found.distortion));
       job.reconstructed[item] = 0;
       if (job.key) job.history[item] = {0, 0};

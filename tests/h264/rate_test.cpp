@@ -5,36 +5,52 @@ namespace {
 
 using namespace testing_support;
 
+/// Every three seconds that lie between two frames.
+void expect_held(const Encoded& result, int fps, int first, int end, double bitrate) {
+  double least = bitrate;
+  double most = bitrate;
+  for (int start = first; start + 3 * fps <= end; ++start) {
+    const double rate = 8.0 * static_cast<double>(result.bytes(start, start + 3 * fps)) / 3;
+    least = std::min(least, rate);
+    most = std::max(most, rate);
+  }
+  EXPECT_GT(least / bitrate, 0.95) << bitrate;
+  EXPECT_LT(most / bitrate, 1.05) << bitrate;
+}
+
+/// Cuts between calm scenes and the worst kinds of noise.
+Scene film(int frames_per_scene) {
+  const std::array scenes{street(), noise(), pan(3, 1), speckles(2), pan(-41, 9), street()};
+  return [=](int plane, int x, int y, int frame) {
+    return scenes[frame / frames_per_scene % scenes.size()](plane, x, y, frame);
+  };
+}
+
 class Bitrate : public OnEitherSide {
  protected:
   void SetUp() override {
     OnEitherSide::SetUp();
     if (launches_may_block()) GTEST_SKIP();
   }
-
-  /// Every three seconds that lie between two frames.
-  static void expect_held(const Encoded& result, int fps, int first, int end, double bitrate) {
-    double least = bitrate;
-    double most = bitrate;
-    for (int start = first; start + 3 * fps <= end; ++start) {
-      const double rate = 8.0 * static_cast<double>(result.bytes(start, start + 3 * fps)) / 3;
-      least = std::min(least, rate);
-      most = std::max(most, rate);
-    }
-    EXPECT_GT(least / bitrate, 0.95) << bitrate;
-    EXPECT_LT(most / bitrate, 1.05) << bitrate;
-  }
 };
 
 TEST_P(Bitrate, HoldsThroughCutsAndNoise) {
   for (const auto& [fps, bitrate] : {std::pair{25, 60'000}, {30, 400'000}, {100, 500'000}}) {
-    const std::array scenes{street(), noise(), pan(3, 1), speckles(8), pan(-40, 9), street()};
-    const Scene film = [&, cut = fps * 9 / 10](int plane, int x, int y, int frame) {
-      return scenes[frame / cut % scenes.size()](plane, x, y, frame);
-    };
+    if (fps > 30 && !gpu()) continue;  // It takes minutes under a sanitizer.
     const Settings settings{
         .size = {128, 80}, .rate = {fps, 1}, .bitrate = bitrate, .gop = 2 * fps};
-    expect_held(encode_and_verify(settings, gpu(), film, 6 * fps), fps, 0, 6 * fps, bitrate);
+    expect_held(encode_and_verify(settings, gpu(), film(fps * 9 / 10), 6 * fps), fps, 0, 6 * fps,
+                bitrate);
+  }
+}
+
+TEST(H264Gpu, TheBitrateHoldsAtTheSizeOfAVideoCall) {
+  NEED_GPU();
+  if (launches_may_block()) GTEST_SKIP();
+  for (const int bitrate : {500'000, 8'000'000}) {
+    expect_held(encode_and_verify({.size = {640, 360}, .bitrate = bitrate, .gop = 60}, &open_gpu(0),
+                                  film(27), 180),
+                30, 0, 180, bitrate);
   }
 }
 

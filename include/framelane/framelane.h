@@ -151,7 +151,9 @@ typedef struct fl_plane {
 
 enum { FL_MAX_PLANES = 3 };
 
-/* Runs on an ordinary thread with no lock held, so it may call CUDA and framelane. */
+/* Runs on an ordinary thread with no lock held, so it may call CUDA and framelane. Ending a
+ * recorder or a read-back waits for the callbacks that are due, so hold no lock then that one of
+ * them takes. */
 typedef void (*fl_release_callback)(void* user);
 
 /* Makes a frame of your memory, which is checked against `spec->memory`. Give every plane, or only
@@ -473,7 +475,7 @@ FL_API fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
                                   const fl_recorder_options* options, fl_recorder** recorder);
 
 /* Lends one of the encoder's own frames, for you to fill and push: it is then encoded in place. Ask
- * it for its format and memory, which are the encoder's choice. */
+ * it for its format and memory, which are the encoder's choice. Five can be out at once. */
 FL_API fl_status fl_recorder_acquire(fl_recorder* recorder, int32_t timeout_ms, fl_frame** frame);
 
 /* These take effect with the next frame that is pushed. The bitrate can change if the recorder was
@@ -502,7 +504,8 @@ FL_API fl_status fl_recorder_abandon(fl_recorder* recorder);
 FL_API fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* stats,
                                        size_t struct_size);
 
-/* Abandons the recording unless it has ended. */
+/* Abandons the recording unless it has ended. It waits for the recorder's threads, so neither
+ * `on_packet` nor the release callback of a pushed frame may call it. */
 FL_API void fl_recorder_release(fl_recorder* recorder);
 
 #ifdef __cplusplus

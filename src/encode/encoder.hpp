@@ -85,7 +85,7 @@ class Encoder : Immovable {
   virtual void flush(const PacketHandler& /*deliver*/) {}
 };
 
-/// More than a recorder's queue can hold, so that lent frames in it cannot starve one before them.
+/// One is being filled, one encoded, and the rest wait for the GPU between the two.
 inline constexpr int encoder_input_frames = 6;
 
 /// Checks the configuration and opens the encoder that it names.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -20,9 +21,15 @@ class Readback : Immovable {
   /// Nothing once finish() was called and all frames were received.
   std::optional<Frame> receive(Deadline deadline);
 
-  void finish() { in_flight_.close(); }
+  void finish() {
+    finished_ = true;
+    in_flight_.close();
+  }
 
  private:
+  void refuse_if_finished() const;
+
+  std::atomic<bool> finished_ = false;
   Pool ring_;
   std::optional<WorkStream> stream_;
   Channel<Frame> in_flight_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "frame/access.hpp"
@@ -39,6 +40,7 @@ Job constants_for(const Settings& settings) {
   job.most_slices = most_slices(level_of(settings), settings.rate);
   job.thorough = settings.thorough;
   job.qp = settings.qp;
+  job.bitrate = settings.bitrate;
   return job;
 }
 
@@ -89,6 +91,7 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu)
     : settings_(settings),
       gpu_(gpu),
       constants_(constants_for(settings)),
+      level_idc_(level_of(settings).idc),
       headers_(parameter_sets(settings.size, settings.colour, settings.rate, level_of(settings))),
       preparing_(new_stream()),
       main_(new_stream()),
@@ -112,6 +115,15 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu)
   }
 }
 
+void Encoder::set_bitrate(int64_t bitrate) {
+  settings_.bitrate = constants_.bitrate = bitrate;
+  if (const Level& level = level_of(settings_); level.idc > level_idc_) {
+    level_idc_ = level.idc;
+    headers_ = parameter_sets(settings_.size, settings_.colour, settings_.rate, level);
+    new_headers_ = true;
+  }
+}
+
 Stream Encoder::new_stream() {
   return gpu_ ? streams_.emplace_back(*gpu_).get() : Stream{};
 }
@@ -119,11 +131,11 @@ Stream Encoder::new_stream() {
 Job Encoder::next_job(bool key) {
   Job job = constants_;
   job.number = submitted_;
-  job.key = key || submitted_ == 0 || submitted_ - last_key_ >= settings_.gop;
+  job.key = std::exchange(new_headers_, false) || key || submitted_ - last_key_ >= settings_.gop;
   if (job.key) last_key_ = submitted_;
   job.idr_id = keys_ = (keys_ + job.key) % 2;
   job.frame_num = static_cast<int>((submitted_ - last_key_) % (1 << frame_num_bits));
-  job.bitrate = settings_.bitrate;
+
   job.budget =
       std::max<int64_t>(std::llround(static_cast<double>(job.bitrate) / settings_.rate.fps()), 1);
   // The picture that had this slot before, even if later ones are known by now.
@@ -158,7 +170,7 @@ void Encoder::submit(const Frame& frame, bool key) {
   Access output = open_block(slot.output, Mode::write, slot.stream, job, carve_output);
   run(Stage::write_slices, job, slot.stream);
   output.close();
-  slot.key = job.key;
+  slot.headers.assign(headers_.begin(), job.key ? headers_.end() : headers_.begin());
   ++submitted_;
 }
 
@@ -174,12 +186,12 @@ Encoder::Picture Encoder::collect() {
   if (totals.overflowed)
     fail(Fault::internal, "a slice of picture {} outgrew its buffer", collected_);
 
-  picture_.assign(headers_.begin(), slot.key ? headers_.end() : headers_.begin());
+  picture_ = slot.headers;
   picture_.insert(picture_.end(), job.output, job.output + totals.bytes);
   append_zero_words(picture_, totals, job);
   slot.bits = 8 * std::ssize(picture_);
   ++collected_;
-  return {picture_, slot.key};
+  return {picture_, !slot.headers.empty()};
 }
 
 }  // namespace fl::h264

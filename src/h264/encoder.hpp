@@ -30,7 +30,8 @@ class Encoder : Immovable {
   /// The SPS and PPS. Each key picture starts with them too.
   std::span<const uint8_t> headers() const { return headers_; }
 
-  void set_bitrate(int64_t bitrate) { settings_.bitrate = bitrate; }
+  /// If that needs a higher level, the next picture is a key picture with new headers.
+  void set_bitrate(int64_t bitrate);
 
   /// Queues a picture's work and returns. Not while full().
   void submit(const Frame& frame, bool key = false);
@@ -58,7 +59,7 @@ class Encoder : Immovable {
     Frame memory;
     Frame output;
     Stream stream;
-    bool key = false;
+    std::vector<uint8_t> headers{};  ///< Empty unless it is a key picture.
     int64_t bits = 0;
   };
 
@@ -68,7 +69,9 @@ class Encoder : Immovable {
   Settings settings_;
   Gpu* gpu_;
   Job constants_;
+  int level_idc_;
   std::vector<uint8_t> headers_;
+  bool new_headers_ = true;
   std::deque<WorkStream> streams_;
   Stream preparing_;
   Stream main_;

@@ -30,7 +30,7 @@ class Sweep {
     const int x = item % per_row(job) * sweep_phases + ((job.phase - 2 * y) & (sweep_phases - 1));
     if (x >= job.across) return;
     const Position at(job, x, y);
-    const Costs costs(*job.level);
+    const Costs costs(job.decision->level);
     Warp::each(MotionField::cells, [&](int cell) { field_.fetch(job, at, cell); });
     load_source(job, x, y, residual_.source, Final ? tile_words : luma_words);
 
@@ -166,6 +166,15 @@ class Sweep {
   }
 
   FL_CODE void code(const Job& job, const Position& at, const Costs& costs, Motion motion) {
+    const Vector skip = field_.skip_vector();
+    const bool may_skip = Reach(job, at.x, at.y).nearest(skip) == skip;
+    // An odd multiplier spreads the turns evenly over the picture and over time.
+    if (may_skip &&
+        (at.index + job.number * 53) * 157 % Decision::everyone >= job.decision->share) {
+      predict_inter(
+          job, at.x, at.y, [&](int) { return skip; }, residual_.prediction);
+      return commit_skip(job, at, skip);
+    }
     if (prefers_intra(job, at, costs, motion.cost))
       return store(job, at, Type::intra16x16, {}, false);
 
@@ -188,8 +197,7 @@ class Sweep {
     spent += residual_.code_chroma(costs, false, *coding);
     spent.bits += motion.bits + (spent.coded != 0 ? 6 : 3) * one_bit;
 
-    const Vector skip = field_.skip_vector();
-    if (Reach(job, at.x, at.y).nearest(skip) == skip) {
+    if (may_skip) {
       if (motion.type != Type::p16x16 || vectors_[0] != skip) {
         predict_inter(
             job, at.x, at.y, [&](int) { return skip; }, residual_.prediction);
@@ -197,14 +205,19 @@ class Sweep {
       if (costs.of_coding(squared_error(residual_.source, residual_.prediction, tile_words), 0) <=
           costs.of_coding(squared_error(residual_.source, coding->result, tile_words),
                           spent.bits)) {
-        Warp::each(4, [&](int quadrant) { vectors_[quadrant] = skip; });
-        commit(job, at, residual_.prediction, coding->levels, {0, one_bit / 2});
-        return store(job, at, Type::p16x16, 0, false);
+        return commit_skip(job, at, skip);
       }
     }
     if (spent.bits > most_macroblock_bits) return store(job, at, Type::intra16x16, {}, false);
     commit(job, at, coding->result, coding->levels, spent);
     store(job, at, motion.type, spent.coded, large_transform);
+  }
+
+  /// The prediction must be that of the skip vector.
+  FL_CODE void commit_skip(const Job& job, const Position& at, Vector skip) {
+    Warp::each(4, [&](int quadrant) { vectors_[quadrant] = skip; });
+    commit(job, at, residual_.prediction, codings_[0].levels, {0, one_bit / 2});
+    store(job, at, Type::p16x16, 0, false);
   }
 
   FL_CODE void store(const Job& job, const Position& at, Type type, uint32_t coded,

@@ -46,7 +46,7 @@ class CodeIntra {
   static int count(const Job& job) { return std::min(job.slice_places(), 1024); }
 
   FL_CODE void run(const Job& job, int /*item*/) {
-    const Costs costs(*job.level);
+    const Costs costs(job.decision->level);
     while (true) {
       const int turn = Warp::sum(1, [&](int) { return atomic_add(job.intra_queue[1], 1); });
       if (turn >= job.intra_queue[0]) return;

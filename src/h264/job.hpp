@@ -66,7 +66,7 @@ inline constexpr int bytes_per_macroblock = 640;
 inline constexpr int bytes_per_slice_header = 256;
 
 /// A slice is whole rows of macroblocks, or one of up to this many pieces of a single row.
-inline constexpr int most_pieces = 4;
+inline constexpr int most_pieces = 6;
 
 /// What the parameter sets and the slice headers agree on.
 inline constexpr int frame_num_bits = 4;
@@ -79,6 +79,14 @@ inline constexpr int most_in_flight = 8;
 inline constexpr int levels_per_trial = 3;
 inline constexpr int tried_levels = 24;
 inline constexpr int most_samples = 256;
+
+/// What rate control decides for one picture.
+struct Decision {
+  static constexpr int everyone = 256;
+
+  int level;
+  int share;  ///< Of the macroblocks that may be coded. The rest are skipped.
+};
 
 /// What rate control carries from picture to picture. Ratios are in 1/256.
 struct RateState {
@@ -166,7 +174,7 @@ struct Job : Sequence {
   int64_t settled_number;  ///< An earlier picture whose size is now known, or -1.
   int64_t settled_bits;
 
-  int* level;
+  Decision* decision;
   RowSlicing* slicing;
   Macroblock* blocks;
   Levels* levels;

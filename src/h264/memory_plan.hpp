@@ -69,7 +69,7 @@ inline void carve_shared(Job& job, Carver& carver) {
 
 /// The memory of one picture in flight.
 inline void carve_picture(Job& job, Carver& carver) {
-  job.level = carver.take<int>(1);
+  job.decision = carver.take<Decision>(1);
   job.slicing = carver.take<RowSlicing>(job.down);
   job.blocks = carver.take<Macroblock>(job.macroblocks());
   job.levels = carver.take<Levels>(job.macroblocks());

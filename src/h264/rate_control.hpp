@@ -31,7 +31,7 @@ class RateControl {
       : job_(job), state_(*job.rate), model_(model) {}
 
   /// `estimate_before` is that of the picture before this one.
-  FL_CODE int choose_level(int64_t estimate_before) {
+  FL_CODE Decision decide(int64_t estimate_before) {
     job_.number == 0 ? start() : settle(estimate_before);
     const bool refresh = job_.key && !state_.was_key;
     // Every later picture is built on a key picture, so its quality is worth more.
@@ -40,11 +40,12 @@ class RateControl {
                       : refresh         ? std::max(state_.inter_level - key_bonus, lowest_safe())
                                         : steady_level();
     if (!refresh || job_.number == 0) state_.inter_level = level;
+    const Decision decision =
+        job_.bitrate > 0 && !job_.key ? across_cliff(level) : Decision{level, Decision::everyone};
     state_.was_key = job_.key;
-
     state_.budget = job_.budget;
-    state_.modelled = model_[level];
-    return level;
+    state_.modelled = model_[decision.level] * decision.share / Decision::everyone;
+    return decision;
   }
 
   FL_CODE int64_t expected(int64_t modelled) const {
@@ -95,13 +96,27 @@ class RateControl {
     return level;
   }
 
-  /// Pays the debt off in about a quarter of a second, in small steps while there is room.
-  FL_CODE int steady_level() const {
+  /// Pays the debt off in about a quarter of a second.
+  FL_CODE int64_t target() const {
     const int64_t pictures = std::max<int64_t>(job_.bitrate / 4 / job_.budget, 1);
-    const int64_t target = std::max(job_.budget - state_.debt / pictures, job_.budget / 4);
-    // Where one level is far too cheap and the next too dear, taking turns meets the budget.
+    return std::max(job_.budget - state_.debt / pictures, job_.budget / 4);
+  }
+
+  /// Even noise has a level at which nothing is coded, next to one at which everything is. If the
+  /// target lies far from both, only a share of the macroblocks is coded, at the dearer one.
+  FL_CODE Decision across_cliff(int level) const {
+    const int tried = std::max(level - 1, 0) / levels_per_trial * levels_per_trial;
+    if (2 * expected(model_[level]) > target() || model_[tried] < 3 * target())
+      return {level, Decision::everyone};
+    return {tried,
+            static_cast<int>(std::max<int64_t>(Decision::everyone * target() / model_[tried], 1))};
+  }
+
+  /// It moves in small steps while there is room.
+  FL_CODE int steady_level() const {
+    // Taking turns between two levels meets a budget that lies between them.
     const bool in_credit = state_.debt < -job_.bitrate / 128;
-    const int wanted = lowest_within(target) - in_credit;
+    const int wanted = lowest_within(target()) - in_credit;
     const int fall = in_credit ? coarsest_level : 2;
     return std::max(clamp(wanted, state_.inter_level - fall, state_.inter_level + 2),
                     lowest_safe());
@@ -147,8 +162,9 @@ class Plan {
         row_bits_[row] = 0;
       }
       RateControl control(job, model_);
-      *job.level = level_ = control.choose_level(estimate / one_bit);
-      expected_bits_ = control.expected(model_[level_]);
+      *job.decision = control.decide(estimate / one_bit);
+      level_ = job.decision->level;
+      expected_bits_ = control.expected(job.rate->modelled);
     });
     each_span(job, [&](int row, int first, int end) {
       int bits = 0;
@@ -202,14 +218,14 @@ class Plan {
       const auto modelled = static_cast<int>(row_bits_[row] * expected_bits_ / all_rows);
       total += row_bits_[row] = std::max(modelled, rows_before_[row]) + overhead_bits * job.across;
     }
-    // A key picture has already been slower to code. No slice is under half this, on average.
+    // A key picture has already been slower to code. No slice is under a third of this, on average.
     const int limit =
-        std::max(job.key ? 12'000 : 18'000, static_cast<int>(2 * total / job.most_slices + 1));
+        std::max(job.key ? 9'000 : 18'000, static_cast<int>(3 * total / job.most_slices + 1));
     // Intra macroblocks wait for their left neighbours, so long rows of them are cut as well.
     constexpr int longest_chain = 120;
     const int chain_pieces = (job.across + longest_chain - 1) / longest_chain;
     const int least_pieces =
-        job.key && job.most_slices >= most_pieces * job.down ? chain_pieces : 1;
+        job.key && job.most_slices >= 3 * chain_pieces * job.down ? chain_pieces : 1;
     for (int row = 0, top = 0, filled = 0; row < job.down; ++row) {
       const int bits = row_bits_[row];
       const int pieces = clamp((bits + limit * 2 / 3) / limit, least_pieces, most_pieces);

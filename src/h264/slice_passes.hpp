@@ -67,7 +67,7 @@ class WriteSlice {
     const SliceExtent slice(job, place);
     if (slice.first >= slice.end) return Block::once([&] { job.slices[place] = {}; });
     const auto capacity = static_cast<uint32_t>(Job::slice_offset(1, slice.end - slice.first));
-    const int qp = std::min(*job.level, int{coarsest_qp});
+    const int qp = std::min(job.decision->level, int{coarsest_qp});
     Block::each(Contexts::tasks, [&](int i) {
       contexts_.start(i, job.key, qp);
       if (i > 0) return;
@@ -102,7 +102,7 @@ class WriteSlice {
   using Block = Team<threads>;
   static constexpr int preparers = threads - 32;
   /// The limit on a macroblock's bits keeps its tokens below this.
-  static constexpr int batch_tokens = 5120;
+  static constexpr int batch_tokens = 5376;
 
   /// 7.3.3.
   FL_CODE void write_header(const Job& job, int first, int qp) {

@@ -98,6 +98,17 @@ Recorder::~Recorder() {
   }
 }
 
+Frame Recorder::acquire(Deadline deadline) {
+  refuse_own_threads();
+  if (bool loan = true; !loans_->push(loan, deadline)) {
+    fail(Fault::timeout, "the encoder lends {} frames at most; push or release one",
+         encoder_input_frames - 1);
+  }
+  const std::shared_ptr<void> loan(nullptr, [loans = loans_](void*) { loans->pop(); });
+  const Frame frame = encoder_->inputs().acquire(deadline);
+  return {frame.spec(), std::shared_ptr<Buffer>(frame.buffer().get(), [frame, loan](Buffer*) {})};
+}
+
 void Recorder::set_bitrate(int64_t bitrate) {
   validate_bitrate(bitrate);
   if (options_.encode.bitrate == 0) {
@@ -141,10 +152,9 @@ void Recorder::push(const uint8_t* pixels, size_t pitch, int64_t timestamp) {
 void Recorder::push_copy(Place place, int64_t timestamp,
                          const std::function<Frame(const Frame&)>& fill) {
   admit(timestamp, [&](Deadline deadline) -> std::optional<Reservation> {
-    if (!copies_ || copies_->place() != place) {
-      copies_.emplace(input_, place, pushed_frames + overlapped_frames);
-    }
-    const std::optional<Frame> spare = copies_->try_acquire(deadline);
+    std::optional<Pool>& copies = copies_[place.on_gpu()];
+    if (!copies) copies.emplace(input_, place, pushed_frames + overlapped_frames);
+    const std::optional<Frame> spare = copies->try_acquire(deadline);
     if (!spare) return std::nullopt;
     return Reservation(fill(*spare));
   });
@@ -191,10 +201,15 @@ void Recorder::finish(Outcome outcome) {
   rethrow_failure();
 }
 
-std::unique_lock<std::mutex> Recorder::take_turn() {
+void Recorder::refuse_own_threads() const {
   if (recorder_of_this_thread == this) {
-    fail(Fault::deadlock, "a callback on the recorder's own thread cannot push to it or finish it");
+    fail(Fault::deadlock,
+         "a callback on the recorder's own thread cannot make a call that waits for it");
   }
+}
+
+std::unique_lock<std::mutex> Recorder::take_turn() {
+  refuse_own_threads();
   return std::unique_lock(callers_);
 }
 
@@ -236,11 +251,16 @@ void Recorder::encode_frames() {
     const Timing timing = in_encoder.at(0);
     in_encoder.pop_front();
     const Clock::duration latency = Clock::now() - timing.arrival;
-    if (options_.on_packet) options_.on_packet(packet, timing.time);
+
     writing = true;
     if (sink_) sink_->write(packet, timing.time);
     writing = false;
     statistics_.frame_written(latency, packet.bytes.size());
+    // Last, and never again if it throws, so that the file misses no packet.
+    if (auto on_packet = std::exchange(options_.on_packet, nullptr)) {
+      on_packet(packet, timing.time);
+      options_.on_packet = std::move(on_packet);
+    }
   };
   const bool encoded = attempt([&] {
     for (Backoff backoff; !developed_.drained();) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <exception>
@@ -28,7 +29,7 @@ struct RecorderOptions {
   bool overwrite = false;
   int timeout_ms = -1;
   bool drop_when_full = false;
-  /// Sees each packet, with its time in nanoseconds from the first, before the output does.
+  /// Sees each packet, with its time in nanoseconds from the first, once the output has it.
   std::function<void(const Packet&, int64_t time)> on_packet{};
 };
 
@@ -48,7 +49,7 @@ class Recorder : Immovable {
   ~Recorder();
 
   /// One of the encoder's own frames. Pushing it costs no copy.
-  Frame acquire(Deadline deadline) const { return encoder_->inputs().acquire(deadline); }
+  Frame acquire(Deadline deadline);
 
   /// These two take effect with the next frame that is pushed.
   void request_key_frame() { key_frame_wanted_ = true; }
@@ -78,6 +79,7 @@ class Recorder : Immovable {
   template <class MakeFrame>
   void admit(int64_t timestamp, MakeFrame make_frame);
   void push_copy(Place place, int64_t timestamp, const std::function<Frame(const Frame&)>& fill);
+  void refuse_own_threads() const;
   std::unique_lock<std::mutex> take_turn();
   void develop_frames();
   void encode_frames();
@@ -98,10 +100,14 @@ class Recorder : Immovable {
 
   std::mutex callers_;  ///< Pushes and finish() take turns. It guards this group.
   FrameClock clock_;
-  std::optional<Pool> copies_;  ///< For pixels that cannot be read after the push.
+  std::array<std::optional<Pool>, 2>
+      copies_;  ///< Of what cannot be read later: on the host, on the GPU.
   std::optional<WorkStream> copy_stream_;
   bool stopped_ = false;
   bool abandoned_ = false;
+
+  /// Holds an item for each frame that is lent. One is never lent, or developing could starve.
+  std::shared_ptr<Channel<bool>> loans_ = std::make_shared<Channel<bool>>(encoder_input_frames - 1);
 
   std::atomic<bool> key_frame_wanted_ = false;
   std::atomic<int64_t> bitrate_wanted_ = 0;

@@ -106,6 +106,29 @@ TEST_P(Encoding, AKeyFrameComesOnDemandAndTimesKeepTheirGaps) {
   EXPECT_EQ(stream.packets[4][4] & 0x1f, 7);  // A key frame starts with its SPS.
 }
 
+TEST_P(Encoding, HoardingLentFramesStarvesNoOther) {
+  const Stream264 stream = record({size, "gray8"}, {}, [](Recorder& recorder) {
+    std::vector<Frame> hoard;
+    EXPECT_ERROR(FL_ERROR_TIMEOUT, "lends 5",
+                 while (true) hoard.push_back(recorder.acquire(Timeout(0))));
+    for (int i = 0; i < 20; ++i) recorder.push(Bytes(size_t{160} * 96, i).data());
+    recorder.finish();
+  });
+  EXPECT_EQ(stream.packets.size(), 20U);
+}
+
+TEST_P(Encoding, ACallbackThatThrowsCostsTheOutputNoPacket) {
+  RecorderOptions options{.size = size, .format = "gray8", .encode = {.encoder = GetParam()}};
+  int calls = 0;
+  options.on_packet = [&](const fl_packet&) {
+    throw std::runtime_error("call " + std::to_string(++calls));
+  };
+  Recorder recorder("", options);
+  recorder.push(Bytes(size_t{160} * 96).data());
+  EXPECT_ERROR(FL_ERROR_INTERNAL, "call 1", recorder.finish());
+  EXPECT_EQ(recorder.stats().frames_out, 1);
+}
+
 TEST_P(Encoding, TheBitrateCanBeLowered) {
   if (launches_may_block()) GTEST_SKIP();
   const Stream264 stream = record({size, "bggr8"}, {.bitrate = 400'000}, [](Recorder& recorder) {

@@ -19,6 +19,10 @@ struct Stream264 {
   std::vector<int64_t> times;
 };
 
+auto always(const Frame& frame) {
+  return [frame](Recorder&) { return Frame(frame); };
+}
+
 /// The parameter is the encoder.
 class Encoding : public testing::TestWithParam<std::string> {
  protected:
@@ -73,7 +77,7 @@ TEST_P(Encoding, TheSamePicturesGiveTheSameStreamFromAnyFrame) {
 
   const Memory memory = on_gpu() ? Memory::device : Memory::host;
   const Frame nv12({size, "nv12", memory, 0, 256});
-  EXPECT_EQ(through(nv12.spec(), [&](Recorder&) { return nv12; }), from_bayer);
+  EXPECT_EQ(through(nv12.spec(), always(nv12)), from_bayer);
 
   const std::array planes{Frame({size, "u8", memory}), Frame({{80, 48}, "u8", memory, 0, 512}),
                           Frame({{80, 48}, "u8", memory})};
@@ -82,14 +86,13 @@ TEST_P(Encoding, TheSamePicturesGiveTheSameStreamFromAnyFrame) {
     return {access.data(), access.pitch()};
   };
   const Frame i420 = Frame::wrap({size, "i420", memory}, {plane(0), plane(1), plane(2)});
-  EXPECT_EQ(through(i420.spec(), [&](Recorder&) { return i420; }), from_bayer);
+  EXPECT_EQ(through(i420.spec(), always(i420)), from_bayer);
 
   const Frame rgb({size, "rgb", memory});
   const Frame bgra({size, "bgra", memory});
-  const auto from_rgb = through(rgb.spec(), [&](Recorder&) { return rgb; });
+  const auto from_rgb = through(rgb.spec(), always(rgb));
   EXPECT_EQ(from_rgb.size(), 10U);
-  EXPECT_NEAR(through(bgra.spec(), [&](Recorder&) { return bgra; })[0].size(), from_rgb[0].size(),
-              100);
+  EXPECT_NEAR(through(bgra.spec(), always(bgra))[0].size(), from_rgb[0].size(), 100);
 }
 
 TEST_P(Encoding, AKeyFrameComesOnDemandAndTimesKeepTheirGaps) {

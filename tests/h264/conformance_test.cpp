@@ -75,7 +75,9 @@ TEST_P(Conformance, RawMacroblocksAreExactAndTheirZerosAreEscaped) {
   const Encoded result = encode_and_verify({.size = {64, 48}, .qp = 0}, gpu(), speckles(1), 2);
   EXPECT_GT(result.luma_psnr, 80);
   const std::array<uint8_t, 4> escaped{0, 0, 3, 0};
-  EXPECT_FALSE(std::ranges::search(result.pictures[1], escaped).empty());
+  const std::vector<uint8_t>& picture = result.pictures[1];
+  EXPECT_TRUE(std::search(picture.begin(), picture.end(), escaped.begin(), escaped.end()) !=
+              picture.end());
 }
 
 TEST_P(Conformance, RawMacroblocksMayBorderOnOthers) {

@@ -35,9 +35,14 @@ struct Costs {
 
   FL_CODE int of_bits(int bits) const { return lambda * bits >> 7; }
 
-  /// In a P picture. An intra macroblock cannot be skipped, so when bits are that scarce it is out.
-  FL_CODE int of_intra(int satd) const {
-    return beyond_coarsest ? impossible : satd + of_bits(12 * one_bit);
+  /// For a macroblock of a P picture. Intra macroblocks wait for each other: a fine grid on which
+  /// they must be far better keeps their chains short, and a coarse one without them bounds the
+  /// chains even at a cut. They cannot be skipped either, so they are out when bits are that
+  /// scarce.
+  FL_CODE bool prefers_intra(int x, int y, int intra_satd, int inter_cost) const {
+    if (beyond_coarsest || x % 16 == 14 || y % 16 == 14) return false;
+    const int cost = intra_satd + of_bits(12 * one_bit);
+    return (x % 4 == 2 || y % 4 == 2 ? 3 * cost : cost + cost / 16) < inter_cost;
   }
 
   /// Bits count for less here: an error that is left in is paid for again by later pictures.

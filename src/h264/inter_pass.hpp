@@ -156,15 +156,6 @@ class Sweep {
     }
   }
 
-  /// Intra macroblocks wait for each other, so a grid on which they must be far better keeps their
-  /// chains short, except at a real cut.
-  static FL_CODE bool prefers_intra(const Job& job, const Position& at, const Costs& costs,
-                                    int inter_cost) {
-    const int cost = costs.of_intra(job.intra_costs[at.index]);
-    const bool on_grid = at.x % 4 == 2 || at.y % 4 == 2;
-    return (on_grid ? 3 * cost : cost + cost / 16) < inter_cost;
-  }
-
   FL_CODE void code(const Job& job, const Position& at, const Costs& costs, Motion motion) {
     const Vector skip = field_.skip_vector();
     const bool may_skip = Reach(job, at.x, at.y).nearest(skip) == skip;
@@ -175,7 +166,7 @@ class Sweep {
           job, at.x, at.y, [&](int) { return skip; }, residual_.prediction);
       return commit_skip(job, at, skip);
     }
-    if (prefers_intra(job, at, costs, motion.cost))
+    if (costs.prefers_intra(at.x, at.y, job.intra_costs[at.index], motion.cost))
       return store(job, at, Type::intra16x16, {}, false);
 
     predict_inter(

@@ -61,9 +61,7 @@ class RateControl {
   /// A picture far below its budget is mostly headers, and teaches little.
   FL_CODE void learn(int64_t& ratio, int64_t found, int64_t expected) const {
     const int64_t inertia = std::max(expected / 2, job_.budget / 2 + job_.macroblocks());
-    const int64_t trust = job_.bitrate > 0 ? 2 : 8;  // A trial is never far out.
-    ratio = std::clamp((256 * found + ratio * inertia) / (expected + inertia), 256 / trust,
-                       256 * trust);
+    ratio = std::clamp<int64_t>((256 * found + ratio * inertia) / (expected + inertia), 64, 1024);
   }
 
   FL_CODE void settle(int64_t estimate) {
@@ -80,13 +78,16 @@ class RateControl {
         std::clamp(state_.debt + charged - state_.budget, -job_.bitrate / 16, job_.bitrate / 2);
   }
 
-  /// The lowest level that keeps any three seconds within 5% of their budget, also if the trial is
-  /// right and what was learned is not.
+  /// The most that this picture may take, if any three seconds are to stay within 5% of their
+  /// budget.
+  FL_CODE int64_t ceiling() const {
+    return std::max(job_.budget + job_.bitrate / 20 - state_.debt, job_.budget / 4);
+  }
+
+  /// It stays under the ceiling also if the trial is right and what was learned is not.
   FL_CODE int lowest_safe() const {
-    const int64_t ceiling =
-        std::max(job_.budget + job_.bitrate / 14 - state_.debt, job_.budget / 4);
-    int level = lowest_within(ceiling);
-    while (level < coarsest_level && !job_.key && model_[level] > ceiling) ++level;
+    int level = lowest_within(ceiling());
+    while (level < coarsest_level && !job_.key && model_[level] > ceiling()) ++level;
     return level;
   }
 
@@ -96,20 +97,22 @@ class RateControl {
     return level;
   }
 
-  /// Pays the debt off in about a quarter of a second.
+  /// Pays the debt off in about a quarter of a second, and spends a large credit faster.
   FL_CODE int64_t target() const {
     const int64_t pictures = std::max<int64_t>(job_.bitrate / 4 / job_.budget, 1);
-    return std::max(job_.budget - state_.debt / pictures, job_.budget / 4);
+    const int64_t about_to_lapse = std::max<int64_t>(-state_.debt - job_.bitrate / 32, 0);
+    return std::max(job_.budget + (8 * about_to_lapse - state_.debt) / pictures, job_.budget / 4);
   }
 
   /// Even noise has a level at which nothing is coded, next to one at which everything is. If the
   /// target lies far from both, only a share of the macroblocks is coded, at the dearer one.
   FL_CODE Decision across_cliff(int level) const {
     const int tried = std::max(level - 1, 0) / levels_per_trial * levels_per_trial;
-    if (2 * expected(model_[level]) > target() || model_[tried] < 3 * target())
+    if (2 * expected(model_[level]) > target() || expected(model_[tried]) <= target())
       return {level, Decision::everyone};
-    return {tried,
-            static_cast<int>(std::max<int64_t>(Decision::everyone * target() / model_[tried], 1))};
+    const int64_t share = std::min(Decision::everyone * target() / expected(model_[tried]),
+                                   Decision::everyone * ceiling() / model_[tried]);
+    return {tried, static_cast<int>(std::max<int64_t>(share, 1))};
   }
 
   /// It moves in small steps while there is room.
@@ -220,7 +223,7 @@ class Plan {
     }
     // A key picture has already been slower to code. No slice is under a third of this, on average.
     const int limit =
-        std::max(job.key ? 9'000 : 18'000, static_cast<int>(3 * total / job.most_slices + 1));
+        std::max(job.key ? 9'000 : 15'000, static_cast<int>(3 * total / job.most_slices + 1));
     // Intra macroblocks wait for their left neighbours, so long rows of them are cut as well.
     constexpr int longest_chain = 120;
     const int chain_pieces = (job.across + longest_chain - 1) / longest_chain;

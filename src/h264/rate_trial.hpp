@@ -26,7 +26,8 @@ class TryLevels {
 
     load_source(job, x, y, residual_.source);
     const Vector vector = job.blocks[index].vectors[0];
-    const bool intra = job.key || costs.of_intra(job.intra_costs[index]) < job.inter_costs[index];
+    const bool intra =
+        job.key || costs.prefers_intra(x, y, job.intra_costs[index], job.inter_costs[index]);
     intra ? predict_means()
           : predict_inter(
                 job, x, y, [&](int) { return vector; }, residual_.prediction);

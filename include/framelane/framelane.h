@@ -177,8 +177,7 @@ FL_API fl_status fl_frame_region(fl_frame* frame, int32_t x, int32_t y, int32_t 
 
 /* The same pixels in `memory`, with no gap between rows or planes. That is `frame` itself, under a
  * new handle, if it already is so; pinned memory counts as host memory. Otherwise it is a new
- * frame, copied as by fl_copy. For a stream of frames, copy into a pool with a row_alignment of 1.
- */
+ * frame, copied as by fl_copy. For many frames, copy into a pool with a row_alignment of 1. */
 FL_API fl_status fl_frame_continuous(fl_frame* frame, fl_memory memory, fl_stream stream,
                                      fl_frame** continuous);
 
@@ -263,8 +262,7 @@ FL_API fl_status fl_readback_create(const fl_frame_spec* frames, int32_t depth,
                                     fl_readback** readback);
 
 /* Queues a copy of `frame` behind its last write. The time limit is on the wait for a free place in
- * the ring: a place is taken from here until the frame that fl_readback_receive gave is released.
- */
+ * the ring: a place is taken from here until fl_readback_receive's frame is released. */
 FL_API fl_status fl_readback_submit(fl_readback* readback, fl_frame* frame, int32_t timeout_ms);
 
 /* Blocks until the oldest submitted frame is in host memory. FL_END after the last one. */
@@ -298,9 +296,8 @@ typedef struct fl_gl_options {
                      * why; a GPU insists on sharing; FL_DEVICE_CPU always copies */
   fl_matrix matrix; /* this and `range` describe YCbCr pixels */
   fl_range range;
-  int64_t pitch; /* of a buffer's first plane; default 0, no padding */
-  int64_t
-      chroma_pitch; /* of a pitched EGLImage, which CUDA does not tell; default 0, as in a wrap */
+  int64_t pitch;        /* of a buffer's first plane; default 0, no padding */
+  int64_t chroma_pitch; /* of a pitched EGLImage, as CUDA omits it; default 0, as in a wrap */
 } fl_gl_options;
 
 FL_API fl_status fl_gl_options_init(fl_gl_options* options, size_t struct_size);
@@ -395,8 +392,7 @@ enum { FL_FROM_INPUT = -1 };
 
 typedef struct fl_source_options {
   size_t struct_size;
-  const char*
-      format; /* headerless input needs this and the size; a PGM, PNG or TIFF mosaic, this */
+  const char* format; /* a PGM, PNG or TIFF mosaic needs this; headerless input, the size too */
   int32_t width;
   int32_t height;
   int64_t stride;   /* headerless: from one row to the next; default 0, no padding */
@@ -445,9 +441,9 @@ FL_API fl_status fl_source_get_develop_options(const fl_source* source, fl_devel
                                                size_t struct_size);
 
 /* Blocks for the next frame, which you release; FL_END after the last. The time limit is on the
- * wait for a free buffer, or for a camera's frame. It does not cover a pipe. A camera's timestamps
- * start from the host's steady clock and advance by its own. Its sequence numbers skip the frames
- * that were lost. */
+ * wait for a free buffer, for a camera's frame, or for a frame in a pipe to begin. A camera's
+ * timestamps start from the host's steady clock and advance by its own. Its sequence numbers skip
+ * the frames that were lost. */
 FL_API fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame);
 
 typedef int32_t fl_source_state;
@@ -481,8 +477,7 @@ enum { FL_PRESET_BALANCED = 0, FL_PRESET_FAST = 1 };
 
 typedef struct fl_encode_options {
   size_t struct_size;
-  /* "nvenc", "v4l2[:DEVICE]", "cuda" or "software". The default, "auto", is the first that works.
-   */
+  /* "nvenc", "v4l2[:DEVICE]", "cuda" or "software"; default "auto", the first that works. */
   const char* encoder;
   int64_t bitrate; /* bits a second; default 0: constant quality */
   fl_codec codec;  /* FL_CODEC_AUTO is H.264, unless the container or the depth needs HEVC */

@@ -80,7 +80,7 @@ class Source:
         self._lent: list[None] = []
 
     def read(self, timeout: float | None = None) -> Frame | None:
-        """The next frame, or None after the last. `timeout` is in seconds, and not for pipes."""
+        """The next frame, or None after the last. `timeout` is in seconds."""
         _core.run_errands()
         captured = self._wait_for_frame(math.inf if timeout is None else timeout)
         if captured is None:

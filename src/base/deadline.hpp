@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -24,6 +25,13 @@ class Deadline {
   }
 
   bool passed() const { return end_ && Clock::now() >= *end_; }
+
+  /// The milliseconds that are left, rounded up, but no more than `most`.
+  int left_ms(int most) const {
+    if (!end_) return most;
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*end_ - Clock::now());
+    return static_cast<int>(std::clamp<int64_t>(left.count(), 0, most));
+  }
 
   /// Returns whether `ready` came true in time.
   template <class Predicate>

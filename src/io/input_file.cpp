@@ -32,6 +32,19 @@ std::optional<int64_t> InputFile::remaining() const {
   return *unread_ + std::ssize(peeked());
 }
 
+bool InputFile::await(Deadline deadline) const {
+  return !peeked().empty() || await_descriptor(deadline);
+}
+
+bool InputFile::await_descriptor(Deadline deadline) const {
+  constexpr int patience_ms = 100;  // A stop is noticed this soon.
+  while (!unread_ && !*stopped_) {
+    if (wait_until_ready(descriptor_, Direction::in, deadline.left_ms(patience_ms))) break;
+    if (deadline.passed()) return false;
+  }
+  return true;
+}
+
 std::string_view InputFile::peek(size_t count) {
   fill_buffer(static_cast<int64_t>(count));
   return peeked().substr(0, count);
@@ -106,9 +119,7 @@ void InputFile::fill_buffer(int64_t count) {
 
 size_t InputFile::read_descriptor(std::span<uint8_t> into) {
   size_t done = 0;
-  while (done < into.size() && !*stopped_) {
-    constexpr int patience_ms = 100;
-    if (!unread_ && !wait_until_ready(descriptor_, Direction::in, patience_ms)) continue;
+  while (done < into.size() && await_descriptor({}) && !*stopped_) {
     const int64_t count = read_some(descriptor_, into.subspan(done));
     if (count == 0) break;
     if (count > 0) {

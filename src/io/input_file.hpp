@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/deadline.hpp"
 #include "base/posix.hpp"
 
 namespace fl {
@@ -24,6 +25,9 @@ class InputFile {
 
   /// The bytes not yet read. A pipe does not know.
   std::optional<int64_t> remaining() const;
+
+  /// Waits until there is a byte to read, or the end. False if a pipe is silent until the deadline.
+  bool await(Deadline deadline) const;
 
   /// The next `count` bytes, or all that are left, without consuming them.
   std::string_view peek(size_t count);
@@ -45,6 +49,7 @@ class InputFile {
  private:
   int64_t position() const;
   std::string_view peeked() const { return std::string_view(buffer_).substr(consumed_); }
+  bool await_descriptor(Deadline deadline) const;
   void fill_buffer(int64_t count);
   size_t read_descriptor(std::span<uint8_t> into);
 

@@ -23,6 +23,9 @@ class PacedCamera : public Camera {
 
   std::optional<Capture> next(std::chrono::milliseconds patience) override {
     const Clock::time_point limit = Clock::now() + patience;
+    if (!ready_ && !await_input(Deadline::after_ms(static_cast<int>(patience.count())))) {
+      return std::nullopt;
+    }
     if (!ready_ && !prepare()) {
       if (!ended()) std::this_thread::sleep_for(std::min<nanoseconds>(patience, period_));
       return std::nullopt;
@@ -35,6 +38,8 @@ class PacedCamera : public Camera {
   }
 
  private:
+  virtual bool await_input(Deadline /*deadline*/) const { return true; }
+
   /// Nothing if the reader holds every buffer, or at the end.
   virtual std::optional<Frame> fetch(int64_t index) = 0;
 
@@ -77,6 +82,8 @@ class SourceCamera final : public PacedCamera {
   bool ended() const override { return ended_; }
 
  private:
+  bool await_input(Deadline deadline) const override { return source_->await_frame(deadline); }
+
   std::optional<Frame> fetch(int64_t index) override try {
     if (source_->can_skip()) source_->skip_to(index);
     std::optional<Frame> frame = source_->read(Deadline::after_ms(0));

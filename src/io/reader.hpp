@@ -21,6 +21,9 @@ class Reader : Immovable {
   /// Whether read() may be given any index, and not only the next.
   virtual bool reads_any_frame() const { return false; }
 
+  /// Waits until the next frame begins, or the input ends. False if the deadline comes first.
+  virtual bool await_frame(Deadline /*deadline*/) const { return true; }
+
   /// Fills the image with frame number `index`; returns false if the input ended before it.
   virtual bool read(int64_t index, const Image& image) = 0;
 };

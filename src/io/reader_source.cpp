@@ -29,6 +29,7 @@ ReaderSource::ReaderSource(std::unique_ptr<Reader> reader, const SourceOptions& 
 }
 
 std::optional<Frame> ReaderSource::read(Deadline deadline) {
+  if (!await_frame(deadline)) fail(Fault::timeout, "the pipe gave no frame in time");
   if (next_ >= limit_ || *stopped_) return std::nullopt;
   Frame frame = pool_.acquire(deadline);
   const int64_t limit = std::exchange(limit_, 0);  // An end or a failure is final.

@@ -58,6 +58,7 @@ class Y4mReader final : public Reader {
 
   SourceInfo info() const override { return info_; }
   Layout layout() const override { return Layout::continuous(info_.spec); }
+  bool await_frame(Deadline deadline) const override { return file_.await(deadline); }
 
   bool read(int64_t index, const Image& image) override {
     if (file_.peek(1).empty() && !info_.frames) return false;

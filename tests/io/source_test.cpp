@@ -1,7 +1,9 @@
 #include "io/source.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
+#include <fstream>
 #include <random>
 
 #include "frame/access.hpp"
@@ -83,6 +85,34 @@ TEST_F(Sources, MutatedY4mIsReadOrRefused) {
   }
   EXPECT_GT(refused, 100);
   EXPECT_LT(refused, 1000);
+}
+
+TEST(Pipes, ThatAreSilentLetAReadTimeOutAndLoseNothing) {
+  const testing_support::Scratch scratch;
+  const std::string path = scratch.path("pipe");
+  ASSERT_EQ(::mkfifo(path.c_str(), 0600), 0);
+  const std::string pixels(256, 'x');
+  const auto check = [&](const std::string& header, const std::string& frame,
+                         SourceOptions options) {
+    SCOPED_TRACE(header + frame);
+    std::fstream pipe(path, std::ios::in | std::ios::out);  // So that opening waits for no reader.
+    pipe << header << frame << std::flush;
+    options.device = device_cpu;
+    const std::unique_ptr<Source> source = open_source(path, options);
+    EXPECT_TRUE(source->read({}));
+    for (const int limit : {0, 30}) {
+      EXPECT_FAULT(timeout, "no frame in time", source->read(Deadline::after_ms(limit)));
+    }
+    pipe << frame;
+    pipe.close();
+    EXPECT_EQ(source->read({}).value().stamp().sequence, 1);
+    EXPECT_FALSE(source->read({}));
+  };
+  for (const bool live : {false, true}) {
+    check("", pixels, {.format = &find_format("gray8"), .size = Size{16, 16}, .live = live});
+    check("YUV4MPEG2 W16 H16 F100:1\n", "FRAME\n" + pixels + pixels.substr(128), {.live = live});
+    check("", "P5 16 16 255\n" + pixels, {.live = live});
+  }
 }
 
 TEST_F(Sources, TheSimulatorMovesAndRepeatsAtAnySize) {

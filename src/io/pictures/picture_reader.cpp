@@ -58,6 +58,10 @@ class PictureReader final : public Reader {
   void announce() const override { pictures_->announce(file_->name(), options_); }
   Layout layout() const override { return Layout::continuous(info_.spec); }
 
+  bool await_frame(Deadline deadline) const override {
+    return first_pixels_ || file_->await(deadline);
+  }
+
   bool read(int64_t index, const Image& image) override {
     if (first_pixels_) {
       std::copy_n(std::exchange(first_pixels_, {}).get(), layout().bytes(), image.planes[0].data);

@@ -102,7 +102,6 @@ class PngFile final : public PictureFile {
   }
 
   bool advance() override {
-    file_.skip(bytes_);
     if (ends_at(file_, 0)) return false;
     decompress();
     return true;
@@ -123,10 +122,10 @@ class PngFile final : public PictureFile {
   }
 
   void decompress() {
-    bytes_ = checked_bytes(file_, 0);
+    const int64_t bytes = checked_bytes(file_, 0);
     const Owned<AVPacket> packet(allocated(av_packet_alloc()));
-    check(av_new_packet(packet.get(), static_cast<int>(bytes_)), "hold a PNG file");
-    file_.peek_at(0, {packet->data, static_cast<size_t>(bytes_)});
+    check(av_new_packet(packet.get(), static_cast<int>(bytes)), "hold a PNG file");
+    file_.read({packet->data, static_cast<size_t>(bytes)});
 
     const AVCodec* const codec = avcodec_find_decoder(AV_CODEC_ID_PNG);
     if (!codec) fail(Fault::unavailable, "{} is PNG, which this FFmpeg cannot read", file_.name());
@@ -144,7 +143,6 @@ class PngFile final : public PictureFile {
 
   InputFile& file_;
   std::optional<int64_t> count_;
-  int64_t bytes_ = 0;  ///< Of the current picture.
   Owned<AVFrame> frame_{allocated(av_frame_alloc())};
 };
 

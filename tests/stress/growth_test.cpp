@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <ctime>
 #include <functional>
 
@@ -14,29 +16,43 @@ namespace {
 
 using testing_support::Scratch;
 
-/// Anything quadratic takes a hundred times as long. The allowance is for what a busy machine and a
-/// smaller share of its caches do even to CPU time.
-void expect_at_most_tenfold(const std::function<void(int scale)>& job) {
-  constexpr double time_allowance = 3;
-  const auto measure = [&](int scale) {
-    take_peak_new_bytes();
-    const std::clock_t start = std::clock();
-    job(scale);
-    return std::pair(static_cast<double>(std::clock() - start), take_peak_new_bytes());
-  };
-  job(1);
-  const auto [time, bytes] = measure(1);
-  double tenfold_time = 0;
-  for (int tries = 0; tries < 3 && (tries == 0 || tenfold_time > 10 * time_allowance * time);
-       ++tries) {
-    const auto [longer, more] = measure(10);
-    tenfold_time = longer;
-    ASSERT_LE(more, 10 * bytes);
+class Growth : public testing::Test {
+ protected:
+  ~Growth() override {
+    fmt::print("Ten times the work took up to {:.1f}x the CPU time and {:.1f}x the memory.\n",
+               steepest_time_, steepest_memory_);
   }
-  EXPECT_LE(tenfold_time, 10 * time_allowance * time);
-}
 
-TEST(Growth, OfRecordingsWithTheirFramesAndTheirPixels) {
+  /// Anything quadratic takes a hundred times as long. The allowance is for what a busy machine and
+  /// a smaller share of its caches do even to CPU time.
+  void expect_at_most_tenfold(const std::function<void(int scale)>& job) {
+    constexpr double time_allowance = 3;
+    const auto measure = [&](int scale) {
+      take_peak_new_bytes();
+      const std::clock_t start = std::clock();
+      job(scale);
+      const auto time = static_cast<double>(std::clock() - start);
+      return std::pair(time, static_cast<double>(take_peak_new_bytes()));
+    };
+    job(1);
+    const auto [time, bytes] = measure(1);
+    double growth = INFINITY;
+    for (int tries = 0; tries < 3 && growth > 10 * time_allowance; ++tries) {
+      const auto [longer, more] = measure(10);
+      growth = longer / time;
+      ASSERT_LE(more, 10 * bytes);
+      steepest_memory_ = std::max(steepest_memory_, more / bytes);
+    }
+    EXPECT_LE(growth, 10 * time_allowance);
+    steepest_time_ = std::max(steepest_time_, growth);
+  }
+
+ private:
+  double steepest_time_ = 0;
+  double steepest_memory_ = 0;
+};
+
+TEST_F(Growth, OfRecordingsWithTheirFramesAndTheirPixels) {
   const Scratch folder;
   for (const char* name : {"a.mp4", "a.mkv", "a.y4m", "a.h264"}) {
     for (const bool live : {false, true}) {
@@ -53,7 +69,7 @@ TEST(Growth, OfRecordingsWithTheirFramesAndTheirPixels) {
   }
 }
 
-TEST(Growth, OfDevelopingWithWidthAndHeight) {
+TEST_F(Growth, OfDevelopingWithWidthAndHeight) {
   for (const fl_demosaic method : {FL_DEMOSAIC_MALVAR, FL_DEMOSAIC_BEST}) {
     for (const char* format : {"bggr8", "rggb12_mipi"}) {
       SCOPED_TRACE(fmt::format("{}, method {}", format, method));
@@ -75,7 +91,7 @@ TEST(Growth, OfDevelopingWithWidthAndHeight) {
   }
 }
 
-TEST(Growth, OfSourcesAndReadbacksWithTheirFrames) {
+TEST_F(Growth, OfSourcesAndReadbacksWithTheirFrames) {
   const Scratch folder;
   const std::string path = folder.write("a.raw", std::string(size_t{64} * 20'000, 'x'));
   expect_at_most_tenfold([&](int scale) {

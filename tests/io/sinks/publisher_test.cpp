@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <random>
 
 #include "base/channel.hpp"
 #include "base/log.hpp"
@@ -169,6 +170,36 @@ TEST_F(Publishing, AnAnswerOfAnotherProtocolIsReported) {
   const std::string_view reply = "HTTP/1.1 400 Bad Request\r\n\r\n";
   ::send(client.get(), reply.data(), reply.size(), 0);
   EXPECT_SAYS(next_message(), "not RTSP");
+}
+
+TEST_F(Publishing, MutatedAnswersEndInAReportWithoutThePassword) {
+  const std::string valid =
+      "RTSP/1.0 401 No\r\nWWW-Authenticate: Digest realm=\"r\", nonce=\"n\", qop=auth\r\n\r\n"
+      "RTSP/1.0 200 OK\r\nContent-Length: 2\r\n\r\nab"
+      "RTSP/1.0 200 OK\r\n\r\n"
+      "RTSP/1.0 200 OK\r\nSession: 12;timeout=60\r\n\r\n";  // RECORD is left without an answer.
+  const std::string alphabet = "019 \t\r\n:;,=\"$-\xff";
+  std::mt19937 random(1);
+  int other_protocol = 0;
+  for (int round = 0; round < 300; ++round) {
+    std::string text = valid;
+    for (int edit = 0; edit < 2; ++edit) {
+      const size_t at = random() % text.size();
+      const size_t removed = random() % 8;
+      const size_t added = random() % 3;
+      text.replace(at, removed, added, alphabet[random() % alphabet.size()]);
+    }
+    SCOPED_TRACE(text);
+    const auto [sink, client] = connect("me:secret@");
+    ::send(client.get(), text.data(), text.size(), MSG_NOSIGNAL);
+    ::shutdown(client.get(), SHUT_WR);
+    const std::string message = next_message();
+    ASSERT_TRUE(message.starts_with("cannot publish to rtsp://127.0.0.1:")) << message;
+    EXPECT_EQ(message.find("secret"), std::string::npos);
+    if (message.find("not RTSP") != std::string::npos) ++other_protocol;
+  }
+  EXPECT_GT(other_protocol, 30);
+  EXPECT_LT(other_protocol, 270);
 }
 
 TEST_F(Publishing, APasswordIsSentOnlyOnDemand) {

@@ -129,6 +129,20 @@ void bind_source(nb::module_& module) {
       .def("stop", [](Self& self) { self->stop(); });
 }
 
+/// Develops one of the pictures straight into a frame of the encoder's, and pushes that. Returns
+/// false if there was no room for it in time.
+bool try_write(Held<Recorder>& recorder, Held<Developer>& developer, const Pictures& pictures,
+               size_t index, std::optional<int64_t> time, StreamNumber stream, int limit) try {
+  const Frame frame = recorder->acquire(Timeout(limit));
+  developer->develop(pictures.frames.at(index), frame, to_stream(stream));
+  if (time) frame.set_stamp({*time});
+  recorder->push(frame);
+  return true;
+} catch (const Error& error) {
+  if (error.status() != FL_ERROR_TIMEOUT) throw;
+  return false;
+}
+
 void bind_recorder(nb::module_& module) {
   nb::enum_<Codec>(module, "Codec")
       .value("auto", Codec::automatic)
@@ -167,10 +181,9 @@ void bind_recorder(nb::module_& module) {
           [](Self* self, const nb::bytes& path, const FrameSpec& frames,
              const RecorderOptions& options) { new (self) Self(to_string(path), frames, options); })
       .def(
-          "acquire", [](Self& self, int limit) { return self->acquire(Timeout(limit)); },
-          WithoutGil())
-      .def(
           "push", [](Self& self, const Frame& frame) { self->push(frame); }, WithoutGil())
+      .def("try_write", try_write, "developer"_a, "pictures"_a, "index"_a, "time"_a.none(),
+           "stream"_a.none(), "limit"_a, WithoutGil())
       .def("request_key_frame", [](Self& self) { self->request_key_frame(); })
       .def("set_bitrate", [](Self& self, int64_t bitrate) { self->set_bitrate(bitrate); })
       .def(

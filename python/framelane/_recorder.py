@@ -10,7 +10,7 @@ import threading
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -41,7 +41,7 @@ from ._reports import ArgumentError, Error, TimeLimitError
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-_Result = TypeVar("_Result")
+_Times = Sequence[int | None]
 _Fill = Callable[[_core.Frame, _core.Frame, int | None], None]
 
 # More than a recorder's queue holds, so that only the recorder decides when to wait or drop.
@@ -62,12 +62,10 @@ class RecorderStats:
     encoder: str = ""
 
 
-def _patiently(call: Callable[[Any], _Result], argument: object) -> _Result:
+def _push_patiently(core: _core.Recorder, frame: _core.Frame) -> None:
     while True:
-        try:
-            return call(argument)
-        except TimeLimitError:
-            pass
+        with contextlib.suppress(TimeLimitError):
+            return core.push(frame)
 
 
 def _finish(core: _core.Recorder) -> None:
@@ -111,26 +109,30 @@ class _Recording:
         same = same_colour and source.format == self.spec.format
         return _core.copy if same else self._rearranger.develop
 
-    def write(self, pictures: Pictures, times: Sequence[int | None], stream: int | None) -> None:
+    def _write_copies(self, pictures: Pictures, times: _Times, stream: int | None) -> None:
+        for picture, time in zip(pictures.frames, times, strict=True):
+            spare = self._spare_for(pictures.device)
+            self._way_to_copy(picture.spec)(picture, spare._handle, stream)
+            if time is not None:
+                spare._handle.set_timestamp(time)
+            _push_patiently(self.core, spare._handle)
+
+    def write(self, pictures: Pictures, times: _Times, stream: int | None) -> None:
         """GPU pictures are developed straight into the encoder's frames. Others are copied."""
         gpu = pictures.device
         # A stream serves only its own GPU, so work for another is waited for.
         queued = gpu != CPU and (self._live or self._device in (gpu, CPU))
         stream = (stream or pictures.stream) if queued else None
-        fill: _Fill
         pictures.lend(gpu, stream)
         try:
-            for picture, time in zip(pictures.frames, times, strict=True):
-                # A live recorder may drop a frame, so it cannot wait for one of the encoder's.
-                if gpu != CPU and not self._live:
-                    frame, fill = _patiently(self.core.acquire, WAIT_SLICE), self._developer.develop
-                else:
-                    spare = self._spare_for(gpu)
-                    frame, fill = spare._handle, self._way_to_copy(picture.spec)
-                fill(picture, frame, stream)
-                if time is not None:
-                    frame.set_timestamp(time)
-                _patiently(self.core.push, frame)
+            # A live recorder may drop a frame, so it cannot wait for one of the encoder's.
+            if gpu == CPU or self._live:
+                self._write_copies(pictures, times, stream)
+                return
+            try_write = self.core.try_write
+            for index, time in enumerate(times):
+                while not try_write(self._developer, pictures, index, time, stream, WAIT_SLICE):
+                    pass
         finally:
             pictures.give_back(gpu, stream)
 
@@ -312,7 +314,7 @@ class Recorder:
                 self._end(_core.Recorder.abandon)
 
 
-def _times(timestamp: Any, count: int) -> Sequence[int | None]:
+def _times(timestamp: Any, count: int) -> _Times:
     if timestamp is None:
         return [None] * count
     try:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import GREYS, command, decode, files, greys, probe, run
+from tools import GREYS, command, decode, files, greys, run, times
 
 FRAME_BYTES = 64 * 48 * 3 // 2
 CLUSTER = bytes.fromhex("1f43b675")
@@ -19,10 +19,6 @@ CAMERA = f"{GREYS} --device cpu --range full --quiet --stats s.json"
 # One process, with a camera for each container. Key frames are far apart, to prove that none is
 # needed.
 BOTH = f"record sim: sim: {CAMERA} --fps 50 --gop 1000 --camera 0 -o a.mp4 --camera 1 -o a.mkv"
-
-
-def times(path):
-    return np.array([float(packet["pts_time"]) for packet in probe(path)["packets"]])
 
 
 def frames_in(path):

@@ -59,6 +59,10 @@ def probe(path):
     return {**found["streams"][0], "packets": found["packets"]}
 
 
+def times(path):
+    return np.array([float(packet["pts_time"]) for packet in probe(path)["packets"]])
+
+
 def mosaic(rgb):
     """Samples pictures as a BGGR sensor would."""
     raw = rgb[..., 1].copy()

@@ -2,13 +2,14 @@
 
 import contextlib
 import gc
+import os
 import threading
 import time
 
 import numpy as np
 import pytest
 from arrays import OnlyCudaInterface, OnlyDlpack, OnlyLegacyDlpack, lumas, noise
-from tools import decode, probe
+from tools import decode, probe, times
 
 import framelane
 from framelane import Recorder, develop
@@ -289,3 +290,28 @@ def test_batches_of_raw_rgb_and_nv12(gpu, format, to, options):
         video.write(batch[:-1])
         video.write(gpu.values(batch[-1]))
     assert lumas(decode("a.mp4"), 48, 64) == pytest.approx(levels, abs=2)
+
+
+def test_a_stuck_output_holds_back_a_batch_and_loses_none_of_it(gpu):
+    out, into = os.pipe()
+    batch = noise(40, 240, 320, 3)
+    arrays = gpu.array(batch)
+    gpu.settle()
+
+    def record():
+        with Recorder(f"/dev/fd/{into}", container="rgb", overwrite=True) as video:
+            video.write(arrays)
+        os.close(into)
+
+    writer = threading.Thread(target=record)
+    writer.start()
+    writer.join(1)
+    assert writer.is_alive()
+    with open(out, "rb") as pipe:
+        assert pipe.read() == batch.tobytes()
+
+
+def test_timestamps_reach_the_file(gpu):
+    with Recorder("a.mkv", fps=100) as video:
+        video.write(gpu.array(noise(3, 48, 64, 3)), timestamp=[5_000_000, 25_000_000, 95_000_000])
+    assert times("a.mkv") == pytest.approx([0, 0.02, 0.09])

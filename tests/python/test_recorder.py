@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import flat, lumas, noise, run_python
-from tools import ROOT, decode, files, mosaic, probe, psnr
+from tools import ROOT, decode, files, mosaic, probe, psnr, times
 
 import framelane
 from framelane import ArgumentError, Recorder, develop
@@ -64,10 +64,6 @@ def test_the_arrangement_may_change_and_the_size_may_not():
         video.write(picture)
 
 
-def times(path):
-    return [round(float(packet["pts_time"]) * 1000) for packet in probe(path)["packets"]]
-
-
 def test_timestamps_and_key_frames():
     with Recorder("a.mp4", fps=100, bitrate=1e6) as video:
         video.write(np.stack([ORANGE] * 2), timestamp=[5_000_000, 25_000_000])
@@ -78,7 +74,7 @@ def test_timestamps_and_key_frames():
         with pytest.raises(ArgumentError, match="whole nanoseconds"):
             video.write(ORANGE, timestamp=0.5)
         video.write(ORANGE, timestamp=np.int64(105_000_000))
-    assert times("a.mp4") == [0, 20, 30, 100]
+    assert times("a.mp4") == pytest.approx([0, 0.02, 0.03, 0.1])
     assert [packet["flags"][0] for packet in probe("a.mp4")["packets"]] == list("K_K_")
 
 
@@ -86,7 +82,7 @@ def test_frames_bring_their_format_and_their_times():
     with Recorder("a.mkv") as video:
         for frame in framelane.open("sim:", size=(64, 48), fps=25, frames=40):
             video.write(frame)
-    assert times("a.mkv") == list(range(0, 1600, 40))
+    assert times("a.mkv") == pytest.approx(np.arange(40) / 25)
 
 
 def test_a_file_is_replaced_only_on_request_and_on_success():

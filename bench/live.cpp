@@ -1,4 +1,4 @@
-// Reference cameras that are triggered together, each into its own MP4 file, with default settings.
+// Reference cameras that are triggered together, each into its own MP4 file, as `record` does it.
 //
 //   bench_live CLIP.raw [CAMERAS] [SECONDS] [balanced|fast]
 //
@@ -58,10 +58,8 @@ fs::path file_of(int camera) {
 }
 
 Take film(const Clip& clip, int cameras, int seconds, framelane::Preset preset) {
-  const framelane::RecorderOptions options{.fps = fps,
-                                           .encode = {.encoder = "cuda", .preset = preset},
-                                           .timeout = 0ms,
-                                           .drop_when_full = true};
+  const framelane::RecorderOptions options{
+      .fps = fps, .live = true, .encode = {.encoder = "cuda", .preset = preset}};
   std::deque<framelane::Recorder> recorders;
   for (int i = 0; i < cameras; ++i) recorders.emplace_back(file_of(i), clip[0].spec(), options);
 

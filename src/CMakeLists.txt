@@ -54,6 +54,7 @@ add_library(framelane_objects OBJECT
   io/sink.cpp
   io/source.cpp
   io/word_depth.cpp
+  io/write_behind.cpp
   io/y4m.cpp
   pipeline/frame_clock.cpp
   pipeline/outputs.cpp

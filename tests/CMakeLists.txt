@@ -25,6 +25,7 @@ add_executable(unit_tests
   io/live_source_test.cpp
   io/output_file_test.cpp
   io/source_test.cpp
+  io/write_behind_test.cpp
   pipeline/accounting_test.cpp)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
 if(FRAMELANE_HAS_FFMPEG)

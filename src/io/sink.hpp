@@ -51,7 +51,7 @@ class Sink : Immovable {
   /// A sink that is destroyed without this removes its unfinished file, unless that is live.
   virtual void close(Outcome outcome) = 0;
 
-  /// What would still play if the writing failed now.
+  /// What still plays. Ask once it has failed or closed.
   virtual Tally kept() const { return kept_; }
 
  protected:

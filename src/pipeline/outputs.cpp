@@ -1,6 +1,7 @@
 #include "pipeline/outputs.hpp"
 
 #include "io/publisher.hpp"
+#include "io/write_behind.hpp"
 
 namespace fl {
 
@@ -11,6 +12,8 @@ Outputs::Outputs(const std::string& path, const OutputOptions& options, const Co
     publishers_.push_back(open_publisher(path, track));
   } else if (!path.empty()) {
     file_ = open_sink(path, options, container, track);
+    // Uncompressed frames are too large to copy once more.
+    if (options.live && is_video(track.codec)) file_ = write_behind(std::move(file_), track.rate);
   }
   if (!address.empty()) publishers_.push_back(open_publisher(address, track));
 }

@@ -37,7 +37,8 @@ struct RecorderOptions {
 ///
 ///     the caller pushes  ->  one develops, or queues the GPU's work  ->  one encodes and writes
 ///
-/// A full queue holds back the stage before it, so memory is bounded.
+/// A live video's file is written by a fourth. A full queue holds back the stage before it, so
+/// memory is bounded.
 class Recorder : Immovable {
  public:
   /// `place` is where frames are expected, so that their staging can be allocated now. With an

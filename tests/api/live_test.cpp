@@ -1,10 +1,17 @@
 // A camera SDK's callback, pushing into live recorders.
 
+#include <sys/stat.h>
+
+#include <algorithm>
 #include <atomic>
+#include <fstream>
 #include <future>
+#include <limits>
+#include <random>
 #include <thread>
 
 #include "api/support.hpp"
+#include "support/scratch.hpp"
 
 namespace {
 
@@ -79,6 +86,39 @@ TEST_P(Live, AStuckRecorderBlocksNeitherItsCameraNorAnother) {
   EXPECT_GT(stuck.stats().dropped, 50);
   EXPECT_EQ(std::ssize(times) + stuck.stats().dropped, 101);
   EXPECT_EQ(times.back(), 100 * period);
+}
+
+TEST_P(Live, ADiskThatPausesDelaysNoPacket) {
+  const testing_support::Scratch scratch;
+  const std::string path = scratch.path("a.h264");
+  ASSERT_EQ(::mkfifo(path.c_str(), 0600), 0);
+  std::promise<void> all_came;
+  auto bytes_read = std::async(std::launch::async, [&] {
+    std::ifstream pipe(path);
+    EXPECT_EQ(all_came.get_future().wait_for(std::chrono::seconds(60)), std::future_status::ready);
+    return pipe.ignore(std::numeric_limits<std::streamsize>::max()).gcount();
+  });
+  constexpr int frames = 25;
+  std::atomic<int> received = 0;
+  Recorder recorder(path, {.size = {640, 480},
+                           .format = "gray8",
+                           .fps = 100,
+                           .live = true,
+                           .encode = {.qp = 1},
+                           .device = GetParam(),
+                           .on_packet = [&](const Packet&) { ++received; }});
+  std::mt19937 random(1);
+  std::vector<uint8_t> noise(size_t{640} * 480);
+  for (int i = 0; i < frames; ++i) {
+    std::ranges::generate(noise, std::ref(random));
+    recorder.push(noise.data());
+    while (received < i - 10) std::this_thread::yield();  // An encoder may hold ten back.
+  }
+  all_came.set_value();
+  recorder.finish();
+  EXPECT_EQ(recorder.stats().frames_out, frames);
+  EXPECT_EQ(bytes_read.get(), recorder.stats().bytes_out);
+  EXPECT_GT(recorder.stats().bytes_out, 3 << 20) << "the pipe had room for too much of it";
 }
 
 TEST_P(Live, EachSegmentsFirstFrameIsAKeyFrameEvenAfterAGap) {

@@ -14,13 +14,13 @@ namespace {
 
 /// Linux pauses a writer for up to 0.2 s when dirty pages pile up. A crash loses what is queued, so
 /// this is no longer than that needs.
-constexpr double queued_seconds = 0.25;
+constexpr double longest_pause_seconds = 0.25;
 
 class WriteBehind final : public Sink {
  public:
   WriteBehind(std::unique_ptr<Sink> sink, FrameRate rate)
       : sink_(std::move(sink)),
-        steps_(static_cast<size_t>(std::clamp(queued_seconds * rate.fps(), 1.0, 1024.0))),
+        steps_(static_cast<size_t>(std::clamp(longest_pause_seconds * rate.fps(), 1.0, 1024.0))),
         thread_([this] { take_steps(); }) {}
 
   ~WriteBehind() override { drain(); }

@@ -518,8 +518,8 @@ typedef struct fl_recorder_options {
   void* on_packet_user;
   /* Non-zero for frames from a camera. A push then never waits, whatever `timeout_ms` is, and
    * counts a frame that finds the queue full as dropped. The file has its name from its first
-   * frame, and plays up to half a second before a crash. The software encoder's defaults are chosen
-   * to keep up. */
+   * frame. It plays up to half a second before a crash, unless the disk had fallen behind. The
+   * software encoder's defaults are chosen to keep up. */
   int32_t live;
   /* Default 0, one file. Else a new one starts this often, with a key frame. Its number replaces
    * "{segment}" in the path, or goes before the extension. */

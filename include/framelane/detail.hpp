@@ -57,12 +57,14 @@ inline fl_frame_spec to_c(const FrameSpec& spec) {
   c.matrix = static_cast<fl_matrix>(spec.colour.matrix);
   c.range = static_cast<fl_range>(spec.colour.range);
   c.siting = static_cast<fl_siting>(spec.colour.siting);
+  c.fps = spec.fps;
   return c;
 }
 
 inline FrameSpec from_c(const fl_frame_spec& c) {
   const Colour colour{Matrix{c.matrix}, Range{c.range}, Siting{c.siting}};
-  return {{c.width, c.height}, c.format, Memory{c.memory}, c.device, c.row_alignment, colour};
+  const Size size{c.width, c.height};
+  return {size, c.format, Memory{c.memory}, c.device, c.row_alignment, colour, c.fps};
 }
 
 inline fl_develop_options to_c(const DevelopOptions& options) {
@@ -157,7 +159,10 @@ inline fl_frame* from_gl(fl_gl_kind kind, std::initializer_list<uint32_t> names,
 
 inline void refuse_disagreement(const FrameSpec& frames, const RecorderOptions& options) {
   const auto size = [](Size of) { return std::tuple(of.width, of.height); };
-  const auto colour = [](Colour of) { return std::tuple(of.matrix, of.range, of.siting); };
+  const auto colour = [](Colour of) {
+    const Matrix matrix = of.matrix == Matrix::automatic ? Matrix::bt709 : of.matrix;
+    return std::tuple(matrix, of.range, of.siting);
+  };
   const auto format = [](const std::string& name) {
     return std::string(filled<FormatInfo>(fl_get_format_info, name.c_str()).name);
   };

@@ -101,7 +101,12 @@ enum {
 };
 
 typedef int32_t fl_matrix;
-enum { FL_MATRIX_BT709 = 0, FL_MATRIX_BT601 = 1 };
+enum {
+  FL_MATRIX_BT709 = 0,
+  FL_MATRIX_BT601 = 1,
+  FL_MATRIX_UNTAGGED = 2, /* converts as BT.601, and is recorded without a tag, as in FFmpeg */
+  FL_MATRIX_AUTO = -1     /* BT.709, except that Bayer and RGB become BT.601 for a Y4M file */
+};
 
 typedef int32_t fl_range;
 enum { FL_RANGE_LIMITED = 0, FL_RANGE_FULL = 1 };
@@ -137,9 +142,10 @@ typedef struct fl_frame_spec {
   fl_memory memory;      /* default FL_MEMORY_HOST */
   int32_t device;        /* the GPU of all but host memory; default 0 */
   int32_t row_alignment; /* when allocating: a power of two, 1 for no padding; default 16 */
-  fl_matrix matrix;      /* this and the next two describe YCbCr pixels */
+  fl_matrix matrix;      /* this and the next two describe YCbCr pixels; default FL_MATRIX_AUTO */
   fl_range range;
   fl_siting siting;
+  double fps; /* of the source that the frames come from, for a recorder; default 0, none */
 } fl_frame_spec;
 
 FL_API fl_status fl_frame_spec_init(fl_frame_spec* spec, size_t struct_size);

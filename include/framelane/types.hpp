@@ -24,7 +24,7 @@ class Error : public std::runtime_error {
 };
 
 enum class Memory : int32_t { host, pinned, managed, device, automatic = FL_MEMORY_AUTO };
-enum class Matrix : int32_t { bt709, bt601 };
+enum class Matrix : int32_t { bt709, bt601, untagged, automatic = FL_MATRIX_AUTO };
 enum class Range : int32_t { limited, full };
 enum class Siting : int32_t { left, center, top_left };
 enum class Demosaic : int32_t { bilinear, malvar, best };
@@ -66,7 +66,7 @@ using SourceStats = fl_source_stats;
 using RecorderStats = fl_recorder_stats;
 
 struct Colour {
-  Matrix matrix = Matrix::bt709;
+  Matrix matrix = Matrix::automatic;
   Range range = Range::limited;
   Siting siting = Siting::left;
 };
@@ -78,6 +78,7 @@ struct FrameSpec {
   int device = 0;
   int row_alignment = 16;
   Colour colour{};
+  double fps = 0;
 };
 
 struct Stamp {
@@ -130,7 +131,7 @@ struct SourceOptions {
 struct RecorderOptions {
   Size size{};
   std::string format{};
-  double fps = 30;
+  double fps = 0;
   bool live = false;
   Colour colour{};
   DevelopOptions develop{};
@@ -150,7 +151,7 @@ struct GlOptions {
   std::string format{};
   RowOrder row_order{};  ///< Required.
   int device = auto_device;
-  Matrix matrix = Matrix::bt709;
+  Matrix matrix = Matrix::automatic;
   Range range = Range::limited;
   int64_t pitch = 0;
   int64_t chroma_pitch = 0;

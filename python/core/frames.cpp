@@ -15,7 +15,11 @@ void bind_descriptions(nb::module_& module) {
       .value("host", Memory::host)
       .value("pinned", Memory::pinned)
       .value("device", Memory::device);
-  nb::enum_<Matrix>(module, "Matrix").value("bt709", Matrix::bt709).value("bt601", Matrix::bt601);
+  nb::enum_<Matrix>(module, "Matrix")
+      .value("bt709", Matrix::bt709)
+      .value("bt601", Matrix::bt601)
+      .value("untagged", Matrix::untagged)
+      .value("auto", Matrix::automatic);
   nb::enum_<Range>(module, "Range").value("limited", Range::limited).value("full", Range::full);
 
   nb::class_<fl_format_info>(module, "FormatInfo")
@@ -35,7 +39,11 @@ void bind_descriptions(nb::module_& module) {
       .def(nb::init<Matrix, Range>())
       .def("same_as",
            [](const Colour& a, const Colour& b) {
-             return a.matrix == b.matrix && a.range == b.range && a.siting == b.siting;
+             const auto meaning = [](Colour of) {
+               const bool bt601 = of.matrix == Matrix::bt601 || of.matrix == Matrix::untagged;
+               return std::tuple(bt601, of.range, of.siting);
+             };
+             return meaning(a) == meaning(b);
            })
       .def_ro("matrix", &Colour::matrix)
       .def_ro("range", &Colour::range);
@@ -51,6 +59,7 @@ void bind_descriptions(nb::module_& module) {
       .def_prop_ro("width", [](const FrameSpec& spec) { return spec.size.width; })
       .def_prop_ro("height", [](const FrameSpec& spec) { return spec.size.height; })
       .def_prop_ro("colour", [](const FrameSpec& spec) { return spec.colour; })
+      .def_ro("fps", &FrameSpec::fps)
       .def_prop_ro("device", device_of);
 }
 

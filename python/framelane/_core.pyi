@@ -16,6 +16,8 @@ class Memory(enum.Enum):
 class Matrix(enum.Enum):
     bt709 = 0
     bt601 = 1
+    untagged = 2
+    auto = -1
 
 class Range(enum.Enum):
     limited = 0
@@ -68,6 +70,7 @@ class Spec:
     width: int
     height: int
     colour: Colour
+    fps: float
     device: int  # -1 for host and pinned memory.
     def __init__(
         self, format: str, width: int, height: int, colour: Colour, memory: Memory, device: int, /

@@ -78,7 +78,8 @@ class Frame:
     @property
     def matrix(self) -> str:
         """This and `range` describe YCbCr pixels."""
-        return self._spec.colour.matrix.name
+        matrix = self._spec.colour.matrix
+        return "bt709" if matrix is _core.Matrix.auto else matrix.name
 
     @property
     def range(self) -> str:

@@ -22,7 +22,7 @@ _ANY_DEVICE = -2
 # A wait is made in slices of this many milliseconds, so that Ctrl-C gets through.
 WAIT_SLICE = 50
 
-Matrix: TypeAlias = Literal["bt709", "bt601"]
+Matrix: TypeAlias = Literal["bt709", "bt601", "untagged"]
 Range: TypeAlias = Literal["limited", "full"]
 Path: TypeAlias = "str | bytes | os.PathLike[str] | os.PathLike[bytes]"
 Tags: TypeAlias = tuple[tuple[str, Any], ...]  # The items of a Look.
@@ -156,7 +156,7 @@ def to_tags(options: _core.DevelopOptions) -> Tags:
 
 
 @functools.cache
-def to_colour(matrix: Matrix, range: Range) -> _core.Colour:
+def to_colour(matrix: Matrix | Literal["auto"], range: Range) -> _core.Colour:
     return _core.Colour(choose(_core.Matrix, "matrix", matrix), choose(_core.Range, "range", range))
 
 

@@ -191,7 +191,7 @@ class Recorder:
             raise ArgumentError("a size needs a format too, such as 'rgb', 'rgb_f32' or 'BayerBG8'")
         to_options(look)
         self._path, self._format, self._look, self._live = to_path(path), format, look, bool(live)
-        self._colour = to_colour(matrix or "bt709", range or "limited")
+        self._colour = to_colour(matrix or "auto", range or "limited")
         self._colour_is_chosen = bool(matrix or range)
         self._options = _core.RecorderOptions(
             fps=float(fps),

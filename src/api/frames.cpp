@@ -19,7 +19,17 @@ static_assert(FL_NO_TIMESTAMP == no_timestamp && FL_MAX_PLANES == max_planes);
 fl_frame_spec default_spec() {
   fl_frame_spec spec{};
   spec.row_alignment = default_row_alignment;
+  spec.matrix = FL_MATRIX_AUTO;
   return spec;
+}
+
+fl_matrix matrix_of(const ImageSpec& image) {
+  const MatrixOrigin origin = image.colour.origin;
+  if (origin == MatrixOrigin::untagged) return FL_MATRIX_UNTAGGED;
+  if (origin == MatrixOrigin::preset && image.format->family != Family::yuv420) {
+    return FL_MATRIX_AUTO;
+  }
+  return static_cast<fl_matrix>(image.colour.matrix);
 }
 
 Mode to_mode(fl_access_mode mode) {
@@ -38,13 +48,11 @@ fl_frame_spec read_spec(const fl_frame_spec* spec) {
 FrameRequest request_for(const fl_frame_spec& given) {
   const ImageSpec image{&find_format(non_null(given.format, "format")),
                         {given.width, given.height},
-                        {to_enum(given.matrix, Matrix::bt601, "fl_matrix"),
-                         to_enum(given.range, Range::full, "fl_range"),
-                         to_enum(given.siting, Siting::top_left, "fl_siting")}};
+                        to_colour(given.matrix, given.range, given.siting)};
   validate(image);
   const Memory memory = to_enum(given.memory, Memory::device, "fl_memory");
   Gpu* const gpu = memory == Memory::host ? nullptr : &open_gpu(given.device);
-  return {image, {memory, gpu}, given.row_alignment};
+  return {image, {memory, gpu}, given.row_alignment, given.fps};
 }
 
 FrameRequest request_to_wrap(const fl_frame_spec* spec, const void* pixels) {
@@ -63,16 +71,30 @@ FrameRequest api::to_request(const fl_frame_spec* spec) {
   return request_for(read_spec(spec));
 }
 
-void api::write_spec(const ImageSpec& image, Place place, fl_frame_spec* spec, size_t size) {
+Colour api::to_colour(fl_matrix matrix, fl_range range, fl_siting siting) {
+  const Colour colour{.range = to_enum(range, Range::full, "fl_range"),
+                      .siting = to_enum(siting, Siting::top_left, "fl_siting")};
+  if (matrix == FL_MATRIX_AUTO) return colour;
+  if (matrix == FL_MATRIX_UNTAGGED) return colour.untagged();
+  if (matrix != FL_MATRIX_BT709 && matrix != FL_MATRIX_BT601) {
+    fail(Fault::argument, "{} is not a value of fl_matrix, which goes from {} to {}", matrix,
+         int{FL_MATRIX_AUTO}, int{FL_MATRIX_UNTAGGED});
+  }
+  return colour.with_matrix(static_cast<Matrix>(matrix));
+}
+
+void api::write_spec(const ImageSpec& image, Place place, Pace pace, fl_frame_spec* spec,
+                     size_t size) {
   fl_frame_spec result = default_spec();
   result.format = image.format->name.c_str();
   result.width = image.size.width;
   result.height = image.size.height;
   result.memory = static_cast<fl_memory>(place.memory);
   result.device = place.gpu ? place.gpu->ordinal() : 0;
-  result.matrix = static_cast<fl_matrix>(image.colour.matrix);
+  result.matrix = matrix_of(image);
   result.range = static_cast<fl_range>(image.colour.range);
   result.siting = static_cast<fl_siting>(image.colour.siting);
+  result.fps = pace.fps;
   write_struct(result, spec, size, "fl_frame_spec");
 }
 
@@ -144,7 +166,7 @@ void fl_frame_release(fl_frame* frame) {
 fl_status fl_frame_get_spec(const fl_frame* frame, fl_frame_spec* spec, size_t struct_size) {
   return guard([&] {
     const Frame& described = frame_of(frame);
-    write_spec(described.spec(), described.place(), spec, struct_size);
+    write_spec(described.spec(), described.place(), described.stamp().pace, spec, struct_size);
   });
 }
 

@@ -10,6 +10,7 @@ namespace {
 fl_gl_options default_gl_options() {
   fl_gl_options options{};
   options.device = FL_DEVICE_AUTO;
+  options.matrix = FL_MATRIX_AUTO;
   return options;
 }
 
@@ -24,8 +25,7 @@ std::pair<gl::Content, int> content_and_device(const fl_gl_options* options) {
   }
   const ImageSpec spec{&find_format(non_null(given.format, "format")),
                        {given.width, given.height},
-                       {to_enum(given.matrix, Matrix::bt601, "fl_matrix"),
-                        to_enum(given.range, Range::full, "fl_range")}};
+                       to_colour(given.matrix, given.range)};
   return {{spec, given.row_order == FL_BOTTOM_ROW_FIRST, static_cast<size_t>(given.pitch),
            static_cast<size_t>(given.chroma_pitch)},
           given.device};

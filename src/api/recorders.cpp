@@ -21,7 +21,6 @@ std::shared_ptr<Recorder> share(const fl_recorder* handle) {
 
 fl_recorder_options default_recorder_options() {
   fl_recorder_options options{};
-  options.fps = FrameRate().fps();
   options.device = FL_DEVICE_AUTO;
   options.timeout_ms = FL_FOREVER;
   return options;
@@ -37,7 +36,7 @@ int64_t to_nanoseconds(double segment_seconds) {
   return std::llround(segment_seconds * nanoseconds_per_second);
 }
 
-RecorderOptions to_recorder_options(const fl_recorder_options* options) {
+RecorderOptions to_recorder_options(const fl_recorder_options* options, double source_fps) {
   const fl_recorder_options given =
       read_struct(options, default_recorder_options(), "fl_recorder_options");
   const auto forward = [call = given.on_packet, user = given.on_packet_user](const Packet& packet,
@@ -46,7 +45,8 @@ RecorderOptions to_recorder_options(const fl_recorder_options* options) {
                            packet.key};
     call(&passed, user);
   };
-  return {.rate = FrameRate::from_fps(given.fps),
+  const double fps = given.fps != 0 ? given.fps : source_fps;
+  return {.rate = fps != 0 ? FrameRate::from_fps(fps) : FrameRate(),
           .container = given.container ? given.container : "",
           .develop = to_options(given.develop),
           .encode = to_options(given.encode),
@@ -72,7 +72,7 @@ fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
     fl_recorder*& opened = output(recorder, "recorder");
     const FrameRequest input = to_request(non_null(frames, "frames"));
     opened = new fl_recorder{std::make_shared<Recorder>(path ? path : "", input.image, input.place,
-                                                        to_recorder_options(options))};
+                                                        to_recorder_options(options, input.fps))};
   });
 }
 

@@ -28,6 +28,16 @@ constexpr ChromaShares between_pixels{1, 1};
 
 }  // namespace
 
+ColourCodes::ColourCodes(Colour colour) {
+  if (colour.origin == MatrixOrigin::untagged) return;
+  constexpr int bt709 = 1;
+  constexpr int bt601 = 6;
+  constexpr int srgb = 13;
+  primaries = bt709;
+  transfer = colour.gamma == Gamma::srgb ? srgb : bt709;
+  matrix = colour.matrix == Matrix::bt709 ? bt709 : bt601;
+}
+
 ColourTransform rgb_to_ycbcr(Colour colour, int bits) {
   const Constants k(colour, bits);
   const double y = k.luma_scale;

@@ -10,14 +10,42 @@ enum class Siting { left, center, top_left };
 
 enum class Gamma { none, srgb, bt709 };
 
+/// Who says that the matrix is what it is.
+enum class MatrixOrigin {
+  preset,    ///< Nobody. It is BT.709, unless RGB is converted for an output that prefers another.
+  stated,    ///< The user, a tag or a driver.
+  untagged,  ///< A file that does not say. It converts as BT.601, and passes on without a tag.
+};
+
 /// How YCbCr samples relate to RGB.
 struct Colour {
   Matrix matrix = Matrix::bt709;
   Range range = Range::limited;
   Siting siting = Siting::left;
   Gamma gamma = Gamma::none;  ///< The curve that developing applied, for a video's tags.
+  MatrixOrigin origin = MatrixOrigin::preset;
 
-  bool operator==(const Colour&) const = default;
+  Colour with_matrix(Matrix stated) const {
+    return {stated, range, siting, gamma, MatrixOrigin::stated};
+  }
+  Colour untagged() const { return {Matrix::bt601, range, siting, gamma, MatrixOrigin::untagged}; }
+
+  /// Whether the same samples mean the same colours.
+  bool operator==(const Colour& other) const {
+    return matrix == other.matrix && range == other.range && siting == other.siting &&
+           gamma == other.gamma;
+  }
+};
+
+/// The code points of ITU-T H.273, which bitstreams, containers and FFmpeg all use.
+struct ColourCodes {
+  static constexpr int unspecified = 2;
+
+  int primaries = unspecified;
+  int transfer = unspecified;
+  int matrix = unspecified;
+
+  explicit ColourCodes(Colour colour);
 };
 
 /// One output channel as a weighted sum of three input channels, all in sample values of one depth.

@@ -11,6 +11,13 @@ namespace fl {
 
 inline constexpr int64_t no_timestamp = INT64_MIN;
 
+/// The rate of the source that a frame came from.
+struct Pace {
+  double fps = 0;  ///< 0 if the frame has no source.
+  /// Neither the input nor the user gave a rate, so this one and the timestamps are made up.
+  bool assumed = false;
+};
+
 /// What all handles of one frame share, and what a pool recycles.
 struct Buffer {
   explicit Buffer(std::unique_ptr<Storage> memory) : storage(std::move(memory)) {}
@@ -19,6 +26,8 @@ struct Buffer {
   Timeline timeline;
   std::atomic<int64_t> timestamp = no_timestamp;
   std::atomic<int64_t> sequence = 0;
+  std::atomic<double> fps = 0;
+  std::atomic<bool> fps_assumed = false;
 };
 
 /// Destroys a buffer once the GPU has finished with it: here if it has, else on a background

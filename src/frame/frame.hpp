@@ -12,6 +12,7 @@ namespace fl {
 struct Stamp {
   int64_t timestamp = no_timestamp;  ///< Nanoseconds.
   int64_t sequence = 0;
+  Pace pace{};
 };
 
 /// A shared handle to an image in some memory. Its pixels are reached through an Access.
@@ -32,10 +33,14 @@ class Frame {
   Place place() const { return buffer_->storage->place(); }
   const std::shared_ptr<Buffer>& buffer() const { return buffer_; }
 
-  Stamp stamp() const { return {buffer_->timestamp, buffer_->sequence}; }
+  Stamp stamp() const {
+    return {buffer_->timestamp, buffer_->sequence, {buffer_->fps, buffer_->fps_assumed}};
+  }
   void set_stamp(Stamp stamp) const {
     buffer_->timestamp = stamp.timestamp;
     buffer_->sequence = stamp.sequence;
+    buffer_->fps = stamp.pace.fps;
+    buffer_->fps_assumed = stamp.pace.assumed;
   }
 
   /// The same pixels under another colour description.

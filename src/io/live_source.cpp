@@ -121,7 +121,8 @@ class LiveSource final : public Source {
 
     Frame frame = capture.frame->relabelled(info_.spec.colour);
     if (camera_->can_return()) depth_check_.examine(Access(frame, Mode::read).image());
-    frame.set_stamp({clock_.to_host(frame.stamp().timestamp, now, period_), sequence_ - 1});
+    const int64_t timestamp = clock_.to_host(frame.stamp().timestamp, now, period_);
+    frame.set_stamp({timestamp, sequence_ - 1, {info_.rate.fps()}});
     return frame;
   }
 

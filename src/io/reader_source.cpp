@@ -10,6 +10,7 @@ namespace {
 
 SourceInfo apply(const SourceOptions& options, SourceInfo info) {
   info.rate = options.rate.value_or(info.rate);
+  info.rate_is_known |= options.rate.has_value();
   info.place = Place::host_for(choose_gpu(options.device));
   return labelled(info, options);
 }
@@ -43,7 +44,7 @@ std::optional<Frame> ReaderSource::read(Deadline deadline) {
   }
   limit_ = limit;
   const int64_t index = next_++;
-  frame.set_stamp({info_.rate.duration_of(index), index});
+  frame.set_stamp({info_.rate.duration_of(index), index, info_.pace()});
   return frame;
 }
 

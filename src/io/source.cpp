@@ -82,7 +82,7 @@ SourceInfo labelled(SourceInfo info, const SourceOptions& options) {
   if (colour.range == Range::full && options.range == Range::limited) {
     warn("the input says it is full range; it is relabelled as limited, not converted");
   }
-  colour.matrix = options.matrix.value_or(colour.matrix);
+  if (options.matrix) colour = colour.with_matrix(*options.matrix);
   colour.range = options.range.value_or(colour.range);
   if (options.frames > 0) info.frames = std::min(options.frames, info.frames.value_or(INT64_MAX));
   return info;

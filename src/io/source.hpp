@@ -36,7 +36,10 @@ struct SourceInfo {
   Place place{};
   FrameRate rate{};
   std::optional<int64_t> frames{};
-  Look look{};  ///< What the input's own tags ask for.
+  Look look{};                 ///< What the input's own tags ask for.
+  bool rate_is_known = false;  ///< The input or the user gave it.
+
+  Pace pace() const { return {rate.fps(), !rate_is_known}; }
 };
 
 /// What became of the frames that a source should have given.

@@ -80,6 +80,10 @@ class Y4mReader final : public Reader {
       rest.remove_prefix(std::min(rest.size(), field.size() + 1));
       if (!field.empty()) read_field(field);
     }
+    // Release 8423d37 left BT.709 untagged. FFmpeg, which means BT.601 by that, writes XYSCSS.
+    if (!matrix_ && has_range_ && !has_subsampling_) matrix_ = Matrix::bt709;
+    Colour& colour = info_.spec.colour;
+    colour = matrix_ ? colour.with_matrix(*matrix_) : colour.untagged();
     try {
       validate(info_.spec);
     } catch (const Error& error) {
@@ -108,6 +112,7 @@ class Y4mReader final : public Reader {
       case 'F':
         if (const auto [frames, seconds] = ratio(); frames > 0 && seconds > 0) {
           info_.rate = FrameRate::from_fps(static_cast<double>(frames) / seconds);
+          info_.rate_is_known = true;
         } else {
           warn("{} does not give its frame rate ({})", file_.name(), field);
         }
@@ -124,7 +129,10 @@ class Y4mReader final : public Reader {
         break;
       default:
         if (field == "XCOLORRANGE=FULL") info_.spec.colour.range = Range::full;
-        if (field == "XMATRIX=BT601") info_.spec.colour.matrix = Matrix::bt601;
+        if (field == "XMATRIX=BT601") matrix_ = Matrix::bt601;
+        if (field == "XMATRIX=BT709") matrix_ = Matrix::bt709;
+        has_range_ |= field.starts_with("XCOLORRANGE=");
+        has_subsampling_ |= field.starts_with("XYSCSS=");
     }
   }
 
@@ -153,16 +161,25 @@ class Y4mReader final : public Reader {
 
   InputFile file_;
   SourceInfo info_;
+  std::optional<Matrix> matrix_;
+  bool has_range_ = false;
+  bool has_subsampling_ = false;
 };
 
 }  // namespace
 
 std::string y4m_stream_header(const ImageSpec& spec, FrameRate rate) {
-  return fmt::format("{}W{} H{} F{}:{} Ip A1:1 C{} XCOLORRANGE={}{}\n", signature, spec.size.width,
-                     spec.size.height, rate.numerator, rate.denominator,
-                     chroma_tags.at(static_cast<size_t>(spec.colour.siting)).first,
-                     spec.colour.range == Range::full ? "FULL" : "LIMITED",
-                     spec.colour.matrix == Matrix::bt601 ? " XMATRIX=BT601" : "");
+  const Colour colour = spec.colour;
+  const std::string_view chroma = chroma_tags.at(static_cast<size_t>(colour.siting)).first;
+  constexpr std::array subsamplings{"XYSCSS=420MPEG2", "XYSCSS=420JPEG", "XYSCSS=420PALDV"};
+  const char* const last = colour.origin == MatrixOrigin::untagged
+                               ? subsamplings.at(static_cast<size_t>(colour.siting))
+                           : colour.matrix == Matrix::bt601 ? "XMATRIX=BT601"
+                                                            : "XMATRIX=BT709";
+  // FFmpeg reads no more than 96 bytes of a header, so XYSCSS is there only where it is needed.
+  return fmt::format("{}W{} H{} F{}:{} Ip A1:1 C{} XCOLORRANGE={} {}\n", signature, spec.size.width,
+                     spec.size.height, rate.numerator, rate.denominator, chroma,
+                     colour.range == Range::full ? "FULL" : "LIMITED", last);
 }
 
 bool is_y4m(InputFile& file) {

@@ -37,7 +37,15 @@ ImageSpec stored_image(const ImageSpec& input, const Container& container,
   const PixelFormat& format = container.choose_format(options.encode, *input.format);
   ImageSpec image{&format, developed_size(input, format, look), input.colour};
   image.colour.gamma = look.gamma;
-  if (!is_repack(input, image, look)) image.colour.siting = Siting::left;
+  if (!is_repack(input, image, look)) {
+    Colour& colour = image.colour;
+    colour.siting = Siting::left;
+    // Readers of Y4M know no tag for the matrix, and take it to be BT.601.
+    const bool y4m = container.framing == Container::Framing::y4m;
+    if (colour.origin == MatrixOrigin::untagged || (colour.origin == MatrixOrigin::preset && y4m)) {
+      colour = colour.with_matrix(Matrix::bt601);
+    }
+  }
   validate_develop(input, image, look);
   return image;
 }

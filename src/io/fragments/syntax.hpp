@@ -57,15 +57,4 @@ class Syntax : Immovable {
 std::unique_ptr<Syntax> mp4_syntax(const Track& track);
 std::unique_ptr<Syntax> matroska_syntax(const Track& track);
 
-/// The numbers that ITU-T H.273 gives to a colour description, which both containers use.
-struct ColourCodes {
-  int primaries = 1;
-  int transfer;
-  int matrix;
-
-  explicit ColourCodes(Colour colour)
-      : transfer(colour.gamma == Gamma::srgb ? 13 : 1),
-        matrix(colour.matrix == Matrix::bt709 ? 1 : 6) {}
-};
-
 }  // namespace fl

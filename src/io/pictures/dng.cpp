@@ -133,6 +133,7 @@ class DngFile final : public PictureFile {
     look.gamma = Gamma::srgb;
     look.flip_x = orientation_ == ORIENTATION_TOPRIGHT || orientation_ == ORIENTATION_BOTRIGHT;
     look.flip_y = orientation_ == ORIENTATION_BOTLEFT || orientation_ == ORIENTATION_BOTRIGHT;
+    info.rate_is_known = has_rate();
     if (has_rate()) info.rate = recover_rate(rate_[0]);
     return info;
   }

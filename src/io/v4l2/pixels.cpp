@@ -61,6 +61,7 @@ ImageSpec spec_of(const Format& format, const PixelFormat& ours) {
                      encoding == V4L2_YCBCR_ENC_SYCC;
   spec.colour = {bt601 ? Matrix::bt601 : Matrix::bt709,
                  range == V4L2_QUANTIZATION_FULL_RANGE ? Range::full : Range::limited};
+  spec.colour.origin = MatrixOrigin::stated;
   return spec;
 }
 

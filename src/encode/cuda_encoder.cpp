@@ -1,6 +1,7 @@
 #include "encode/cuda_encoder.hpp"
 
 #include "base/error.hpp"
+#include "encode/level.hpp"
 #include "h264/encoder.hpp"
 
 namespace fl {
@@ -12,6 +13,7 @@ constexpr int default_qp = 22;
 h264::Settings settings_for(const EncoderConfig& config) {
   h264::Settings settings{config.image.size, config.image.colour, config.rate};
   settings.qp = config.options.qp.value_or(default_qp);
+  settings.default_quality = !config.options.qp;
   settings.bitrate = config.options.bitrate;
   settings.gop = config.gop();
   settings.thorough = config.options.preset == Preset::balanced;
@@ -22,6 +24,7 @@ class CudaEncoder final : public Encoder {
  public:
   explicit CudaEncoder(const EncoderConfig& config)
       : h264_(settings_for(config), config.gpu),
+        watch_(config, h264_.level(), h264_.level().needs_cap),
         inputs_({&find_format("nv12"), config.image.size, config.image.colour},
                 {Memory::device, config.gpu}, encoder_input_frames) {}
 
@@ -30,6 +33,7 @@ class CudaEncoder final : public Encoder {
   const Pool& inputs() const override { return inputs_; }
   StreamChoice input_stream() const override { return h264_.input_stream().handle; }
   std::span<const uint8_t> headers() const override { return h264_.headers(); }
+  int64_t max_bitrate() const override { return watch_.max_bitrate(); }
 
   void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
     if (controls.bitrate > 0) h264_.set_bitrate(controls.bitrate);
@@ -49,10 +53,13 @@ class CudaEncoder final : public Encoder {
  private:
   void deliver_oldest(const PacketHandler& deliver) {
     const h264::Encoder::Picture picture = h264_.collect();
-    deliver({picture.bytes, picture.key});
+    const Packet packet{picture.bytes, picture.key};
+    watch_.add(packet);
+    deliver(packet);
   }
 
   h264::Encoder h264_;
+  LevelWatch watch_;
   Pool inputs_;
 };
 

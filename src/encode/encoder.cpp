@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "encode/cuda/nvenc_encoder.hpp"
 #include "encode/cuda_encoder.hpp"
+#include "encode/level.hpp"
 #include "encode/raw_encoder.hpp"
 #include "encode/software_encoder.hpp"
 #include "encode/v4l2/v4l2_encoder.hpp"
@@ -21,18 +22,25 @@ using Opened = std::unique_ptr<Encoder>;
   fail(Fault::unavailable, "this build of framelane has no {}", part);
 }
 
+/// Hardware encoders cannot be told where the chroma lies, and their streams imply the left. So
+/// their frames have it there, and developing moves any other.
+[[maybe_unused]] EncoderConfig left_sited(EncoderConfig config) {
+  config.image.colour.siting = Siting::left;
+  return config;
+}
+
 Opened nvenc([[maybe_unused]] const EncoderConfig& config) {
   if constexpr (!FRAMELANE_HAS_CUDA) {
     lacking("CUDA");
   } else if constexpr (!FRAMELANE_HAS_FFMPEG) {
     lacking("FFmpeg");
   } else {
-    return open_nvenc_encoder(config);
+    return open_nvenc_encoder(left_sited(config));
   }
 }
 
 Opened video4linux([[maybe_unused]] const EncoderConfig& config) {
-  if constexpr (FRAMELANE_HAS_V4L2) return open_v4l2_encoder(config);
+  if constexpr (FRAMELANE_HAS_V4L2) return open_v4l2_encoder(left_sited(config));
   throw NoV4l2Encoder("this build of framelane has no Video4Linux");
 }
 
@@ -104,6 +112,16 @@ void validate(const EncodeOptions& options) {
   }
 }
 
+Opened open_chosen(const EncoderConfig& config) {
+  if (config.options.encoder == "auto") return open_first_that_works(config);
+  const Backend& backend = backend_named(config.options.encoder);
+  if (backend.needs_gpu && !config.gpu) {
+    open_gpu(0);  // If there is none, this says why.
+    fail(Fault::argument, "the {} encoder works on a GPU, and the device is the CPU", backend.name);
+  }
+  return backend.open(config);
+}
+
 }  // namespace
 
 const char* name_of(Codec codec) {
@@ -119,14 +137,21 @@ std::unique_ptr<Encoder> open_encoder(const EncoderConfig& config) {
   validate(config.options);
   if (config.codec == Codec::raw) return std::make_unique<RawEncoder>(config);
   if (!is_video(config.codec)) return software(config);
-  if (config.options.encoder == "auto") return open_first_that_works(config);
 
-  const Backend& backend = backend_named(config.options.encoder);
-  if (backend.needs_gpu && !config.gpu) {
-    open_gpu(0);  // If there is none, this says why.
-    fail(Fault::argument, "the {} encoder works on a GPU, and the device is the CPU", backend.name);
+  const LevelChoice choice = choose_level(level_request(config));
+  if (config.options.bitrate > choice.level.max_bitrate) {
+    fail(Fault::argument, "no level of {} allows a bitrate above {} bits a second, such as {}",
+         name_of(config.codec), choice.level.max_bitrate, config.options.bitrate);
   }
-  return backend.open(config);
+  Opened encoder = open_chosen(config);
+  if (!choice.fits) {
+    warn(
+        "{}x{} at {:g} frames a second is beyond every level of {}, so hardware decoders may "
+        "refuse the video",
+        config.image.size.width, config.image.size.height, config.rate.fps(),
+        name_of(config.codec));
+  }
+  return encoder;
 }
 
 void validate_bitrate(int64_t bitrate) {

@@ -20,11 +20,12 @@ void check(int result, const char* action) {
 }
 
 ColourTags::ColourTags(Colour colour)
-    : matrix(colour.matrix == Matrix::bt709 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M),
+    : matrix(static_cast<AVColorSpace>(ColourCodes(colour).matrix)),
       range(colour.range == Range::limited ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG),
       siting(colour.siting == Siting::left     ? AVCHROMA_LOC_LEFT
              : colour.siting == Siting::center ? AVCHROMA_LOC_CENTER
                                                : AVCHROMA_LOC_TOPLEFT),
-      transfer(colour.gamma == Gamma::srgb ? AVCOL_TRC_IEC61966_2_1 : AVCOL_TRC_BT709) {}
+      transfer(static_cast<AVColorTransferCharacteristic>(ColourCodes(colour).transfer)),
+      primaries(static_cast<AVColorPrimaries>(ColourCodes(colour).primaries)) {}
 
 }  // namespace fl::ffmpeg

@@ -46,13 +46,13 @@ std::string explain(int result);
 /// Throws if `result` is negative. `action` completes "FFmpeg could not ...".
 void check(int result, const char* action);
 
+/// FFmpeg numbers its matrices, transfers and primaries as ColourCodes does.
 struct ColourTags {
   AVColorSpace matrix;
   AVColorRange range;
   AVChromaLocation siting;
-  // Where nothing is known, BT.709's are what players assume.
   AVColorTransferCharacteristic transfer;
-  AVColorPrimaries primaries = AVCOL_PRI_BT709;
+  AVColorPrimaries primaries;
 
   explicit ColourTags(Colour colour);
 };

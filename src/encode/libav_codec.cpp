@@ -53,8 +53,17 @@ void LibavCodec::set_bitrate(int64_t bitrate) {
   context_->rc_buffer_size = static_cast<int>(bitrate);
 }
 
+void LibavCodec::set_cap(const Vbv& vbv) {
+  context_->rc_max_rate = vbv.bitrate;
+  context_->rc_buffer_size = static_cast<int>(vbv.buffer_bits);
+}
+
 int LibavCodec::open() {
   return avcodec_open2(context_.get(), nullptr, nullptr);
+}
+
+void LibavCodec::raise_level(const VideoLevel& level) {
+  fl::raise_level({context_->extradata, static_cast<size_t>(context_->extradata_size)}, level);
 }
 
 std::string LibavCodec::description() const {
@@ -101,6 +110,7 @@ void LibavCodec::send(const AVFrame* frame, const PacketHandler& deliver) {
       packet.bytes = key_packet_;
     }
     undelivered_ = false;
+    if (watch_) watch_->add(packet);
     deliver(packet);
   }
 }

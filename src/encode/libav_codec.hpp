@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "encode/encoder.hpp"
 #include "encode/ffmpeg.hpp"
+#include "encode/level.hpp"
 #include "frame/access.hpp"
 
 namespace fl {
@@ -22,8 +24,18 @@ class LibavCodec {
   /// The mean and the most, with a buffer of one second.
   void set_bitrate(int64_t bitrate);
 
+  /// Limits the stream without giving it a mean.
+  void set_cap(const Vbv& vbv);
+
+  /// It will see every packet.
+  void set_watch(const LevelWatch& watch) { watch_ = watch; }
+  int64_t max_bitrate() const { return watch_ ? watch_->max_bitrate() : 0; }
+
   /// Returns libavcodec's result, as each encoder has its own reasons to refuse.
   int open();
+
+  /// For the time after open(), if the encoder could not be told the level.
+  void raise_level(const VideoLevel& level);
 
   std::string description() const;
   std::span<const uint8_t> headers() const;
@@ -37,6 +49,7 @@ class LibavCodec {
  private:
   ffmpeg::Owned<AVCodecContext> context_;
   ffmpeg::Owned<AVPacket> packet_;
+  std::optional<LevelWatch> watch_;
   std::vector<uint8_t> key_packet_;
   bool undelivered_ = false;  ///< A failure left `packet_` behind, and later ones depend on it.
   int64_t frames_ = 0;

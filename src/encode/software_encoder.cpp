@@ -4,6 +4,8 @@
 #include <climits>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "base/thread_pool.hpp"
 #include "encode/libav_codec.hpp"
 #include "frame/access.hpp"
@@ -58,37 +60,85 @@ int live_frame_threads(const EncoderConfig& config) {
   return is_heavy(config) && 2 * frames >= cores ? std::clamp(frames, 1, cores + 1) : 1;
 }
 
-void configure_video(LibavCodec& codec, const EncoderConfig& config) {
+/// Whether `balanced` gives way to `fast`.
+bool must_hurry(const EncoderConfig& config) {
+  return config.options.preset == Preset::balanced && config.live && is_heavy(config);
+}
+
+bool is_lossless(const EncoderConfig& config) {
+  return config.codec == Codec::h264 && config.options.qp == 0;
+}
+
+LevelChoice software_level(const EncoderConfig& config) {
+  LevelChoice choice = choose_level(level_request(config));
+  if (!is_lossless(config)) return choice;
+  // Lossless video cannot be capped. It is in the High 4:4:4 Predictive profile, which counts its
+  // limits in 4000 bits rather than 1250 (Table A-2) and has no MinCR.
+  choice.needs_cap = false;
+  for (int64_t* bits : {&choice.vbv.bitrate, &choice.vbv.buffer_bits, &choice.vbv.drain_bits})
+    *bits = *bits * 4000 / 1250;
+  choice.vbv.picture_bits = choice.vbv.first_picture_bits = choice.vbv.buffer_bits;
+  return choice;
+}
+
+/// Returns the settings for which libavcodec has no option, in the library's own notation.
+std::string configure_rate(LibavCodec& codec, const EncoderConfig& config,
+                           const LevelChoice& choice) {
   const EncodeOptions& options = config.options;
-  const bool fast = options.preset == Preset::fast || (config.live && is_heavy(config));
-  codec.context().thread_count = 0;  // As many as suit the cores.
-  if (options.qp) {
-    codec.set_option("qp", std::to_string(*options.qp));
-  } else if (options.bitrate > 0) {
+  const bool h264 = config.codec == Codec::h264;
+  const auto chroma_offset = [&](int offset) {
+    return h264 ? fmt::format("chroma-qp-offset={}", offset)
+                : fmt::format("cbqpoffs={0}:crqpoffs={0}", offset);
+  };
+  if (options.bitrate > 0) {
     codec.set_bitrate(options.bitrate);
-  } else {
+    return chroma_offset(0);
+  }
+  if (choice.needs_cap) codec.set_cap(choice.vbv);
+  if (!options.qp) {
     codec.set_option("crf", "18");
+    // An error in Cb is twice as large in blue, so constant quality quantises chroma more finely.
+    return chroma_offset(-3);
   }
-  // An error in Cb is twice as large in blue, so constant quality quantises chroma more finely.
-  const int chroma_offset = options.qp || options.bitrate > 0 ? 0 : -3;
+  // At a constant QP both libraries ignore a cap. A rate factor with all that varies it turned off
+  // is the same QP, and obeys one.
+  codec.set_option(choice.needs_cap ? "crf" : "qp", std::to_string(*options.qp));
+  if (!choice.needs_cap) return chroma_offset(0);
+  return chroma_offset(0) + ":qcomp=1:aq-mode=0:" + (h264 ? "mbtree=0" : "cutree=0");
+}
+
+void configure_threads(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice) {
+  AVCodecContext& context = codec.context();
+  context.thread_count = 0;  // As many as suit the cores.
+  if (!config.live) return;
+  const int frame_threads = live_frame_threads(config);
+  codec.set_option("tune", "zerolatency");
+  context.thread_type = frame_threads > 1 ? FF_THREAD_FRAME : FF_THREAD_SLICE;
+  if (config.codec != Codec::h264) return;
+  // Each of x264's threads that share a frame makes a slice of it.
+  context.thread_count =
+      frame_threads > 1 ? frame_threads : std::min(available_cores(), choice.max_slices);
+}
+
+void configure_video(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice) {
+  const bool fast = config.options.preset == Preset::fast || must_hurry(config);
+  std::string settings = configure_rate(codec, config, choice);
+  configure_threads(codec, config, choice);
   codec.set_option("forced-idr", "1");
-  if (config.live) {
-    const int frame_threads = live_frame_threads(config);
-    codec.set_option("tune", "zerolatency");
-    codec.context().thread_type = frame_threads > 1 ? FF_THREAD_FRAME : FF_THREAD_SLICE;
-    if (config.codec == Codec::h264 && frame_threads > 1)
-      codec.context().thread_count = frame_threads;
-  }
+  codec.set_watch({config, choice, choice.needs_cap});
   if (config.codec == Codec::h264) {
+    codec.context().level = choice.level.idc();
     codec.set_option("preset", fast ? "ultrafast" : "veryfast");
-    codec.set_option("x264-params", fmt::format("chroma-qp-offset={}", chroma_offset));
-  } else {
-    codec.set_option("preset", fast ? "ultrafast" : "superfast");
-    codec.set_option(
-        "x265-params",
-        fmt::format("log-level=none:info=0:bframes=0:open-gop=0:cbqpoffs={0}:crqpoffs={0}",
-                    chroma_offset));
+    codec.set_option("x264-params", settings);
+    return;
   }
+  // x265 takes a level only together with a cap.
+  if (choice.needs_cap) {
+    settings +=
+        fmt::format(":level-idc={}:high-tier={:d}", choice.level.number, choice.level.high_tier);
+  }
+  codec.set_option("preset", fast ? "ultrafast" : "superfast");
+  codec.set_option("x265-params", "log-level=none:info=0:bframes=0:open-gop=0:" + settings);
 }
 
 class SoftwareEncoder final : public Encoder {
@@ -104,11 +154,16 @@ class SoftwareEncoder final : public Encoder {
     } else if (config.codec == Codec::tiff) {
       codec_.set_option("compression_algo", "raw");
     } else {
-      configure_video(codec_, config);
+      configure_video(codec_, config, software_level(config));
     }
     if (const int result = codec_.open(); result < 0) {
       fail(Fault::argument, "{} refuses {} at {} frames a second with these settings: {}",
            engine.library, describe(inputs_.spec()), config.rate.fps(), ffmpeg::explain(result));
+    }
+    if (config.codec == Codec::hevc) codec_.raise_level(software_level(config).level);
+    if (is_video(config.codec) && must_hurry(config)) {
+      inform("using the fast preset, as with the balanced one {} could fall behind on {}",
+             engine.library, count_of(available_cores(), "core"));
     }
   }
 
@@ -122,6 +177,7 @@ class SoftwareEncoder final : public Encoder {
   }
 
   bool can_change_bitrate() const override { return codec_.context().codec_id == AV_CODEC_ID_H264; }
+  int64_t max_bitrate() const override { return codec_.max_bitrate(); }
 
   void flush(const PacketHandler& deliver) override { codec_.send(nullptr, deliver); }
 

@@ -93,16 +93,16 @@ class CodeMacroblock {
   static_assert(most_bits < 32 * 2 * tile_words && most_bits <= 8 * sizeof(Levels));
 };
 
-/// Strings together the macroblocks of the slice that starts at a place, if one does (7.3.4).
+/// Strings together the macroblocks of a slice, if the picture has that many (7.3.4).
 class GatherSlice {
  public:
   static constexpr int threads = 32;
-  static int count(const Job& job) { return job.slice_places(); }
+  static int count(const Job& job) { return job.max_slices; }
 
-  FL_CODE void run(const Job& job, int place) {
-    const SliceExtent slice(job, place);
-    if (slice.first >= slice.end) return Warp::once([&] { job.slices[place] = {}; });
-    Warp::once([&] { start_slice(job, place, slice, out_); });
+  FL_CODE void run(const Job& job, int index) {
+    const SliceExtent slice(job, index);
+    if (slice.first >= slice.end) return Warp::once([&] { job.slices[index] = {}; });
+    Warp::once([&] { start_slice(job, index, slice, out_); });
     int next = slice.first;  // After the last that was not skipped.
     bool too_long = false;
     for (int first = slice.first; first < slice.end; first += 32) {
@@ -118,7 +118,7 @@ class GatherSlice {
       out_.flag(true);
       out_.align(false);
       const bool overflowed = too_long || out_.size() > slice.capacity();
-      job.slices[place] = {overflowed ? 0 : static_cast<int>(out_.size()), 0, overflowed};
+      job.slices[index] = {overflowed ? 0 : static_cast<int>(out_.size()), 0, overflowed};
     });
   }
 

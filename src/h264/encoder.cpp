@@ -14,13 +14,16 @@ namespace {
 
 using Carve = void (*)(Job&, Carver&);
 
-const Level& level_of(const Settings& settings) {
-  return choose_level(settings.size, settings.rate, settings.bitrate);
+LevelChoice level_of(const Settings& settings) {
+  LevelRequest request{VideoStandard::h264, settings.size, settings.rate};
+  request.bitrate = settings.bitrate;
+  if (settings.bitrate == 0 && !settings.default_quality) request.qp = settings.qp;
+  return choose_level(request);
 }
 
-Job constants_for(const Settings& settings) {
+Job constants_for(const Settings& settings, const LevelChoice& level) {
   constexpr int shortest = 16;
-  constexpr int longest = 8192;
+  constexpr int longest = 16 * most_rows;
   constexpr int most_macroblocks = 139'264;  // Level 6.2.
   const auto [width, height] = settings.size;
   Job job{};
@@ -35,8 +38,9 @@ Job constants_for(const Settings& settings) {
          "is outside that",
          shortest, longest, width, height);
   }
-  job.vertical_range = level_of(settings).vertical_range;
-  job.most_slices = most_slices(level_of(settings), settings.rate);
+  job.max_slices = std::min(level.max_slices, job.down);
+  job.capped = level.needs_cap;
+  job.vbv = level.vbv;
   job.thorough = settings.thorough;
   job.qp = settings.qp;
   job.bitrate = settings.bitrate;
@@ -68,7 +72,7 @@ Samples samples_of(const Access& access, int plane) {
 
 /// The standard bounds the bins that a byte may stand for, and pads pictures beyond it (7.4.2.10).
 void append_zero_words(std::vector<uint8_t>& picture, SliceResult totals, const Job& job) {
-  const int64_t start_codes = 4 * job.slice_places();
+  const int64_t start_codes = 4 * job.max_slices;
   const int64_t needed = (3 * (int64_t{totals.bins} - int64_t{96} * job.macroblocks()) + 31) / 32;
   for (int64_t bytes = std::max<int64_t>(totals.bytes - start_codes, 0); bytes < needed;
        bytes += 3) {
@@ -81,9 +85,9 @@ void append_zero_words(std::vector<uint8_t>& picture, SliceResult totals, const 
 Encoder::Encoder(const Settings& settings, Gpu* gpu)
     : settings_(settings),
       gpu_(gpu),
-      constants_(constants_for(settings)),
-      level_idc_(level_of(settings).idc),
-      headers_(parameter_sets(settings.size, settings.colour, settings.rate, level_of(settings),
+      level_(level_of(settings)),
+      constants_(constants_for(settings, level_)),
+      headers_(parameter_sets(settings.size, settings.colour, settings.rate, level_.level.idc(),
                               constants_.cabac())),
       front_(new_stream()),
       coding_(new_stream()),
@@ -94,8 +98,8 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu)
       filtered_(Frame::allocate(
           {&find_format("i420"), {16 * constants_.across, 16 * constants_.down}, settings.colour},
           work_place(gpu))) {
-  // Slices take as long whatever the size, so large pictures need fewer in flight.
-  const int slots = std::clamp(100'000 / constants_.macroblocks(), 2, 6);
+  // Large pictures get fewer slots to save memory, but enough to write some while one is coded.
+  const int slots = std::clamp(160'000 / constants_.macroblocks(), 3, 6);
   static_assert(most_in_flight > 6);
   all_stages_ = new_runner(Stage::all_three);
   slots_.reserve(slots);
@@ -104,16 +108,6 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu)
                       allocate_block(constants_, carve_output, Place::host_for(gpu)),
                       new_runner(Stage::prepare), new_runner(Stage::code_picture),
                       new_runner(Stage::write_slices)});
-  }
-}
-
-void Encoder::set_bitrate(int64_t bitrate) {
-  settings_.bitrate = bitrate;
-  if (const Level& level = level_of(settings_); level.idc > level_idc_) {
-    level_idc_ = level.idc;
-    headers_ =
-        parameter_sets(settings_.size, settings_.colour, settings_.rate, level, constants_.cabac());
-    new_headers_ = true;
   }
 }
 
@@ -131,7 +125,7 @@ StageRunner Encoder::new_runner(Stage stage) const {
 Job Encoder::next_job(bool key) {
   Job job = constants_;
   job.number = submitted_;
-  job.key = std::exchange(new_headers_, false) || key || submitted_ - last_key_ >= settings_.gop;
+  job.key = submitted_ == 0 || key || submitted_ - last_key_ >= settings_.gop;
   if (job.key) last_key_ = submitted_;
   job.idr_id = keys_ = (keys_ + job.key) % 2;
   job.frame_num = static_cast<int>((submitted_ - last_key_) % (1 << frame_num_bits));

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "format/frame_rate.hpp"
+#include "format/level_choice.hpp"
 #include "frame/access.hpp"
 #include "frame/frame.hpp"
 #include "h264/job.hpp"
@@ -21,6 +21,8 @@ struct Settings {
   int64_t bitrate = 0;
   int gop = 100;
   bool thorough = true;
+  /// The QP is a default rather than the user's wish, so it gives way to a level that is common.
+  bool default_quality = false;
 };
 
 /// An H.264 High profile encoder: NV12 frames in, one access unit out for each, in order.
@@ -35,9 +37,10 @@ class Encoder : Immovable {
   /// A frame that is made on this stream needs no wait between streams. Any thread may use it.
   Stream input_stream() const { return front_; }
 
-  /// Only if the settings had one. If that needs a higher level, the next picture is a key picture
-  /// with new headers.
-  void set_bitrate(int64_t bitrate);
+  const LevelChoice& level() const { return level_; }
+
+  /// Only if the settings had one. The level stays, and so do its limits.
+  void set_bitrate(int64_t bitrate) { settings_.bitrate = bitrate; }
 
   /// Queues a picture's work and returns. Not while full().
   void submit(const Frame& frame, bool key = false);
@@ -81,10 +84,9 @@ class Encoder : Immovable {
 
   Settings settings_;
   Gpu* gpu_;
+  LevelChoice level_;
   Job constants_;
-  int level_idc_;
   std::vector<uint8_t> headers_;
-  bool new_headers_ = true;
   std::deque<WorkStream> streams_;
   Stream front_;  ///< It prepares pictures, and does all the work of one that is alone.
   Stream coding_;

@@ -21,8 +21,7 @@ struct QueueIntra {
       Block::each(job.macroblocks(), [&](int i) {
         if (job.reconstructed[i]) return;
         const int y = i / job.across;
-        const RowSlicing slicing = job.slicing[y];
-        task(i, starts[i % job.across % slicing.width + 2 * (y - slicing.top)]);
+        task(i, starts[i % job.across + 2 * (y - job.slice_tops[y])]);
       });
     };
     Block::each(diagonals, [&](int i) { starts[i] = 0; });
@@ -43,12 +42,11 @@ struct QueueIntra {
 class CodeIntra {
  public:
   static constexpr int threads = 32;
-  static int count(const Job& job) { return std::min(job.slice_places(), 1024); }
+  /// In a key picture each row is one chain. More warps than chains would only wait, and keep other
+  /// encoders off the GPU.
+  static int count(const Job& job) { return job.key ? job.down : std::min(6 * job.down, 1024); }
 
-  FL_CODE void run(const Job& job, int item) {
-    // In a key picture each piece of a row is one chain. More warps than chains would only wait,
-    // and keep other encoders off the GPU.
-    if (job.key && item / job.down * job.slicing[item % job.down].width >= job.across) return;
+  FL_CODE void run(const Job& job, int /*item*/) {
     const Costs costs(job, job.decision->level);
     while (true) {
       const int turn = Warp::sum(1, [&](int) { return atomic_add(job.intra_queue[1], 1); });

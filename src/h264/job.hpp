@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "format/vbv.hpp"
+
 /// What the passes over one picture share. Clause numbers are those of ITU-T H.264.
 namespace fl::h264 {
 
@@ -72,8 +74,12 @@ inline constexpr int small_scale = 4;
 inline constexpr int bytes_per_macroblock = 640;
 inline constexpr int bytes_per_slice_header = 256;
 
-/// A slice is whole rows of macroblocks, or one of up to this many pieces of a single row.
-inline constexpr int most_pieces = 6;
+/// Rows of macroblocks in the tallest picture.
+inline constexpr int most_rows = 512;
+
+/// The limits on vectors, in samples, of every level from 3.1 (Table A-1).
+inline constexpr int horizontal_range = 2048;
+inline constexpr int vertical_range = 512;
 
 /// What the parameter sets and the slice headers agree on.
 inline constexpr int frame_num_bits = 4;
@@ -82,7 +88,7 @@ inline constexpr int base_qp = 26;
 /// Pictures whose slices can be in the making at once.
 inline constexpr int most_in_flight = 8;
 
-/// With a bitrate, so many levels are tried on at most so many macroblocks.
+/// With a bitrate or a cap, so many levels are tried on at most so many macroblocks.
 inline constexpr int levels_per_trial = 3;
 inline constexpr int tried_levels = 24;
 inline constexpr int most_samples = 256;
@@ -90,6 +96,9 @@ inline constexpr int most_samples = 256;
 /// A level is a QP; beyond the coarsest, only the will to drop coefficients grows.
 inline constexpr int coarsest_qp = 51;
 inline constexpr int coarsest_level = 69;
+
+/// Every later picture is built on a key picture, so its level is finer by this much.
+inline constexpr int key_bonus = 3;
 
 constexpr int qp_of(int level) {
   return level < coarsest_qp ? level : coarsest_qp;
@@ -110,6 +119,7 @@ struct RateState {
   int64_t budget;
   int64_t modelled;
 
+  int64_t backlog;                ///< Bits in the level's leaky bucket.
   int64_t debt;                   ///< Bits spent beyond the budget.
   int64_t estimate_per_model[2];  ///< For P and for key pictures.
   int64_t actual_per_estimate;
@@ -125,9 +135,10 @@ struct Sequence {
   int height;
   int across;  ///< Macroblocks.
   int down;
-  int vertical_range;  ///< The level's limit on vectors, in samples.
-  int most_slices;     ///< Its limit on slices in a picture.
+  int max_slices;  ///< In a picture. A slice is whole rows of macroblocks.
   bool thorough;
+  bool capped;  ///< Whether the stream has to be held to `vbv`.
+  Vbv vbv;
 
   Samples unfiltered[3];
   Samples filtered[3];
@@ -150,19 +161,10 @@ struct Sequence {
   constexpr int coarse_across() const { return (across + 1) / 2; }
   constexpr int coarse_down() const { return (down + 1) / 2; }
 
-  /// Slices are known by their places: the row, times most_pieces, plus the piece.
-  constexpr int slice_places() const { return down * most_pieces; }
-
   /// The room for everything before a slice.
-  static constexpr size_t slice_offset(int place, int first_macroblock) {
-    return size_t{bytes_per_macroblock} * first_macroblock + size_t{bytes_per_slice_header} * place;
+  static constexpr size_t slice_offset(int slice, int first_macroblock) {
+    return size_t{bytes_per_macroblock} * first_macroblock + size_t{bytes_per_slice_header} * slice;
   }
-};
-
-/// The slices of one row of macroblocks.
-struct alignas(4) RowSlicing {
-  uint16_t top;    ///< The first row of the slice.
-  uint16_t width;  ///< Of each piece, in macroblocks.
 };
 
 struct SliceResult {
@@ -192,16 +194,18 @@ struct Job : Sequence {
   int64_t settled_bits;
 
   Decision* decision;
-  RowSlicing* slicing;
+  uint16_t* slice_rows;  ///< Each slice's first row. Past the last slice they are `down`.
+  uint16_t* slice_tops;  ///< For each row, the first row of its slice.
   Macroblock* blocks;
   Levels* levels;
   Presence* presence;
   uint8_t* slice_bytes;
-  SliceResult* slices;  ///< For each place.
+  SliceResult* slices;
 
   SliceResult* totals;  ///< These two are in host memory.
   uint8_t* output;
 
+  constexpr bool tries_levels() const { return bitrate > 0 || capped; }
   constexpr Macroblock& at(int x, int y) const { return blocks[y * across + x]; }
 };
 
@@ -218,8 +222,8 @@ struct Position {
       : x(column),
         y(row),
         index(row * job.across + column),
-        has_left(column % job.slicing[row].width > 0),
-        has_top(row > job.slicing[row].top),
+        has_left(column > 0),
+        has_top(row > job.slice_tops[row]),
         has_top_right(has_top && column + 1 < job.across) {}
   constexpr Position(const Job& job, int number)
       : Position(job, number % job.across, number / job.across) {}

@@ -71,18 +71,19 @@ inline void carve_shared(Job& job, Carver& carver) {
 /// The memory of one picture in flight.
 inline void carve_picture(Job& job, Carver& carver) {
   job.decision = carver.take<Decision>(1);
-  job.slicing = carver.take<RowSlicing>(job.down);
+  job.slice_rows = carver.take<uint16_t>(job.max_slices + 1);
+  job.slice_tops = carver.take<uint16_t>(job.down);
   job.blocks = carver.take<Macroblock>(job.macroblocks());
   job.levels = carver.take<Levels>(job.macroblocks());
   job.presence = carver.take<Presence>(job.cabac() ? 0 : job.macroblocks());
-  job.slice_bytes = carver.take<uint8_t>(Job::slice_offset(job.slice_places(), job.macroblocks()));
-  job.slices = carver.take<SliceResult>(job.slice_places());
+  job.slice_bytes = carver.take<uint8_t>(Job::slice_offset(job.max_slices, job.macroblocks()));
+  job.slices = carver.take<SliceResult>(job.max_slices);
 }
 
 /// Where its bytes arrive on the host.
 inline void carve_output(Job& job, Carver& carver) {
   job.totals = carver.take<SliceResult>(1);
-  job.output = carver.take<uint8_t>(Job::slice_offset(job.slice_places(), job.macroblocks()));
+  job.output = carver.take<uint8_t>(Job::slice_offset(job.max_slices, job.macroblocks()));
 }
 
 }  // namespace fl::h264

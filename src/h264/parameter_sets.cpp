@@ -1,6 +1,5 @@
 #include "h264/parameter_sets.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "h264/job.hpp"
@@ -9,37 +8,13 @@
 namespace fl::h264 {
 namespace {
 
-constexpr std::array<Level, 19> levels{{
-    {10, 1'485, 99, 64, 64},
-    {11, 3'000, 396, 192, 128},
-    {12, 6'000, 396, 384, 128},
-    {13, 11'880, 396, 768, 128},
-    {20, 11'880, 396, 2'000, 128},
-    {21, 19'800, 792, 4'000, 256},
-    {22, 20'250, 1'620, 4'000, 256},
-    {30, 40'500, 1'620, 10'000, 256},
-    {31, 108'000, 3'600, 14'000, 512},
-    {32, 216'000, 5'120, 20'000, 512},
-    {40, 245'760, 8'192, 20'000, 512},
-    {41, 245'760, 8'192, 50'000, 512},
-    {42, 522'240, 8'704, 50'000, 512},
-    {50, 589'824, 22'080, 135'000, 512},
-    {51, 983'040, 36'864, 240'000, 512},
-    {52, 2'073'600, 36'864, 240'000, 512},
-    {60, 4'177'920, 139'264, 240'000, 512},
-    {61, 8'355'840, 139'264, 480'000, 512},
-    {62, 16'711'680, 139'264, 800'000, 512},
-}};
-
 int macroblocks_in(int samples) {
   return (samples + 15) / 16;
 }
 
 /// E.1.1.
 void write_usability(NalWriter& out, Colour colour, FrameRate rate) {
-  constexpr int bt709 = 1;
-  constexpr int srgb = 13;
-  constexpr int bt601 = 6;
+  const ColourCodes codes(colour);
   out.flag(true);  // Square samples.
   out.bits(8, 1);
   out.flag(false);  // overscan_info_present_flag
@@ -47,9 +22,9 @@ void write_usability(NalWriter& out, Colour colour, FrameRate rate) {
   out.bits(3, 5);   // An unspecified video format.
   out.flag(colour.range == Range::full);
   out.flag(true);  // Primaries, transfer and matrix follow.
-  out.bits(8, bt709);
-  out.bits(8, colour.gamma == Gamma::srgb ? srgb : bt709);
-  out.bits(8, colour.matrix == Matrix::bt709 ? bt709 : bt601);
+  out.bits(8, codes.primaries);
+  out.bits(8, codes.transfer);
+  out.bits(8, codes.matrix);
   out.flag(true);  // The siting for either field, numbered as Siting is.
   out.golomb(static_cast<uint32_t>(colour.siting));
   out.golomb(static_cast<uint32_t>(colour.siting));
@@ -69,10 +44,10 @@ void write_usability(NalWriter& out, Colour colour, FrameRate rate) {
 }
 
 /// 7.3.2.1.1.
-void write_sequence(NalWriter& out, Size size, Colour colour, FrameRate rate, const Level& level) {
+void write_sequence(NalWriter& out, Size size, Colour colour, FrameRate rate, int level_idc) {
   out.bits(8, 100);   // High profile.
   out.bits(8, 0x0c);  // Progressive, and without B slices.
-  out.bits(8, level.idc);
+  out.bits(8, level_idc);
   out.golomb(0);   // seq_parameter_set_id
   out.golomb(1);   // 4:2:0
   out.golomb(0);   // 8-bit luma
@@ -118,33 +93,14 @@ void write_picture(NalWriter& out, bool cabac) {
 
 }  // namespace
 
-const Level& choose_level(Size size, FrameRate rate, int64_t bitrate) {
-  const int across = macroblocks_in(size.width);
-  const int down = macroblocks_in(size.height);
-  const int longest = std::max(across, down);
-  return *std::find_if(levels.begin(), levels.end() - 1, [&](const Level& level) {
-    return across * down <= level.macroblocks && longest * longest <= 8 * level.macroblocks &&
-           across * down * rate.fps() <= level.macroblock_rate &&
-           bitrate <= int64_t{1250} * level.kilobits;
-  });
-}
-
-int most_slices(const Level& level, FrameRate rate) {
-  constexpr int unlimited = 1 << 16;
-  if (level.idc < 30) return unlimited;
-  const int slice_rate = level.idc == 30 ? 22 : level.idc <= 40 ? 60 : 24;
-  return static_cast<int>(
-      std::clamp<double>(level.macroblock_rate / rate.fps() / slice_rate, 1, unlimited));
-}
-
-std::vector<uint8_t> parameter_sets(Size size, Colour colour, FrameRate rate, const Level& level,
+std::vector<uint8_t> parameter_sets(Size size, Colour colour, FrameRate rate, int level_idc,
                                     bool cabac) {
   std::vector<uint8_t> all;
   for (const NalType type : {NalType::sequence_parameters, NalType::picture_parameters}) {
     std::array<uint8_t, 128> bytes{};
     NalWriter out{};
     out.start(bytes.data(), bytes.size(), type, true);
-    type == NalType::sequence_parameters ? write_sequence(out, size, colour, rate, level)
+    type == NalType::sequence_parameters ? write_sequence(out, size, colour, rate, level_idc)
                                          : write_picture(out, cabac);
     out.flag(true);  // rbsp_stop_one_bit
     out.align(false);

@@ -27,7 +27,7 @@ void run_stage(Stage stage, const Job& job, Runner runner) {
   }
   if (wanted(Stage::code_picture)) {
     runner.template run<Search>(job);
-    if (job.bitrate > 0) runner.template run<TryLevels>(job);
+    if (job.tries_levels()) runner.template run<TryLevels>(job);
     runner.template run<Plan>(job);
     if (!job.key && job.thorough) sweep.template operator()<Sweep<false>>();
     if (!job.key) sweep.template operator()<Sweep<true>>();

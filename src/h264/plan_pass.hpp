@@ -20,24 +20,24 @@ class Plan {
       for (int i = first; i < end && job.number > 0; ++i) bits += job.estimated_bits[i];
       atomic_add(row_bits_[row], bits);
     });
-    job.bitrate > 0 ? model_from_trial(job) : model_from_activity(job);
+    if (job.tries_levels()) model_from_trial(job);
+    if (job.bitrate == 0) model_from_activity(job);
     Block::once([&] {
       int64_t estimate = 0;
       for (int row = 0; row < job.down; ++row) estimate += row_bits_[row];
       follows_p_ = !job.key && !job.rate->was_key;
-      RateControl control(job, model_);
+      RateControl control(job, job.bitrate > 0 ? trial_ : formula_, trial_);
       *job.decision = control.decide(estimate / one_bit);
       level_ = job.decision->level;
       expected_bits_ = control.expected(job.rate->modelled);
     });
     expect_rows(job);
-    Block::once([&] { cut_slices(job, row_bits_); });
+    slicer_.cut(job, row_bits_);
     if (!job.key) common_motion_.find(job);
   }
 
  private:
   using Block = Team<threads>;
-  static constexpr int most_rows = 512;
 
   template <class Task>
   static FL_CODE void each_span(const Job& job, Task task) {
@@ -55,7 +55,7 @@ class Plan {
     Block::each(coarsest_level + 1, [&](int level) {
       int64_t bits = 0;
       for (int i = 0; i < activities; ++i) bits += int64_t{histogram_[i]} * modelled_bits(i, level);
-      model_[level] = bits / one_bit;
+      formula_[level] = bits / one_bit;
     });
   }
 
@@ -69,7 +69,7 @@ class Plan {
       const int part = level % levels_per_trial;
       const int64_t bits = tried_bits_[below] * (levels_per_trial - part) +
                            (part > 0 ? tried_bits_[below + 1] * part : 0);
-      model_[level] = bits * job.macroblocks() / (samples * levels_per_trial * one_bit);
+      trial_[level] = bits * job.macroblocks() / (samples * levels_per_trial * one_bit);
     });
   }
 
@@ -91,10 +91,12 @@ class Plan {
   }
 
   CommonMotion<threads> common_motion_;
+  Slicer<threads> slicer_;
   int histogram_[activities];
   int row_bits_[most_rows];
   int modelled_rows_[most_rows];
-  int64_t model_[coarsest_level + 1];
+  int64_t formula_[coarsest_level + 1];  ///< The picture's bits at each level, by two models.
+  int64_t trial_[coarsest_level + 1];
   int64_t expected_bits_;
   int tried_bits_[tried_levels];
   int level_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "h264/costs.hpp"
+#include "h264/vbv_cap.hpp"
 
 /// Choosing a picture's quantiser. It runs on the GPU, between the search and the coding, so it
 /// sees a cut before paying for it, and needs no round trip to the host.
@@ -25,22 +26,25 @@ FL_CODE int modelled_bits(int activity, int level) {
 
 class RateControl {
  public:
-  /// `model` holds the picture's modelled bits at each level.
-  FL_CODE RateControl(const Job& job, const int64_t* model)
-      : job_(job), state_(*job.rate), model_(model) {}
+  /// `model` holds the picture's modelled bits at each level, and `trial` those that the trial
+  /// found. A cap goes by the trial, as the formula sees no chroma and is far too low for noise.
+  FL_CODE RateControl(const Job& job, const int64_t* model, const int64_t* trial)
+      : job_(job), state_(*job.rate), model_(model), trial_(trial), cap_(job) {}
 
   /// `estimate_before` is that of the picture before this one.
   FL_CODE Decision decide(int64_t estimate_before) {
     job_.number == 0 ? start() : settle(estimate_before);
     const bool refresh = job_.key && !state_.was_key;
-    // Every later picture is built on a key picture, so its quality is worth more.
-    constexpr int key_bonus = 3;
     const int level = job_.bitrate == 0 ? std::max(job_.qp - (refresh ? key_bonus : 0), 0)
                       : refresh         ? std::max(state_.inter_level - key_bonus, lowest_safe())
                                         : steady_level();
     if (!refresh || job_.number == 0) state_.inter_level = level;
-    const Decision decision =
+    Decision decision =
         job_.bitrate > 0 && !job_.key ? across_cliff(level) : Decision{level, Decision::everyone};
+    if (job_.capped) {
+      decision.level = cap_.limit(
+          decision.level, [&](int at) { return trial_[at] * decision.share / Decision::everyone; });
+    }
     state_.was_key = job_.key;
     state_.budget = job_.budget;
     state_.modelled = model_[decision.level] * decision.share / Decision::everyone;
@@ -67,11 +71,13 @@ class RateControl {
     if (job_.settled_number >= 0) {
       const RateState::Charge charge = state_.charges[job_.settled_number % most_in_flight];
       state_.debt += job_.settled_bits - charge.charged;
+      cap_.correct(job_.settled_bits - charge.charged);
       learn(state_.actual_per_estimate, job_.settled_bits, charge.estimate);
     }
     learn(state_.estimate_per_model[state_.was_key], estimate, state_.modelled);
     const int64_t charged = estimate * state_.actual_per_estimate / 256;
     state_.charges[(job_.number - 1) % most_in_flight] = {estimate, charged};
+    cap_.add_picture(charged);
     // Neither an easy scene nor an impossible one may be made up for long afterwards.
     state_.debt =
         std::clamp(state_.debt + charged - state_.budget, -job_.bitrate / 16, job_.bitrate / 2);
@@ -127,6 +133,8 @@ class RateControl {
   const Job& job_;
   RateState& state_;
   const int64_t* model_;
+  const int64_t* trial_;
+  VbvCap cap_;
 };
 
 }  // namespace fl::h264

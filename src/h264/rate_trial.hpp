@@ -9,12 +9,17 @@ namespace fl::h264 {
 class TryLevels {
  public:
   static constexpr int threads = 32;
+  /// A cap needs only a rough size.
   static constexpr int samples(const Job& job) {
-    return std::min(job.macroblocks(), int{most_samples});
+    return std::min(job.macroblocks(), job.bitrate > 0 ? most_samples : most_samples / 4);
   }
   static int count(const Job& job) { return samples(job) * tried_levels; }
 
   FL_CODE void run(const Job& job, int item) {
+    const int level = item / samples(job) * levels_per_trial;
+    if (job.bitrate == 0 && level + levels_per_trial <= job.qp - key_bonus) {
+      return Warp::once([&] { job.trial_bits[item] = 0; });  // A cap never makes the level finer.
+    }
     // One from each stretch of the picture, and another next time.
     const int sample = item % samples(job);
     const int first = sample * job.macroblocks() / samples(job);
@@ -22,7 +27,7 @@ class TryLevels {
     const int index = first + static_cast<int>((job.number + sample) * 7919 % stretch);
     const int x = index % job.across;
     const int y = index / job.across;
-    const Costs costs(job, item / samples(job) * levels_per_trial);
+    const Costs costs(job, level);
 
     load_source(job, x, y, residual_.source);
     const Vector vector = job.blocks[index].vectors[0];

@@ -6,9 +6,9 @@
 namespace fl::h264 {
 
 /// Opens a slice's NAL unit in its part of the picture's memory, and writes its header (7.3.3).
-FL_CODE void start_slice(const Job& job, int place, const SliceExtent& slice, NalWriter& out) {
-  out.start(job.slice_bytes + Job::slice_offset(place, slice.first), slice.capacity(),
-            job.key ? NalType::idr_slice : NalType::slice, place == 0);
+FL_CODE void start_slice(const Job& job, int index, const SliceExtent& slice, NalWriter& out) {
+  out.start(job.slice_bytes + Job::slice_offset(index, slice.first), slice.capacity(),
+            job.key ? NalType::idr_slice : NalType::slice, index == 0);
   out.golomb(slice.first);
   out.golomb(job.key ? 7 : 5);  // All I, or all P.
   out.golomb(0);                // pic_parameter_set_id

@@ -43,22 +43,22 @@ struct CountTokens {
   }
 };
 
-/// Writes the slice that starts at a place, if one does. Its macroblocks go in batches, through
+/// Writes a slice, if the picture has that many. Its macroblocks go in batches, through
 /// shared memory alone. While three warps make one batch's tokens, another follows the contexts of
 /// the batch before, and a third writes the bytes of the one before that.
 class WriteSlice {
  public:
   static constexpr int threads = 160;
-  static int count(const Job& job) { return job.slice_places(); }
+  static int count(const Job& job) { return job.max_slices; }
 
-  FL_CODE void run(const Job& job, int place) {
-    const SliceExtent slice(job, place);
-    if (slice.first >= slice.end) return Block::once([&] { job.slices[place] = {}; });
+  FL_CODE void run(const Job& job, int index) {
+    const SliceExtent slice(job, index);
+    if (slice.first >= slice.end) return Block::once([&] { job.slices[index] = {}; });
     intervals_.start();
     Block::each_warp([&](int warp) {
       if (warp == 0) contexts_.start(job.key, qp_of(job.decision->level));
       Warp::each(warp == 1, [&](int) {
-        start_slice(job, place, slice, writer_.out);
+        start_slice(job, index, slice, writer_.out);
         writer_.out.align(true);
         writer_.restart();
       });
@@ -83,7 +83,7 @@ class WriteSlice {
     Block::once([&] {
       writer_.finish(intervals_.range());
       const bool overflowed = to_follow.end < slice.end || writer_.out.size() > slice.capacity();
-      job.slices[place] = {overflowed ? 0 : static_cast<int>(writer_.out.size()), bins, overflowed};
+      job.slices[index] = {overflowed ? 0 : static_cast<int>(writer_.out.size()), bins, overflowed};
     });
   }
 
@@ -157,24 +157,29 @@ class WriteSlice {
 class JoinSlices {
  public:
   static constexpr int threads = 128;
-  static int count(const Job& job) { return job.slice_places(); }
+  /// A slice can be megabytes long, so several teams copy it.
+  static constexpr int parts = 8;
+  static int count(const Job& job) { return job.max_slices * parts; }
 
-  FL_CODE void run(const Job& job, int place) {
+  FL_CODE void run(const Job& job, int item) {
     using Block = Team<threads>;
-    const int size = job.slices[place].bytes;
-    const bool last = place + 1 == job.slice_places();
-    if (size == 0 && !last) return;
+    const int index = item / parts;
+    const SliceResult own = job.slices[index];
+    const bool last = item + 1 == job.max_slices * parts;
+    if (own.bytes == 0 && !last) return;
     Block::once([&] { before_ = {}; });
-    Block::each(place, [&](int i) {
+    Block::each(index, [&](int i) {
       atomic_add(before_.bytes, job.slices[i].bytes);
       atomic_add(before_.bins, job.slices[i].bins);
       atomic_add(before_.overflowed, job.slices[i].overflowed);
     });
     const uint8_t* const bytes =
-        job.slice_bytes + Job::slice_offset(place, size > 0 ? SliceExtent(job, place).first : 0);
-    Block::each(size, [&](int i) { job.output[before_.bytes + i] = bytes[i]; });
+        job.slice_bytes + Job::slice_offset(index, SliceExtent(job, index).first);
+    const int first = own.bytes * (item % parts) / parts;
+    const int end = own.bytes * (item % parts + 1) / parts;
+    Block::each(end - first,
+                [&](int i) { job.output[before_.bytes + first + i] = bytes[first + i]; });
     Block::each(last, [&](int) {
-      const SliceResult own = job.slices[place];
       *job.totals = {before_.bytes + own.bytes, before_.bins + own.bins,
                      before_.overflowed + own.overflowed};
     });

@@ -22,9 +22,9 @@ struct Reach {
     const auto limited = [](int distance, int range) {
       return 4 * std::min(distance + beyond, range - 1);
     };
-    least = make_vector(-limited(16 * x, 2048), -limited(16 * y, job.vertical_range));
-    most = make_vector(limited(16 * (job.across - 1 - x), 2048),
-                       limited(16 * (job.down - 1 - y), job.vertical_range));
+    least = make_vector(-limited(16 * x, horizontal_range), -limited(16 * y, vertical_range));
+    most = make_vector(limited(16 * (job.across - 1 - x), horizontal_range),
+                       limited(16 * (job.down - 1 - y), vertical_range));
   }
 
   FL_CODE Vector nearest(Vector v) const {

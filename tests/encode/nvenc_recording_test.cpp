@@ -169,14 +169,44 @@ TEST_F(NvencRecording, TheBitrateChangesAtTheNextFrame) {
   EXPECT_EQ(keys, (std::vector<size_t>{0, 2}));
 }
 
+TEST_F(NvencRecording, TheBitrateCannotOutgrowTheLevel) {
+  options.encode.bitrate = 4'000'000;
+  Recorder recorder = open();
+  EXPECT_ERROR(FL_ERROR_ARGUMENT, "allows 62500000", recorder.set_bitrate(63'000'000));
+}
+
+TEST_F(NvencRecording, AQpGetsALowerLevelWhereTheHighestIsRefused) {
+  options.size = {2064, 1544};
+  options.fps = 100;
+  options.encode.qp = 20;
+  open();
+  EXPECT_EQ(record.config.encodeCodecConfig.h264Config.level, 62);
+  behaviour.highest_bitrate = 240'000'000;
+  open();
+  EXPECT_EQ(record.config.encodeCodecConfig.h264Config.level, 52);
+  EXPECT_EQ(record.config.rcParams.minQP.qpInterP, 20);
+}
+
+TEST_F(NvencRecording, ChromaIsMovedToWhereTheStreamSaysItIs) {
+  options.colour.siting = Siting::center;
+  EXPECT_EQ(open().acquire().spec().colour.siting, Siting::left);
+}
+
 TEST_F(NvencRecording, TheOptionsAndTheColourReachTheDriver) {
   const NV_ENC_RC_PARAMS& rate = record.config.rcParams;
   const auto& tags = record.config.encodeCodecConfig.h264Config.h264VUIParameters;
   open();
   EXPECT_TRUE(same(record.parameters.presetGUID, NV_ENC_PRESET_P4_GUID));
   EXPECT_TRUE(same(record.config.profileGUID, NV_ENC_H264_PROFILE_HIGH_GUID));
-  EXPECT_EQ(rate.rateControlMode, NV_ENC_PARAMS_RC_CONSTQP);
-  EXPECT_EQ(rate.constQP.qpInterP, 18);
+  EXPECT_EQ(rate.rateControlMode, NV_ENC_PARAMS_RC_VBR);
+  EXPECT_TRUE(rate.enableMinQP);
+  EXPECT_EQ(rate.minQP.qpInterP, 18);
+  EXPECT_EQ(rate.initialRCQP.qpIntra, 18);
+  EXPECT_EQ(rate.averageBitRate, 50'000'000);
+  EXPECT_EQ(rate.maxBitRate, 50'000'000);
+  EXPECT_EQ(rate.vbvBufferSize, 62'500'000);
+  EXPECT_EQ(record.config.encodeCodecConfig.h264Config.level, NV_ENC_LEVEL_H264_41);
+  EXPECT_EQ(record.config.encodeCodecConfig.h264Config.sliceModeData, 1);
   EXPECT_EQ(record.config.gopLength, 60);
   EXPECT_EQ(tags.colourMatrix, 1);
   EXPECT_EQ(tags.videoFullRangeFlag, 0);
@@ -187,6 +217,7 @@ TEST_F(NvencRecording, TheOptionsAndTheColourReachTheDriver) {
   options.encode.qp = 30;
   open();
   EXPECT_TRUE(same(record.parameters.presetGUID, NV_ENC_PRESET_P1_GUID));
+  EXPECT_EQ(rate.rateControlMode, NV_ENC_PARAMS_RC_CONSTQP);
   EXPECT_EQ(rate.constQP.qpInterP, 30);
   EXPECT_EQ(rate.constQP.qpIntra, 30);
   EXPECT_EQ(record.parameters.frameRateNum, 25 * record.parameters.frameRateDen);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <future>
 
-#include "h264/parameter_sets.hpp"
 #include "h264/scenes.hpp"
 #include "support/failures.hpp"
 
@@ -156,15 +155,7 @@ TEST(H264Gpu, LargePictures) {
   }
 }
 
-TEST(H264Levels, FollowSizeRateAndBitrate) {
-  EXPECT_EQ(choose_level({176, 144}, {15, 1}, 0).idc, 10);
-  EXPECT_EQ(choose_level({1280, 720}, {30, 1}, 0).idc, 31);
-  EXPECT_EQ(choose_level({1920, 1080}, {30, 1}, 25'000'000).idc, 40);
-  EXPECT_EQ(choose_level({1920, 1080}, {30, 1}, 26'000'000).idc, 41);
-  EXPECT_EQ(choose_level({2064, 1544}, {78, 1}, 0).idc, 51);
-  EXPECT_EQ(choose_level({2064, 1544}, {100, 1}, 0).idc, 52);
-  EXPECT_EQ(choose_level({8192, 16}, {1, 1}, 0).idc, 51);
-  EXPECT_EQ(choose_level({8192, 4320}, {30, 1}, 0).idc, 60);
+TEST(H264Sizes, BeyondTheLimitsAreRefused) {
   EXPECT_FAULT(argument, "14x16 is outside", Encoder({.size = {14, 16}}, nullptr));
   EXPECT_FAULT(argument, "8192x4400 is outside", Encoder({.size = {8192, 4400}}, nullptr));
 }

@@ -70,16 +70,17 @@ TEST_P(Bitrate, ChangesWhileRunning) {
     expect_held(result, 30, 100 * i, 100 * (i + 1), static_cast<double>(rates.at(i)));
 }
 
-TEST_P(Bitrate, OutgrowingTheLevelStartsANewSequence) {
+TEST_P(Bitrate, RaisingItKeepsTheParameterSets) {
   const auto steer = [](Encoder& encoder, int frame) {
     if (frame == 2) encoder.set_bitrate(3'000'000);
     return false;
   };
-  const Encoded result = encode({.size = {64, 48}, .bitrate = 50'000}, street(), 4, steer);
-  EXPECT_EQ(result.keys, (std::vector{0, 2}));
+  const Encoded result =
+      encode({.size = {64, 48}, .bitrate = 50'000, .gop = 3}, street(), 4, steer);
+  EXPECT_EQ(result.keys, (std::vector{0, 3}));
   constexpr int level_idc_at = 7;
-  EXPECT_EQ(result.pictures[0][level_idc_at], 10);
-  EXPECT_EQ(result.pictures[2][level_idc_at], 21);
+  EXPECT_EQ(result.pictures[0][level_idc_at], 41);
+  EXPECT_EQ(result.pictures[3][level_idc_at], 41);
 }
 
 INSTANTIATE_IN_EVERY_VARIANT(Bitrate);

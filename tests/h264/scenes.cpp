@@ -139,6 +139,15 @@ Scene street() {
   };
 }
 
+int slices_in(const std::vector<uint8_t>& picture) {
+  int count = 0;
+  for (size_t i = 3; i < picture.size(); ++i) {
+    const bool starts_unit = picture[i - 3] == 0 && picture[i - 2] == 0 && picture[i - 1] == 1;
+    count += starts_unit && ((picture[i] & 31) == 1 || (picture[i] & 31) == 5);
+  }
+  return count;
+}
+
 size_t Encoded::bytes(size_t first, size_t end) const {
   size_t total = 0;
   for (size_t i = first; i < end; ++i) total += pictures[i].size();
@@ -156,6 +165,9 @@ Encoded encode_and_verify(const h264::Settings& settings, Gpu* gpu, const Scene&
     const auto [bytes, key] = encoder.collect();
     const int number = static_cast<int>(result.pictures.size());
     result.pictures.emplace_back(bytes.begin(), bytes.end());
+    if (slices_in(result.pictures.back()) > 32) {
+      throw std::runtime_error("too many slices in frame " + std::to_string(number));
+    }
     if (key) result.keys.push_back(number);
     const AVFrame& decoded = decoder.decode(bytes);
     if (!same(decoded, in_flight.front().second)) {

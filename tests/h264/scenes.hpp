@@ -22,6 +22,8 @@ Scene pan(int quarters_x, int quarters_y);
 /// A pan with two objects that move their own ways, a flickering patch and sensor noise.
 Scene street();
 
+int slices_in(const std::vector<uint8_t>& picture);
+
 struct Encoded {
   std::vector<std::vector<uint8_t>> pictures;
   std::vector<int> keys;
@@ -35,7 +37,7 @@ struct Encoded {
 using Steering = std::function<bool(fl::h264::Encoder&, int frame)>;
 
 /// Encodes a scene, and fails the test unless FFmpeg, with errors fatal, decodes exactly the
-/// encoder's own reconstruction.
+/// encoder's own reconstruction, from at most 32 slices a picture.
 Encoded encode_and_verify(const fl::h264::Settings& settings, fl::Gpu* gpu, const Scene& scene,
                           int frames, const Steering& before_frame = {});
 

@@ -39,23 +39,35 @@ Reference describe_frames(const EncoderConfig& config, Stream stream) {
   return reference;
 }
 
-void configure_rate(LibavCodec& codec, const EncodeOptions& options) {
+void configure_rate(LibavCodec& codec, const EncodeOptions& options, const LevelChoice& choice) {
   if (options.bitrate > 0) {
     // Not cbr, which may write the bitrate into the parameter sets. Those are fetched only once.
     codec.set_option("rc", "vbr");
     codec.set_bitrate(options.bitrate);
     return;
   }
-  // NVENC's own constant quality is a bitrate mode, under a ceiling of the driver's choosing.
   constexpr int default_qp = 18;
-  codec.set_option("rc", "constqp");
-  codec.set_option("qp", std::to_string(options.qp.value_or(default_qp)));
-  codec.context().i_quant_factor = 0;  // Key frames get the same quantiser.
+  const int qp = options.qp.value_or(default_qp);
+  AVCodecContext& context = codec.context();
+  context.i_quant_factor = 0;  // Key frames get the same quantiser.
+  if (!choice.needs_cap) {
+    codec.set_option("rc", "constqp");
+    codec.set_option("qp", std::to_string(qp));
+    return;
+  }
+  // Rate control aims at the level's limit, and may not go below the QP. So it stays at that QP
+  // unless the stream reaches the limit.
+  codec.set_option("rc", "vbr");
+  codec.set_cap(hardware_vbv(choice));
+  context.bit_rate = context.rc_max_rate;
+  context.qmin = qp;
+  context.qmax = -1;
 }
 
 }  // namespace
 
-std::unique_ptr<LibavCodec> prepare_nvenc(const EncoderConfig& config, Stream stream) {
+std::unique_ptr<LibavCodec> prepare_nvenc(const EncoderConfig& config, Stream stream,
+                                          const LevelChoice& choice) {
   auto codec = std::make_unique<LibavCodec>(nvenc_name(config.codec), config, AV_PIX_FMT_CUDA);
   codec->context().hw_frames_ctx = describe_frames(config, stream).release();
   if (config.gop() == 1) codec->context().gop_size = 0;  // Its way to say "only key frames".
@@ -66,7 +78,10 @@ std::unique_ptr<LibavCodec> prepare_nvenc(const EncoderConfig& config, Stream st
   codec->set_option("tune", "ll");
   codec->set_option("zerolatency", "1");
   codec->set_option("delay", "0");
-  configure_rate(*codec, config.options);
+  configure_rate(*codec, config.options, choice);
+  if (choice.fits) codec->set_option("level", std::to_string(choice.level.idc()));
+  if (choice.level.high_tier) codec->set_option("tier", "high");
+  codec->set_watch({config, choice, choice.needs_cap});
   return codec;
 }
 

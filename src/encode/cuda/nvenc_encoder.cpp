@@ -1,6 +1,7 @@
 #include "encode/cuda/nvenc_encoder.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <vector>
 
 #include "base/error.hpp"
@@ -15,13 +16,29 @@ namespace {
 /// the best tried.
 constexpr int row_alignment = 512;
 
+std::unique_ptr<LibavCodec> open_codec(const EncoderConfig& config, Stream stream) {
+  LevelRequest request = level_request(config);
+  const LevelChoice wanted = choose_level(request);
+  std::unique_ptr<LibavCodec> codec = prepare_nvenc(config, stream, wanted);
+  int result = codec->open();
+  // Older GPUs and drivers have no level 6, which a QP may ask for only for its headroom.
+  request.highest = 52;
+  if (const LevelChoice lower = choose_level(request);
+      result == AVERROR(EINVAL) && config.options.qp && wanted.level.number > request.highest &&
+      lower.fits) {
+    codec = prepare_nvenc(config, stream, lower);
+    result = codec->open();
+  }
+  if (result < 0) throw Error(Fault::unavailable, explain_nvenc_refusal(config, stream, result));
+  return codec;
+}
+
 class NvencEncoder final : public Encoder {
  public:
   explicit NvencEncoder(const EncoderConfig& config)
-      : stream_(*config.gpu), codec_(prepare_nvenc(config, stream_.get())) {
-    if (const int result = codec_->open(); result < 0) {
-      throw Error(Fault::unavailable, explain_nvenc_refusal(config, stream_.get(), result));
-    }
+      : stream_(*config.gpu),
+        codec_(open_codec(config, stream_.get())),
+        max_bitrate_(codec_->max_bitrate()) {
     description_ = codec_->description();
     headers_.assign(codec_->headers().begin(), codec_->headers().end());
 
@@ -37,6 +54,7 @@ class NvencEncoder final : public Encoder {
   std::string description() const override { return description_; }
   const Pool& inputs() const override { return *inputs_; }
   std::span<const uint8_t> headers() const override { return headers_; }
+  int64_t max_bitrate() const override { return max_bitrate_; }
 
   void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
     codec_->send(codec_->next_frame(Access(frame, Mode::read, stream_.get()), controls).get(),
@@ -55,6 +73,7 @@ class NvencEncoder final : public Encoder {
   WorkStream stream_;
   std::unique_ptr<Pool> inputs_;
   std::unique_ptr<LibavCodec> codec_;
+  int64_t max_bitrate_;
   std::string description_;
   std::vector<uint8_t> headers_;
 };

@@ -22,7 +22,8 @@ EncoderConfig plain_job(Codec codec, Size size) {
 }
 
 int try_opening(Codec codec, Size size, Stream stream) {
-  return prepare_nvenc(plain_job(codec, size), stream)->open();
+  const EncoderConfig job = plain_job(codec, size);
+  return prepare_nvenc(job, stream, choose_level(level_request(job)))->open();
 }
 
 /// Only libavcodec knows which version it needs. It checks that before it looks for the GPU, so

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "encode/encoder.hpp"
+#include "encode/level.hpp"
 #include "encode/v4l2/annex_b.hpp"
 
 namespace fl::v4l2 {
@@ -22,7 +23,8 @@ struct Coding {
   uint32_t inter_qp = 0;
   uint32_t least_qp = 0;
   uint32_t most_qp = 0;
-  Setting level{};  ///< The lowest that allows the stream.
+  std::optional<LevelChoice> choice{};
+  Setting level{};  ///< That of `choice`.
   int32_t highest_level = 0;
   std::vector<Setting> preferences{};  ///< A device that refuses one is still of use.
 };

@@ -1,7 +1,5 @@
 #include "encode/v4l2/driver.hpp"
 
-#include "base/log.hpp"
-
 namespace fl::v4l2 {
 
 void Driver::set_frame_rate(FrameRate rate) const {
@@ -17,12 +15,16 @@ void Driver::set_level() const {
   for (int32_t level = needed; level <= coding_.highest_level; ++level) {
     if (set(control, level)) return;
   }
+  // The session writes the right level into the parameter sets, whatever the device puts there.
   for (int32_t level = needed - 1; level >= 0; --level) {
-    if (!set(control, level)) continue;
-    warn("{} has no {} level for this size, rate and bitrate; some players may refuse the video",
-         device_.path(), coding_.name);
-    return;
+    if (set(control, level)) return;
   }
+}
+
+std::optional<Vbv> Driver::cap(const EncodeOptions& options) const {
+  // A QP gets a level that holds it, or else the highest, whose limit is beyond these devices.
+  if (options.qp || options.bitrate > 0 || !coding_.choice || !coding_.choice->needs_cap) return {};
+  return hardware_vbv(*coding_.choice);
 }
 
 }  // namespace fl::v4l2

@@ -24,6 +24,9 @@ class Driver : Immovable {
   const Device& device() const { return device_; }
   const Coding& coding() const { return coding_; }
 
+  /// The limits that the device's rate control should hold the default quality to, if any.
+  std::optional<Vbv> cap(const EncodeOptions& options) const;
+
   virtual RawFormat choose_format(const Queue& frames, bool deep) const = 0;
 
   /// Once the formats are set, and before there are buffers. `given` is the frames' format.
@@ -44,6 +47,7 @@ class Driver : Immovable {
  protected:
   /// At 100 frames a second this is close to the software encoder's default quality.
   static constexpr int default_qp = 22;
+  static constexpr int coarsest_qp = 51;
 
   Driver(std::string path, const Calls& calls, Coding coding)
       : device_(std::move(path), calls), coding_(std::move(coding)) {}

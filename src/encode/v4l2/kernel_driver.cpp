@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace fl::v4l2 {
@@ -73,6 +74,9 @@ class KernelDriver final : public Driver {
       set(V4L2_CID_MPEG_VIDEO_GOP_SIZE, config.gop());
     }
     set_quality(config);
+    if (config.options.preset == Preset::fast) {
+      warn("the fast preset has no effect on {}, which has one speed", device().path());
+    }
   }
 
   int frames_kept() const override {
@@ -123,8 +127,26 @@ class KernelDriver final : public Driver {
     }
   }
 
+  /// Rate control aims at the limit and may not go below the default QP, so it stays at that QP
+  /// unless the stream reaches the limit. Returns false if the device has no such settings.
+  bool set_capped_quality(const Vbv& vbv) const {
+    const std::optional<v4l2_queryctrl> bitrates =
+        device().describe_control(V4L2_CID_MPEG_VIDEO_BITRATE);
+    if (!bitrates || !set(coding().least_qp, default_qp)) return false;
+    const auto bitrate = static_cast<int32_t>(std::min<int64_t>(vbv.bitrate, bitrates->maximum));
+    set(coding().most_qp, coarsest_qp);
+    set(coding().intra_qp, default_qp);
+    set(coding().inter_qp, default_qp);
+    set(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 1);
+    set(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_VBR);
+    set(V4L2_CID_MPEG_VIDEO_BITRATE_PEAK, bitrate);
+    return set(V4L2_CID_MPEG_VIDEO_BITRATE, bitrate);
+  }
+
   void set_quality(const EncoderConfig& config) const {
     const EncodeOptions& options = config.options;
+    const std::optional<Vbv> vbv = cap(options);
+    if (vbv && set_capped_quality(*vbv)) return;
     const int qp = options.qp.value_or(default_qp);
     if (options.bitrate > 0) {
       set(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 1);
@@ -142,7 +164,8 @@ class KernelDriver final : public Driver {
       constexpr double bits_a_pixel = 0.2;
       const auto [width, height] = config.image.size;
       const double bitrate = bits_a_pixel * width * height * config.rate.fps();
-      set(V4L2_CID_MPEG_VIDEO_BITRATE, static_cast<int32_t>(std::min<double>(bitrate, INT32_MAX)));
+      const double most = vbv ? static_cast<double>(vbv->bitrate) : INT32_MAX;
+      set(V4L2_CID_MPEG_VIDEO_BITRATE, static_cast<int32_t>(std::min(bitrate, most)));
     }
   }
 };

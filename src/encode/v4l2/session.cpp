@@ -15,11 +15,13 @@ constexpr int packet_buffers = 4;
 
 /// A driver may take every tag from the colour space, or go by the separate ones.
 Format tagged(Format format, Colour colour) {
+  format.quantization =
+      colour.range == Range::full ? V4L2_QUANTIZATION_FULL_RANGE : V4L2_QUANTIZATION_LIM_RANGE;
+  // The rest stay at the kernel's "default", which is its only way to say nothing.
+  if (ColourCodes(colour).matrix == ColourCodes::unspecified) return format;
   const bool bt709 = colour.matrix == Matrix::bt709;
   format.colorspace = bt709 ? V4L2_COLORSPACE_REC709 : V4L2_COLORSPACE_SMPTE170M;
   format.ycbcr_encoding = bt709 ? V4L2_YCBCR_ENC_709 : V4L2_YCBCR_ENC_601;
-  format.quantization =
-      colour.range == Range::full ? V4L2_QUANTIZATION_FULL_RANGE : V4L2_QUANTIZATION_LIM_RANGE;
   format.transfer = colour.gamma == Gamma::srgb ? V4L2_XFER_FUNC_SRGB : V4L2_XFER_FUNC_709;
   return format;
 }
@@ -44,6 +46,9 @@ class Session final : public Encoder {
         packets_(device(), Queue::Side::capture) {
     const auto [format, spec] = set_formats(config);
     driver_->configure(config, format);
+    if (const auto& choice = driver_->coding().choice) {
+      watch_.emplace(config, *choice, driver_->cap(config.options).has_value());
+    }
     most_held_ = std::max(4, driver_->frames_kept() + 1);
     // Beyond those that the driver can hold, so that it never starves the stage before.
     const int count = static_cast<int>(most_held_) + encoder_input_frames;
@@ -65,6 +70,7 @@ class Session final : public Encoder {
   const char* name() const override { return "v4l2"; }
   std::string description() const override { return description_; }
   const Pool& inputs() const override { return *inputs_; }
+  int64_t max_bitrate() const override { return watch_ ? watch_->max_bitrate() : INT32_MAX; }
 
   void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
     Slot slot = slots_.at(frame.buffer()->storage.get());
@@ -197,6 +203,7 @@ class Session final : public Encoder {
     const std::optional<Slot> buffer = ended_ ? std::nullopt : packets_.dequeue();
     const std::optional<Packet> packet = buffer ? take(*buffer) : std::nullopt;
     broken_ = false;
+    if (packet && watch_) watch_->add(*packet);
     if (packet) deliver(*packet);
     return frame || buffer;
   }
@@ -216,6 +223,8 @@ class Session final : public Encoder {
            device().path(), received_);
     }
     if (!ended_) packets_.enqueue({.index = buffer.index});
+
+    if (const auto& choice = driver_->coding().choice) raise_level(packet_, choice->level);
 
     // The sets may come together or one by one, and some may be repeated alone.
     const auto [sets, picture, key, first_set] = driver_->coding().inspect(packet_);
@@ -251,6 +260,7 @@ class Session final : public Encoder {
 
   std::map<const Storage*, Slot> slots_;  ///< A buffer keeps its index, so it is imported once.
   size_t most_held_ = 0;
+  std::optional<LevelWatch> watch_;
   std::string description_;
   std::vector<uint8_t> parameter_sets_;
   std::vector<uint8_t> packet_;

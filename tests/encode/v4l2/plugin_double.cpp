@@ -18,6 +18,7 @@ namespace {
 constexpr uint32_t nvidia_base = V4L2_CID_CODEC_BASE + 512;
 constexpr uint32_t nvidia_idr_interval = V4L2_CID_CODEC_BASE + 514;
 constexpr uint32_t nvidia_sets_at_idr = V4L2_CID_CODEC_BASE + 535;
+constexpr uint32_t nvidia_qp_range = V4L2_CID_CODEC_BASE + 539;
 constexpr uint32_t nvidia_insert_vui = V4L2_CID_CODEC_BASE + 546;
 constexpr uint32_t nvidia_full_range = V4L2_CID_CODEC_BASE + 548;
 constexpr uint32_t nvidia_initial_qp = V4L2_CID_CODEC_BASE + 574;
@@ -147,7 +148,7 @@ class Session {
 
   int set_control(v4l2_ext_controls& list) {
     const uint32_t id = list.controls->id;
-    const bool pointer = id == nvidia_initial_qp;
+    const bool pointer = id == nvidia_initial_qp || id == nvidia_qp_range;
     const int32_t value =
         pointer ? *static_cast<int32_t*>(list.controls->ptr) : list.controls->value;
     if (behaviour.missing_controls.contains(id)) return EINVAL;

@@ -117,7 +117,7 @@ TEST_P(V4l2Session, DescribesTheReferenceCamera) {
   config.rate = {100, 1};
   config.options.qp = 31;
   open();
-  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_H264_LEVEL), V4L2_MPEG_VIDEO_H264_LEVEL_5_2);
+  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_H264_LEVEL), V4L2_MPEG_VIDEO_H264_LEVEL_6_2);
   EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_GOP_SIZE), 200);
   EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE), 0);
   EXPECT_EQ(record.controls.at(GetParam() ? V4L2_CID_MPEG_VIDEO_H264_P_FRAME_QP
@@ -133,7 +133,33 @@ TEST_P(V4l2Session, DescribesTheReferenceCamera) {
   behaviour.highest_level = V4L2_MPEG_VIDEO_H264_LEVEL_5_1;
   open();
   EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_H264_LEVEL), V4L2_MPEG_VIDEO_H264_LEVEL_5_1);
-  EXPECT_NE(notices.find("has no H.264 level"), std::string::npos);
+}
+
+TEST_P(V4l2Session, TheDefaultQualityIsCappedAtTheLevelsLimit) {
+  open();
+  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_H264_LEVEL), V4L2_MPEG_VIDEO_H264_LEVEL_4_1);
+  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_BITRATE), 50'000'000);
+  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_BITRATE_PEAK), 50'000'000);
+  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_BITRATE_MODE), V4L2_MPEG_VIDEO_BITRATE_MODE_VBR);
+  EXPECT_EQ(
+      record.controls.at(GetParam() ? V4L2_CID_MPEG_VIDEO_H264_MIN_QP : v4l2::jetson::qp_range),
+      22);
+  EXPECT_EQ(encoder->max_bitrate(), 62'500'000);
+}
+
+TEST_P(V4l2Session, AnUntaggedVideoGetsNoColourTags) {
+  config.image.colour = Colour{}.untagged();
+  open();
+  EXPECT_EQ(record.raw_format.colorspace, V4L2_COLORSPACE_DEFAULT);
+  EXPECT_EQ(int{record.raw_format.ycbcr_enc}, V4L2_YCBCR_ENC_DEFAULT);
+  EXPECT_FALSE(record.controls.contains(v4l2::jetson::insert_vui));
+}
+
+TEST_P(V4l2Session, TheFastPresetWorksOrIsSaidNotTo) {
+  config.options.preset = Preset::fast;
+  open();
+  EXPECT_EQ(notices.find("fast preset has no effect") != std::string::npos, GetParam());
+  EXPECT_EQ(record.controls.contains(v4l2::jetson::hardware_preset), !GetParam());
 }
 
 TEST_P(V4l2Session, AFaultIsNamedAndTheFramesComeBack) {
@@ -206,17 +232,17 @@ TEST_F(V4l2Driver, AKernelDriverKeepsTheQuantiserInWhateverWayItHas) {
   EXPECT_GT(record.controls.at(V4L2_CID_MPEG_VIDEO_BITRATE), 0);
 }
 
-TEST(V4l2Coding, ChoosesTheLowestLevel) {
+TEST(V4l2Coding, NamesTheLevelAsTheKernelDoes) {
   const auto level = [](Codec codec, Size size, int fps, int64_t bitrate = 0) {
     return v4l2::coding_for({codec, {&find_format("nv12"), size}, {fps, 1}, {.bitrate = bitrate}})
         .level.value;
   };
-  EXPECT_EQ(level(Codec::h264, {176, 144}, 15), V4L2_MPEG_VIDEO_H264_LEVEL_1_0);
-  EXPECT_EQ(level(Codec::h264, {352, 288}, 30), V4L2_MPEG_VIDEO_H264_LEVEL_1_3);
-  EXPECT_EQ(level(Codec::h264, {1920, 1080}, 60), V4L2_MPEG_VIDEO_H264_LEVEL_4_2);
-  EXPECT_EQ(level(Codec::hevc, {1920, 1080}, 30), V4L2_MPEG_VIDEO_HEVC_LEVEL_4);
+  EXPECT_EQ(level(Codec::h264, {176, 144}, 15), V4L2_MPEG_VIDEO_H264_LEVEL_4_1);
+  EXPECT_EQ(level(Codec::h264, {1920, 1080}, 60, 8'000'000), V4L2_MPEG_VIDEO_H264_LEVEL_4_2);
+  EXPECT_EQ(level(Codec::h264, {2064, 1544}, 100), V4L2_MPEG_VIDEO_H264_LEVEL_5_2);
+  EXPECT_EQ(level(Codec::hevc, {1920, 1080}, 30, 8'000'000), V4L2_MPEG_VIDEO_HEVC_LEVEL_4_1);
   EXPECT_EQ(level(Codec::hevc, {2064, 1544}, 100), V4L2_MPEG_VIDEO_HEVC_LEVEL_5_1);
-  EXPECT_EQ(level(Codec::hevc, {2064, 1544}, 100, 50'000'000), V4L2_MPEG_VIDEO_HEVC_LEVEL_5_2);
+  EXPECT_EQ(level(Codec::hevc, {2064, 1544}, 100, 150'000'000), V4L2_MPEG_VIDEO_HEVC_LEVEL_5_2);
 }
 
 TEST(V4l2Layout, PlanesLieWhereTheDriverSays) {

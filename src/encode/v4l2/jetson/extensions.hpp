@@ -15,6 +15,7 @@ inline constexpr uint32_t hevc_profile = V4L2_CID_CODEC_BASE + 513;
 inline constexpr uint32_t idr_interval = V4L2_CID_CODEC_BASE + 514;
 inline constexpr uint32_t b_frames = V4L2_CID_CODEC_BASE + 534;
 inline constexpr uint32_t parameter_sets_at_idr = V4L2_CID_CODEC_BASE + 535;
+inline constexpr uint32_t qp_range = V4L2_CID_CODEC_BASE + 539;
 inline constexpr uint32_t hardware_preset = V4L2_CID_CODEC_BASE + 540;
 inline constexpr uint32_t insert_vui = V4L2_CID_CODEC_BASE + 546;
 inline constexpr uint32_t full_range = V4L2_CID_CODEC_BASE + 548;

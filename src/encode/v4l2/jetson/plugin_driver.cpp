@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/immortal.hpp"
+#include "base/log.hpp"
 #include "encode/v4l2/jetson/extensions.hpp"
 #include "encode/v4l2/jetson/library.hpp"
 
@@ -52,11 +53,18 @@ class PluginDriver final : public Driver {
     set_frame_rate(config.rate);
     insist(idr_interval, config.gop(), "key frame interval");
     insist(V4L2_CID_MPEG_VIDEO_GOP_SIZE, config.gop(), "key frame interval");
-    insist(insert_vui, 1, "colour tags");
-    if (config.image.colour.range == Range::full) insist(full_range, 1, "full range");
+    // The VUI always names a matrix, so an untagged video does without, unless its range needs it.
+    const Colour colour = config.image.colour;
+    if (colour.origin != MatrixOrigin::untagged || colour.range == Range::full) {
+      insist(insert_vui, 1, "colour tags");
+    }
+    if (colour.range == Range::full) insist(full_range, 1, "full range");
     set(b_frames, 0);
     set(parameter_sets_at_idr, 1);
-    set(hardware_preset, config.options.preset == Preset::fast ? preset_ultrafast : preset_fast);
+    const bool fast = config.options.preset == Preset::fast;
+    if (!set(hardware_preset, fast ? preset_ultrafast : preset_fast) && fast) {
+      warn("the fast preset has no effect on {}, which refuses it", device().path());
+    }
     if (config.live) set(highest_clock, 1);
   }
 
@@ -89,6 +97,18 @@ class PluginDriver final : public Driver {
     }
   }
 
+  /// For NVIDIA's controls that take a struct of QPs.
+  void insist_on_qps(uint32_t id, std::span<uint32_t> qps) const {
+    v4l2_ext_control control{};
+    control.id = id;
+    control.ptr = qps.data();
+    v4l2_ext_controls list{};
+    list.ctrl_class = V4L2_CTRL_CLASS_CODEC;
+    list.count = 1;
+    list.controls = &control;
+    device().require(VIDIOC_S_EXT_CTRLS, &list, fmt::format("set its quantiser to {}", qps[0]));
+  }
+
   void set_quality(const EncodeOptions& options) const {
     if (options.bitrate > 0) {
       insist(V4L2_CID_MPEG_VIDEO_BITRATE, static_cast<int32_t>(options.bitrate), "bitrate");
@@ -97,15 +117,17 @@ class PluginDriver final : public Driver {
     }
     const uint32_t qp = options.qp.value_or(default_qp);
     std::array<uint32_t, 3> for_each_picture_type{qp, qp, qp};
-    v4l2_ext_control control{};
-    control.id = initial_qp;
-    control.ptr = for_each_picture_type.data();
-    v4l2_ext_controls list{};
-    list.ctrl_class = V4L2_CTRL_CLASS_CODEC;
-    list.count = 1;
-    list.controls = &control;
-    device().require(VIDIOC_S_EXT_CTRLS, &list, fmt::format("set its quantiser to {}", qp));
-    insist(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 0, "rate control");
+    insist_on_qps(initial_qp, for_each_picture_type);
+    const std::optional<Vbv> vbv = cap(options);
+    if (!vbv) return insist(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 0, "rate control");
+    // Rate control aims at the limit and may not go below the QP, so it stays at that QP unless the
+    // stream reaches the limit. Later releases end the struct with two reserved words.
+    std::array<uint32_t, 8> least_and_most{qp, coarsest_qp, qp, coarsest_qp, qp, coarsest_qp};
+    insist_on_qps(qp_range, least_and_most);
+    const auto bitrate = static_cast<int32_t>(vbv->bitrate);
+    insist(V4L2_CID_MPEG_VIDEO_BITRATE, bitrate, "bitrate");
+    insist(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_VBR, "bitrate mode");
+    set(V4L2_CID_MPEG_VIDEO_BITRATE_PEAK, bitrate);
   }
 };
 

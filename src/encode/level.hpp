@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "encode/encoder.hpp"
+#include "format/level_choice.hpp"
+
+/// What the back ends share to keep a stream within its level.
+namespace fl {
+
+LevelRequest level_request(const EncoderConfig& config);
+
+/// The bitrate and the buffer, in bits, that a hardware encoder is held to. For H.264 they are the
+/// Main profile's: a device may lack High, or check against the lower limits.
+Vbv hardware_vbv(const LevelChoice& choice);
+
+/// Makes the Annex B parameter sets in `bytes` declare at least this level and tier. It is for
+/// encoders that cannot be told the level.
+void raise_level(std::span<uint8_t> bytes, const VideoLevel& level);
+
+/// Follows a stream's packets, and says once if the level's limit begins to cost quality, and once
+/// if an encoder has exceeded it.
+class LevelWatch {
+ public:
+  /// `capped` says whether the encoder was told to hold the stream within the level.
+  LevelWatch(const EncoderConfig& config, const LevelChoice& choice, bool capped);
+
+  void add(const Packet& packet);
+
+  /// The most that the bitrate can be changed to.
+  int64_t max_bitrate() const { return choice_.level.max_bitrate; }
+
+ private:
+  LevelChoice choice_;
+  std::optional<int> qp_;
+  bool cap_is_news_;
+  bool excess_is_news_;
+  bool first_ = true;
+  int64_t backlog_ = 0;
+};
+
+}  // namespace fl

@@ -1,0 +1,67 @@
+"""NVIDIA's decoder gives exactly the frames that FFmpeg's own does, at full size."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from bitstream import slices_in_each_picture
+from tools import convert, mosaic, real_data
+
+# Without the output format and the download, FFmpeg falls back to software and does not say so.
+DECODERS = {
+    "cuvid": (["-c:v", "h264_cuvid"], []),
+    "hwaccel": (
+        ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda"],
+        ["-vf", "hwdownload,format=nv12"],
+    ),
+}
+
+pytestmark = [
+    pytest.mark.usefixtures("nvdec"),
+    pytest.mark.parametrize("preset", ["balanced", "fast"]),
+    pytest.mark.parametrize("size", ["2064x1544", "3840x2160"]),
+]
+
+
+@pytest.fixture
+def nvdec(gpu):
+    if b"h264_cuvid" not in subprocess.check_output(["ffmpeg", "-v", "error", "-decoders"]):
+        pytest.skip("needs an FFmpeg with h264_cuvid")
+
+
+def ffmpeg(*arguments):
+    return subprocess.check_output(["ffmpeg", "-nostdin", "-v", "error", "-xerror", *arguments])
+
+
+def frame_hashes(path, before=(), after=()):
+    output = ["-fps_mode", "passthrough", "-pix_fmt", "nv12", "-f", "framemd5", "-"]
+    lines = ffmpeg(*before, "-i", path, *after, *output).decode().splitlines()
+    return [line.split()[-1] for line in lines if not line.startswith("#")]
+
+
+def expect_the_same_frames(path, count):
+    assert max(slices_in_each_picture(path)) <= 32
+    expected = frame_hashes(path)
+    assert len(expected) == count
+    for name, (before, after) in DECODERS.items():
+        assert frame_hashes(path, before, after) == expected, name
+
+
+@pytest.mark.parametrize("options", ["", "--qp 16"])
+def test_a_simulated_camera(size, preset, options):
+    convert(f"sim: a.mp4 --size {size} --frames 12 --encoder cuda --preset {preset} {options}")
+    expect_the_same_frames("a.mp4", 12)
+
+
+def test_real_footage_with_sensor_noise(size, preset):
+    width, height = map(int, size.split("x"))
+    clip = real_data("video/drive_1080p_moving.264")
+    output = ["-frames:v", "12", "-s", size, "-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
+    rgb = np.frombuffer(ffmpeg("-i", f"file:{clip}", *output), np.uint8)
+    raw = mosaic(rgb.reshape(-1, height, width, 3))
+    noisy = raw + 1.5 * np.random.default_rng(1).standard_normal(raw.shape, np.float32)
+    convert(
+        f"- a.mp4 --size {size} --format bggr8 --encoder cuda --preset {preset}",
+        input=noisy.round().clip(0, 255).astype(np.uint8).tobytes(),
+    )
+    expect_the_same_frames("a.mp4", 12)

@@ -67,17 +67,23 @@ class RateControl {
     ratio = std::clamp<int64_t>((256 * found + ratio * inertia) / (expected + inertia), 64, 1024);
   }
 
+  /// What the cap takes a picture to be until its size is known. The estimate can be a quarter too
+  /// low for CAVLC, and what was learned to correct it may be of a calmer scene.
+  static FL_CODE int64_t cautious(RateState::Charge charge) {
+    return std::max(charge.charged, charge.estimate * 5 / 4);
+  }
+
   FL_CODE void settle(int64_t estimate) {
     if (job_.settled_number >= 0) {
       const RateState::Charge charge = state_.charges[job_.settled_number % most_in_flight];
       state_.debt += job_.settled_bits - charge.charged;
-      cap_.correct(job_.settled_bits - charge.charged);
+      cap_.correct(job_.settled_bits - cautious(charge));
       learn(state_.actual_per_estimate, job_.settled_bits, charge.estimate);
     }
     learn(state_.estimate_per_model[state_.was_key], estimate, state_.modelled);
     const int64_t charged = estimate * state_.actual_per_estimate / 256;
     state_.charges[(job_.number - 1) % most_in_flight] = {estimate, charged};
-    cap_.add_picture(charged);
+    cap_.add_picture(cautious({estimate, charged}));
     // Neither an easy scene nor an impossible one may be made up for long afterwards.
     state_.debt =
         std::clamp(state_.debt + charged - state_.budget, -job_.bitrate / 16, job_.bitrate / 2);

@@ -4,6 +4,8 @@ import re
 import subprocess
 from fractions import Fraction
 
+import numpy as np
+import pytest
 from tools import probe
 
 # level_idc: MaxMBPS, MaxFS, MaxBR, MaxCPB, MinCR (ITU-T H.264, Table A-1).
@@ -31,25 +33,39 @@ HEVC = {
 }
 
 
-def trace(path):
-    arguments = ["-c", "copy", "-bsf:v", "trace_headers", "-f", "null", "-"]
-    command = ["ffmpeg", "-nostdin", "-nostats", "-i", f"file:{path}", *arguments]
-    return subprocess.run(command, capture_output=True, check=True, text=True).stderr
+def ffmpeg(path, before, after):
+    command = ["ffmpeg", "-nostdin", "-nostats", *before, "-i", f"file:{path}", *after, "-"]
+    return subprocess.run(command, capture_output=True, check=True)
 
 
-def values(headers, element):
-    return [int(value) for value in re.findall(rf" {element} +[01]+ = (-?\d+)", headers)]
+def nal_units(path, codec):
+    return ffmpeg(path, [], ["-c", "copy", "-f", codec]).stdout.split(b"\0\0\1")[1:]
 
 
 def slices_in_each_picture(path):
-    pictures = trace(path).split("] Packet: ")[1:]
-    return [len(re.findall("Slice (?:Segment )?Header", picture)) for picture in pictures]
+    codec = probe(path)["codec_name"]
+    units = nal_units(path, codec)
+    if codec == "h264":
+        starts = [unit[1] for unit in units if unit[0] & 31 in (1, 5)]
+    else:
+        starts = [unit[2] for unit in units if unit[0] >> 1 < 32]
+    # In both standards, the header of a picture's first slice begins with a 1.
+    firsts = [i for i, byte in enumerate(starts) if byte & 0x80]
+    return np.diff([*firsts, len(starts)]).tolist()
 
 
 def slice_qps(path):
-    headers = trace(path)
-    (offset,) = set(values(headers, "(?:pic_)?init_qp_minus26"))
-    return [26 + offset + delta for delta in values(headers, "slice_qp_delta")]
+    """The set of QPs that slices begin with."""
+    if probe(path)["codec_name"] == "h264":
+        log = ffmpeg(path, ["-v", "debug", "-threads", "1", "-debug", "pict"], ["-f", "null"])
+        return {int(qp) for qp in re.findall(rb"slice:\d+ .* qp:(\d+)", log.stderr)}
+    try:
+        log = ffmpeg(path, [], ["-c", "copy", "-bsf:v", "trace_headers", "-f", "null"])
+    except subprocess.CalledProcessError:
+        pytest.skip("needs an FFmpeg that can trace HEVC's headers")
+    (offset,) = set(re.findall(rb"init_qp_minus26 .* = (-?\d+)", log.stderr))
+    deltas = re.findall(rb"slice_qp_delta .* = (-?\d+)", log.stderr)
+    return {26 + int(offset) + int(delta) for delta in deltas}
 
 
 def shares_of_level(path, endless=False):
@@ -64,7 +80,7 @@ def shares_of_level(path, endless=False):
         factor, highest_fps = 1250, 172 if stream["level"] < 60 else 300
     else:
         luma_rate, luma_size, *tiers = HEVC[stream["level"]]
-        (tier,) = set(values(trace(path), "general_tier_flag"))
+        (tier,) = {unit[3] >> 5 & 1 for unit in nal_units(path, "hevc") if unit[0] >> 1 == 33}
         max_br, min_cr = tiers[tier]
         max_cpb, factor, highest_fps = max_br, 1000, 300
 

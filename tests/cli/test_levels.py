@@ -58,7 +58,8 @@ def test_a_noisy_sensor_is_far_from_the_limit(encoder):
 def test_a_qp_is_kept_in_a_level_that_holds_any_picture(encoder, preset, qp):
     options = f"{encoder} --preset {preset} --qp {qp} --fps 300"
     _, message = encode(options, 320, 240, speckles(320, 240, 4))
-    assert set(slice_qps("a.mp4")) <= {qp, max(qp - 3, 0)}  # Key frames may get 3 less.
+    key_qp = max(qp - 3, 0)
+    assert slice_qps("a.mp4") in ({qp}, {key_qp}, {qp, key_qp})  # Key frames may get 3 less.
     assert "needs more" not in message
     assert shares_of_level("a.mp4", endless=True)["bitrate"] <= 1
 
@@ -66,7 +67,7 @@ def test_a_qp_is_kept_in_a_level_that_holds_any_picture(encoder, preset, qp):
 def test_a_qp_is_kept_on_ordinary_pictures_when_no_level_holds_the_worst(encoder):
     convert(f"sim: a.mp4 --size 640x480 --fps 500 --frames 20 --qp 20 {encoder}")
     assert probe("a.mp4")["level"] in (62, 186)
-    assert set(slice_qps("a.mp4")) <= {17, 20}
+    assert slice_qps("a.mp4") in ({20}, {17, 20})
 
 
 @pytest.mark.parametrize(("bitrate", "levels"), [("2M", (41, 123)), ("60M", (50, 150))])

@@ -9,8 +9,10 @@ add_library(framelane_objects OBJECT
   format/frame_rate.cpp
   format/image.cpp
   format/layout.cpp
+  format/level_choice.cpp
   format/packing.cpp
   format/pixel_format.cpp
+  format/video_level.cpp
   frame/access.cpp
   frame/buffer.cpp
   frame/copy.cpp
@@ -39,6 +41,7 @@ add_library(framelane_objects OBJECT
   h264/parameter_sets.cpp
   encode/cuda_encoder.cpp
   encode/encoder.cpp
+  encode/level.cpp
   io/annex_b.cpp
   io/container.cpp
   io/depth_check.cpp

@@ -17,6 +17,7 @@ add_executable(unit_tests
   develop/known_values_test.cpp
   develop/sharing_test.cpp
   develop/stages_test.cpp
+  encode/level_test.cpp
   format/format_test.cpp
   format/packing_test.cpp
   frame/ordering_test.cpp
@@ -29,7 +30,8 @@ add_executable(unit_tests
   pipeline/accounting_test.cpp)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
 if(FRAMELANE_HAS_FFMPEG)
-  target_sources(unit_tests PRIVATE h264/conformance_test.cpp h264/rate_test.cpp h264/scenes.cpp)
+  target_sources(unit_tests PRIVATE h264/conformance_test.cpp h264/limits_test.cpp
+    h264/rate_test.cpp h264/scenes.cpp)
 endif()
 if(FRAMELANE_HAS_V4L2)
   target_sources(unit_tests PRIVATE io/camera_parts_test.cpp)

@@ -24,7 +24,7 @@ class CudaEncoder final : public Encoder {
  public:
   explicit CudaEncoder(const EncoderConfig& config)
       : h264_(settings_for(config), config.gpu),
-        watch_(config, h264_.level(), h264_.level().needs_cap),
+        watch_(config, h264_.level(), h264_.level().needs_cap, h264_.level().vbv.bitrate),
         inputs_({&find_format("nv12"), config.image.size, config.image.colour},
                 {Memory::device, config.gpu}, encoder_input_frames) {}
 
@@ -33,10 +33,9 @@ class CudaEncoder final : public Encoder {
   const Pool& inputs() const override { return inputs_; }
   StreamChoice input_stream() const override { return h264_.input_stream().handle; }
   std::span<const uint8_t> headers() const override { return h264_.headers(); }
-  int64_t max_bitrate() const override { return watch_.max_bitrate(); }
 
   void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
-    if (controls.bitrate > 0) h264_.set_bitrate(controls.bitrate);
+    if (controls.bitrate > 0) h264_.set_bitrate(watch_.allow(controls.bitrate));
     if (h264_.full()) deliver_oldest(deliver);
     h264_.submit(frame, controls.key_frame);
   }

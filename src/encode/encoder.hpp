@@ -94,9 +94,6 @@ class Encoder : Immovable {
 
   virtual bool can_change_bitrate() const { return true; }
 
-  /// The most that the bitrate can change to: the limit of the level that the stream declares.
-  virtual int64_t max_bitrate() const { return 0; }
-
   /// Delivers the packets that are still due. No frame may follow.
   virtual void flush(const PacketHandler& /*deliver*/) {}
 };

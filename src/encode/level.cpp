@@ -70,9 +70,11 @@ void raise_level(std::span<uint8_t> bytes, const VideoLevel& level) {
   } while (!bytes.empty() && raise(bytes, level));
 }
 
-LevelWatch::LevelWatch(const EncoderConfig& config, const LevelChoice& choice, bool capped)
+LevelWatch::LevelWatch(const EncoderConfig& config, const LevelChoice& choice, bool capped,
+                       int64_t max_bitrate)
     : choice_(choice),
       qp_(config.options.qp),
+      max_bitrate_(std::max(max_bitrate, config.options.bitrate)),
       cap_is_news_(capped && config.options.bitrate == 0),
       excess_is_news_(choice.fits) {}
 
@@ -103,10 +105,20 @@ void LevelWatch::add(const Packet& packet) {
   if ((filled > vbv.buffer_bits || bits > largest) && std::exchange(excess_is_news_, false)) {
     warn(
         "the encoder has exceeded the limits of {}, so hardware decoders may refuse the video; a "
-        "bitrate or a "
-        "higher QP prevents that",
+        "bitrate or a higher QP prevents that",
         choice_.level.name());
   }
+}
+
+int64_t LevelWatch::allow(int64_t wanted) {
+  if (wanted <= max_bitrate_ || !choice_.fits) return wanted;
+  if (std::exchange(limit_is_news_, false)) {
+    warn(
+        "the bitrate stops at {} rather than {}, as this video began in {}; open the recorder with "
+        "the highest bitrate that it will need, and then lower it",
+        max_bitrate_, wanted, choice_.level.name());
+  }
+  return max_bitrate_;
 }
 
 }  // namespace fl

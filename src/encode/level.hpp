@@ -18,23 +18,27 @@ Vbv hardware_vbv(const LevelChoice& choice);
 /// encoders that cannot be told the level.
 void raise_level(std::span<uint8_t> bytes, const VideoLevel& level);
 
-/// Follows a stream's packets, and says once if the level's limit begins to cost quality, and once
-/// if an encoder has exceeded it.
+/// Follows a stream, and says once if the level's limit begins to cost quality, and once if an
+/// encoder has exceeded it.
 class LevelWatch {
  public:
-  /// `capped` says whether the encoder was told to hold the stream within the level.
-  LevelWatch(const EncoderConfig& config, const LevelChoice& choice, bool capped);
+  /// `capped` says whether the encoder was told to hold the stream within the level, and
+  /// `max_bitrate` is the most that it takes in this level.
+  LevelWatch(const EncoderConfig& config, const LevelChoice& choice, bool capped,
+             int64_t max_bitrate);
 
   void add(const Packet& packet);
 
-  /// The most that the bitrate can be changed to.
-  int64_t max_bitrate() const { return choice_.level.max_bitrate; }
+  /// The bitrate to change to when `wanted` is asked for. The level cannot rise with it.
+  int64_t allow(int64_t wanted);
 
  private:
   LevelChoice choice_;
   std::optional<int> qp_;
+  int64_t max_bitrate_;
   bool cap_is_news_;
   bool excess_is_news_;
+  bool limit_is_news_ = true;
   bool first_ = true;
   int64_t backlog_ = 0;
 };

@@ -75,7 +75,7 @@ std::span<const uint8_t> LibavCodec::headers() const {
 }
 
 ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, Controls controls) {
-  if (controls.bitrate > 0) set_bitrate(controls.bitrate);
+  if (controls.bitrate > 0 && watch_) set_bitrate(watch_->allow(controls.bitrate));
   ffmpeg::Owned<AVFrame> frame(allocated(av_frame_alloc()));
   frame->format = context_->pix_fmt;
   frame->width = context_->width;

@@ -27,9 +27,8 @@ class LibavCodec {
   /// Limits the stream without giving it a mean.
   void set_cap(const Vbv& vbv);
 
-  /// It will see every packet.
+  /// It will see every packet, and every change of the bitrate.
   void set_watch(const LevelWatch& watch) { watch_ = watch; }
-  int64_t max_bitrate() const { return watch_ ? watch_->max_bitrate() : 0; }
 
   /// Returns libavcodec's result, as each encoder has its own reasons to refuse.
   int open();

@@ -125,7 +125,7 @@ void configure_video(LibavCodec& codec, const EncoderConfig& config, const Level
   std::string settings = configure_rate(codec, config, choice);
   configure_threads(codec, config, choice);
   codec.set_option("forced-idr", "1");
-  codec.set_watch({config, choice, choice.needs_cap});
+  codec.set_watch({config, choice, choice.needs_cap, choice.vbv.bitrate});
   if (config.codec == Codec::h264) {
     codec.context().level = choice.level.idc();
     codec.set_option("preset", fast ? "ultrafast" : "veryfast");
@@ -177,7 +177,6 @@ class SoftwareEncoder final : public Encoder {
   }
 
   bool can_change_bitrate() const override { return codec_.context().codec_id == AV_CODEC_ID_H264; }
-  int64_t max_bitrate() const override { return codec_.max_bitrate(); }
 
   void flush(const PacketHandler& deliver) override { codec_.send(nullptr, deliver); }
 

@@ -1,4 +1,5 @@
 #include <future>
+#include <random>
 
 #include "api/coded.hpp"
 #include "api/support.hpp"
@@ -149,6 +150,30 @@ TEST_P(Encoding, TheBitrateCanBeLowered) {
   const double tolerance = on_gpu() ? 0.05 : 0.3;
   EXPECT_NEAR(rate(50) / 400'000, 1, tolerance);
   EXPECT_NEAR(rate(250) / 100'000, 1, tolerance);
+}
+
+TEST_P(Encoding, TheBitrateCanBeRaisedAsFarAsTheLevelAllows) {
+  if (launches_may_block()) GTEST_SKIP();
+  // These pictures would take 100 Mbit/s and more, and the level is 4.1.
+  constexpr Size large{512, 384};
+  std::array<Bytes, 5> noise;
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
+  for (Bytes& picture : noise) {
+    picture.resize(size_t{512} * 384 * 3 / 2);
+    for (uint8_t& sample : picture) sample = static_cast<uint8_t>(random() >> 8);
+  }
+  const EncodeOptions options{.preset = Preset::fast, .bitrate = 4'000'000};
+  const Stream264 stream = record({large, "nv12"}, options, [&](Recorder& recorder) {
+    for (int i = 0; i < 200; ++i) {
+      if (i == 10) recorder.set_bitrate(200'000'000);
+      recorder.push(noise.at(i % noise.size()).data());
+    }
+  });
+  size_t bytes = 0;
+  for (int i = 100; i < 200; ++i) bytes += stream.packets[i].size();
+  EXPECT_NEAR(8.0 * static_cast<double>(bytes) / 2, 60e6, 10e6);
+  constexpr int level_idc_at = 7;
+  for (const int key : stream.keys) EXPECT_EQ(stream.packets[key][level_idc_at], 41);
 }
 
 INSTANTIATE_TEST_SUITE_P(Api, Encoding, testing::Values("software", "cuda"), [](const auto& test) {

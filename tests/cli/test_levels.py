@@ -1,5 +1,7 @@
 """Every encoder's stream stays within the level that it declares, and within 32 slices."""
 
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -112,6 +114,20 @@ def test_the_reference_camera_has_at_most_32_slices(encoder):
     for path in ("live.mp4", "file.mp4"):
         counts = slices_in_each_picture(path)
         assert 1 <= min(counts) <= max(counts) <= 32
+
+
+@pytest.mark.parametrize("software", [X264, X265], ids=["x264", "x265"])
+def test_a_host_with_many_cores_makes_no_more_slices(software):
+    Path("cores.c").write_text(
+        "#include <string.h>\n"
+        "int sched_getaffinity(int pid, size_t size, void* set) {"
+        "  memset(set, 0, size); memset(set, 0xff, 64 / 8); return 0; }"
+    )
+    subprocess.run(["cc", "-shared", "-fPIC", "cores.c", "-o", "cores.so"], check=True)
+    many = {"LD_PRELOAD": os.path.abspath("cores.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    run(f"record sim: -o a.mp4 --size 256x4096 --frames 2 {software}", env={**os.environ, **many})
+    # Each of x264's threads makes a slice.
+    assert slices_in_each_picture("a.mp4") == [32 if software == X264 else 1] * 2
 
 
 def test_an_untagged_video_stays_untagged(encoder):

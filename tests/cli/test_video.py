@@ -133,7 +133,7 @@ def test_y4m_reaches_the_encoder_untouched(device, tags):
     assert np.array_equal(decode("out.mp4"), frames.ravel())
     for key in ("chroma_location", "r_frame_rate"):
         assert probe("out.mp4")[key] == probe("in.y4m")[key]
-    assert (probe("out.mp4")["color_range"] == "pc") == ("FULL" in tags)
+    assert (probe("out.mp4").get("color_range") == "pc") == ("FULL" in tags)
 
 
 def test_pictures_and_headerless_outputs_agree(device):

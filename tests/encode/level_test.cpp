@@ -114,7 +114,7 @@ TEST(LevelWatch, SaysOnceThatTheCapBitesAndOnceThatTheLevelIsBroken) {
   std::vector<std::string> messages;
   set_log_handler([&](LogLevel, const std::string& text) { messages.push_back(text); });
   const EncoderConfig config{.image = {&find_format("nv12"), {640, 480}}};
-  LevelWatch watch(config, choose_level(level_request(config)), true);
+  LevelWatch watch(config, choose_level(level_request(config)), true, 0);
   const auto said_after = [&](int packets, size_t bits) {
     const Bytes bytes(bits / 8);
     for (int i = 0; i < packets; ++i) watch.add({bytes});

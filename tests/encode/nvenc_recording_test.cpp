@@ -172,7 +172,10 @@ TEST_F(NvencRecording, TheBitrateChangesAtTheNextFrame) {
 TEST_F(NvencRecording, TheBitrateCannotOutgrowTheLevel) {
   options.encode.bitrate = 4'000'000;
   Recorder recorder = open();
-  EXPECT_ERROR(FL_ERROR_ARGUMENT, "allows 62500000", recorder.set_bitrate(63'000'000));
+  recorder.set_bitrate(70'000'000);
+  push(recorder, 1);
+  recorder.finish();
+  EXPECT_EQ(record.bitrates, (std::vector<uint32_t>{50'000'000}));
 }
 
 TEST_F(NvencRecording, AQpGetsALowerLevelWhereTheHighestIsRefused) {

@@ -81,7 +81,7 @@ std::unique_ptr<LibavCodec> prepare_nvenc(const EncoderConfig& config, Stream st
   configure_rate(*codec, config.options, choice);
   if (choice.fits) codec->set_option("level", std::to_string(choice.level.idc()));
   if (choice.level.high_tier) codec->set_option("tier", "high");
-  codec->set_watch({config, choice, choice.needs_cap});
+  codec->set_watch({config, choice, choice.needs_cap, hardware_vbv(choice).bitrate});
   return codec;
 }
 

@@ -36,9 +36,7 @@ std::unique_ptr<LibavCodec> open_codec(const EncoderConfig& config, Stream strea
 class NvencEncoder final : public Encoder {
  public:
   explicit NvencEncoder(const EncoderConfig& config)
-      : stream_(*config.gpu),
-        codec_(open_codec(config, stream_.get())),
-        max_bitrate_(codec_->max_bitrate()) {
+      : stream_(*config.gpu), codec_(open_codec(config, stream_.get())) {
     description_ = codec_->description();
     headers_.assign(codec_->headers().begin(), codec_->headers().end());
 
@@ -54,7 +52,6 @@ class NvencEncoder final : public Encoder {
   std::string description() const override { return description_; }
   const Pool& inputs() const override { return *inputs_; }
   std::span<const uint8_t> headers() const override { return headers_; }
-  int64_t max_bitrate() const override { return max_bitrate_; }
 
   void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
     codec_->send(codec_->next_frame(Access(frame, Mode::read, stream_.get()), controls).get(),
@@ -73,7 +70,6 @@ class NvencEncoder final : public Encoder {
   WorkStream stream_;
   std::unique_ptr<Pool> inputs_;
   std::unique_ptr<LibavCodec> codec_;
-  int64_t max_bitrate_;
   std::string description_;
   std::vector<uint8_t> headers_;
 };

@@ -47,7 +47,8 @@ class Session final : public Encoder {
     const auto [format, spec] = set_formats(config);
     driver_->configure(config, format);
     if (const auto& choice = driver_->coding().choice) {
-      watch_.emplace(config, *choice, driver_->cap(config.options).has_value());
+      watch_.emplace(config, *choice, driver_->cap(config.options).has_value(),
+                     hardware_vbv(*choice).bitrate);
     }
     most_held_ = std::max(4, driver_->frames_kept() + 1);
     // Beyond those that the driver can hold, so that it never starves the stage before.
@@ -70,7 +71,6 @@ class Session final : public Encoder {
   const char* name() const override { return "v4l2"; }
   std::string description() const override { return description_; }
   const Pool& inputs() const override { return *inputs_; }
-  int64_t max_bitrate() const override { return watch_ ? watch_->max_bitrate() : INT32_MAX; }
 
   void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
     Slot slot = slots_.at(frame.buffer()->storage.get());
@@ -155,6 +155,7 @@ class Session final : public Encoder {
   int64_t timestamp_of(int64_t frame) const { return rate_.duration_of(frame) / 1000 * 1000; }
 
   void apply(Controls controls, const PacketHandler& deliver) {
+    if (watch_) controls.bitrate = watch_->allow(controls.bitrate);
     if (controls.bitrate > 0 && controls.bitrate != std::exchange(bitrate_, controls.bitrate) &&
         device().set_control(V4L2_CID_MPEG_VIDEO_BITRATE, static_cast<int32_t>(bitrate_)) != 0) {
       warn("{} refuses to change its bitrate to {}", device().path(), bitrate_);

@@ -80,6 +80,15 @@ TEST_P(V4l2Session, TheBitrateChanges) {
   EXPECT_EQ(record.bitrates, (std::vector{2'000'000, 500'000}));
 }
 
+TEST_P(V4l2Session, TheBitrateRisesAsFarAsTheLevelAllows) {
+  config.options.bitrate = 2'000'000;
+  open();
+  send(1, {.bitrate = 70'000'000});
+  encoder->flush(keep);
+  EXPECT_EQ(record.bitrates, (std::vector{50'000'000}));
+  EXPECT_NE(notices.find("stops at 50000000"), std::string::npos);
+}
+
 TEST_P(V4l2Session, OneFrameCanBeSentTwice) {
   open();
   const Frame frame = encoder->inputs().acquire();
@@ -144,7 +153,6 @@ TEST_P(V4l2Session, TheDefaultQualityIsCappedAtTheLevelsLimit) {
   EXPECT_EQ(
       record.controls.at(GetParam() ? V4L2_CID_MPEG_VIDEO_H264_MIN_QP : v4l2::jetson::qp_range),
       22);
-  EXPECT_EQ(encoder->max_bitrate(), 62'500'000);
 }
 
 TEST_P(V4l2Session, AnUntaggedVideoGetsNoColourTags) {

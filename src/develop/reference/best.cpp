@@ -66,7 +66,7 @@ struct Axes {
   const Field& along(Point step) const { return step.x != 0 ? horizontal : vertical; }
 };
 
-double clip(double value) {
+double clamp_to_unit(double value) {
   return std::clamp(value, 0.0, 1.0);
 }
 double square(double value) {
@@ -117,7 +117,7 @@ double green_at(const Field& mosaic, const Axes& differences, const Axes& weight
     const Field& along = differences.along(side);
     return (2 * along(p) - 2 * along(p + side) + along(p + 2 * side)) / 5;
   };
-  return clip(mosaic(p) + blend_sides(weights, p, 2, towards));
+  return clamp_to_unit(mosaic(p) + blend_sides(weights, p, 2, towards));
 }
 
 // A red sample has blue at its four corners, and at eight more places two pixels beyond those. The
@@ -141,7 +141,7 @@ double slope_at(const Field& mosaic, const Field& green, Point p) {
     brightness += (mosaic(corner) + green(corner)) / 8;
   }
   const double prior = square(best::least_contrast * brightness + best::dark);
-  return clip((covariance + prior) / (variance + prior));
+  return clamp_to_unit((covariance + prior) / (variance + prior));
 }
 
 double opposite_at(const Field& mosaic, const Field& green, double slope, Point p) {
@@ -151,7 +151,7 @@ double opposite_at(const Field& mosaic, const Field& green, double slope, Point 
     sum += 10 * residual(p + corner) - residual(p + corner + 2 * corner.x * right) -
            residual(p + corner + 2 * corner.y * down);
   }
-  return clip(slope * green(p) + sum / 32);
+  return clamp_to_unit(slope * green(p) + sum / 32);
 }
 
 }  // namespace
@@ -177,7 +177,7 @@ Grid<Triple> demosaic_best(const Grid<double>& samples, BayerPattern pattern) {
   const auto beside_green = [&](Point p, Point step) {
     const Point across{step.y, step.x};
     const double mean_slope = (slope(p - across) + slope(p + across)) / 2;
-    return clip(blend_sides(weights, p, 1, [&](Point side) {
+    return clamp_to_unit(blend_sides(weights, p, 1, [&](Point side) {
       const Field& colour = (side.x != 0) == (step.x != 0) ? mosaic : opposite;
       return colour(p + side) + mean_slope * (green(p) - green(p + side));
     }));

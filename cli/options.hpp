@@ -41,7 +41,7 @@ inline void add_picture_options(Group group, Settings& settings) {
   group.choice<Demosaic>(
       "--demosaic", "[malvar]", picture.demosaic,
       {{"bilinear", Demosaic::bilinear}, {"malvar", Demosaic::malvar}, {"best", Demosaic::best}});
-  group.value("--black", "N", "The sample value of black [0]", picture.black, parse_level,
+  group.value("--black", "N", "The sample value of black [0]", picture.black, parse_real,
               "a sample value such as 64 or 12.5");
   group.value("--white", "N", "The sample value of white [the largest]", picture.white,
               parse_positive, "a sample value above 0, such as 4095");

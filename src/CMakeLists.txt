@@ -13,6 +13,7 @@ add_library(framelane_objects OBJECT
   format/packing.cpp
   format/pixel_format.cpp
   format/video_level.cpp
+  format/word_depth.cpp
   frame/access.cpp
   frame/buffer.cpp
   frame/copy.cpp
@@ -25,6 +26,12 @@ add_library(framelane_objects OBJECT
   frame/stream.cpp
   frame/timeline.cpp
   frame/wrapped_storage.cpp
+  develop/check/excerpt.cpp
+  develop/check/excerpt_queue.cpp
+  develop/check/findings.cpp
+  develop/check/pinned_block.cpp
+  develop/check/sample_check.cpp
+  develop/check/unused_options.cpp
   develop/cpu/develop.cpp
   develop/cpu/general/rows.cpp
   develop/cpu/plain/rows.cpp
@@ -44,7 +51,6 @@ add_library(framelane_objects OBJECT
   encode/level.cpp
   io/annex_b.cpp
   io/container.cpp
-  io/depth_check.cpp
   io/headerless_reader.cpp
   io/input_file.cpp
   io/live_source.cpp
@@ -56,7 +62,6 @@ add_library(framelane_objects OBJECT
   io/simulator.cpp
   io/sink.cpp
   io/source.cpp
-  io/word_depth.cpp
   io/write_behind.cpp
   io/y4m.cpp
   pipeline/frame_clock.cpp
@@ -103,6 +108,7 @@ if(FRAMELANE_HAS_CUDA)
     frame/cuda/kernel_chain.cpp
     frame/cuda/locate.cpp
     frame/cuda/runtime.cpp
+    develop/cuda/excerpt.cu
     develop/cuda/general/best.cu
     develop/cuda/general/develop.cu
     develop/cuda/general/measure.cu

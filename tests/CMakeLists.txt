@@ -15,6 +15,7 @@ add_executable(unit_tests
   develop/general_agreement_test.cpp
   develop/harness.cpp
   develop/known_values_test.cpp
+  develop/sample_check_test.cpp
   develop/sharing_test.cpp
   develop/stages_test.cpp
   encode/level_test.cpp
@@ -22,7 +23,6 @@ add_executable(unit_tests
   format/packing_test.cpp
   frame/ordering_test.cpp
   h264/cabac_test.cpp
-  io/depth_check_test.cpp
   io/live_source_test.cpp
   io/output_file_test.cpp
   io/source_test.cpp
@@ -43,12 +43,14 @@ add_subdirectory(stress)
 
 # These are a host program: they see the shared library, and bring a CUDA runtime of their own.
 add_executable(api_tests
+  api/auto_exposure_test.cpp
   api/boundary_test.cpp
   api/copy_test.cpp
   api/develop_options_test.cpp
   api/encoding_test.cpp
   api/live_test.cpp
   api/recorder_test.cpp
+  api/sample_checks_test.cpp
   api/wrap_test.cpp)
 target_link_libraries(api_tests PRIVATE framelane test_support)
 if(FRAMELANE_HAS_CUDA)

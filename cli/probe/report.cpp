@@ -7,7 +7,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
-#include "io/word_depth.hpp"
+#include "format/word_depth.hpp"
 
 namespace cli {
 namespace {

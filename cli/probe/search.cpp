@@ -6,8 +6,8 @@
 #include <set>
 
 #include "coding_cost.hpp"
+#include "format/word_depth.hpp"
 #include "frame_period.hpp"
-#include "io/word_depth.hpp"
 #include "row_extent.hpp"
 #include "row_period.hpp"
 

@@ -87,6 +87,8 @@ void bind_frames(nb::module_& module) {
       // Freeing GPU memory waits for the whole device.
       .def(
           "release", [](Frame& frame) { frame = Frame(nullptr); }, WithoutGil())
+      .def(
+          "wait", [](const Frame& frame) { frame.wait(); }, WithoutGil())
       .def("set_timestamp", [](const Frame& frame, int64_t time) { frame.set_stamp({time}); })
       .def(
           "read", [](const Frame& frame, StreamNumber on) { return frame.read(to_stream(on)); },

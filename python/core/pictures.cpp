@@ -54,10 +54,20 @@ Pictures of_frame(nb::object layout, nb::object array, const Frame& frame, int d
   return {.layout = std::move(layout), .array = std::move(array), .device = device, .frames{frame}};
 }
 
+Frame byte_at(uintptr_t address) {
+  return Frame::wrap({{1, 1}, "u8", Memory::automatic}, {{reinterpret_cast<void*>(address), 0}});
+}
+
 /// Pinned memory is served by the first GPU.
 int gpu_holding(uintptr_t address) {
-  const Plane byte{reinterpret_cast<void*>(address), 0};
-  return Frame::wrap({{1, 1}, "u8", Memory::automatic}, {byte}).spec().device;
+  return byte_at(address).spec().device;
+}
+
+/// For a stream of the GPU that holds `address`.
+void wait_for_stream(uintptr_t address, StreamNumber stream) {
+  const Frame marker = byte_at(address);
+  marker.modify(to_stream(stream)).end();
+  marker.wait();
 }
 
 }  // namespace
@@ -91,6 +101,7 @@ void bind_pictures(nb::module_& module) {
   module.def("of_result", of_result);
   module.def("of_frame", of_frame);
   module.def("gpu_holding", gpu_holding);
+  module.def("wait_for_stream", wait_for_stream, "address"_a, "stream"_a.none(), WithoutGil());
 }
 
 }  // namespace core

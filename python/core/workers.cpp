@@ -65,8 +65,8 @@ void develop_all(Held<Developer>& developer, const Pictures& source, const Pictu
   source.lend(device, stream);
   target.lend(device, stream);
   for (size_t i = 0; i < source.frames.size(); ++i) {
-    if (separately && options.automatic != 0) {
-      developer->set_options({});
+    if (separately) {  // Other flags make the measurements and the checks start afresh.
+      developer->set_options({.automatic = options.automatic ^ FL_AUTO_WB});
       developer->set_options(options);
     }
     developer->develop(source.frames[i], target.frames.at(i), to_stream(stream));
@@ -185,6 +185,8 @@ void bind_recorder(nb::module_& module) {
       .def("try_write", try_write, "developer"_a, "pictures"_a, "index"_a, "time"_a.none(),
            "stream"_a.none(), "limit"_a, WithoutGil())
       .def("request_key_frame", [](Self& self) { self->request_key_frame(); })
+      .def("set_develop_options",
+           [](Self& self, const DevelopOptions& options) { self->set_develop_options(options); })
       .def("set_bitrate", [](Self& self, int64_t bitrate) { self->set_bitrate(bitrate); })
       .def(
           "finish", [](Self& self) { self->finish(); }, WithoutGil())

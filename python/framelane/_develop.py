@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._core import Colour, DevelopOptions, Pictures
 from ._frame import Spares
-from ._layout import Layout, Numbers, geometry_of, layout_of
+from ._layout import Layout, Numbers, Size, geometry_of, layout_of
 from ._libraries import Library, library_of
-from ._options import Look, Matrix, Range, to_colour, to_options
+from ._notices import Notices
+from ._options import CPU, Look, Matrix, Range, to_colour, to_options, to_size
 from ._protocols import stream_number
 from ._reports import ArgumentError
 
@@ -56,6 +59,11 @@ def _may_overlap(one: Pictures, other: Pictures) -> bool:
     return first < apart + other_end and apart + other_first < end
 
 
+@functools.cache
+def _colour_of(matrix: Matrix | None, range: Range | None) -> Colour:
+    return to_colour("bt709" if matrix is None else matrix, "limited" if range is None else range)
+
+
 class _Engine:
     """A developer of the library's, and the frames for results that no array library can hold."""
 
@@ -64,25 +72,35 @@ class _Engine:
         self._core = _core.Developer(_NEUTRAL)
         self._separately = separately
         self._spares = functools.lru_cache(4)(Spares)
+        self._notices = Notices()
 
     def develop(
         self,
         raw: Any,
         format: str | None,
+        size: Size | None,
         to: str,
         out: Any,
         stream: Any,
-        colour: Colour,
+        matrix: Matrix | None,
+        range: Range | None,
         look: Look,
     ) -> Any:
+        colour = _colour_of(matrix, range)
         if stream is not None:
             stream = stream_number(stream)
         library = library_of(type(raw))
-        source = library.read(raw, format, colour, stream)
+        source = library.read(raw, format, colour, stream, size)
         given = source.layout
+        if given.ragged:
+            self._notices.padded_rows(given)
+        if matrix or range:
+            self._notices.check_colour(source, to, out, matrix, range)
         options = to_options(look, given.format, given.tags) if look or given.tags else _NEUTRAL
         if out is None:
             target = self._new_result(library, source, to, colour, options)
+            if stream and source.device == CPU:
+                self._notices.unused_stream()
             self._core.develop_all(source, target, options, self._separately, stream)
             return target.array
 
@@ -91,8 +109,10 @@ class _Engine:
         if not target.writable:
             raise ArgumentError("out is read-only, or requires a gradient")
         _require_fit(given, target.layout, options)
+        if stream and source.device == target.device == CPU:
+            self._notices.unused_stream()
         if _may_overlap(source, target):
-            source = library.read(library.compact(source), format, colour, stream)
+            source = library.read(library.compact(source), format, colour, stream, size)
         if target.layout.placement is None and target.address:
             compact = theirs.borrow(theirs.compact(target), to, colour, stream)
             self._core.develop_all(source, compact, options, self._separately, stream)
@@ -117,21 +137,27 @@ class _Engine:
 
 class _ThisThread(threading.local):
     def __init__(self) -> None:
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
         self.engine = _Engine(separately=True)
 
 
 _this_thread = _ThisThread()
+# A developer that ends tells what a GPU has just shown it, so it must end while the log works.
+atexit.register(_this_thread.start_afresh)
 
 
 def develop(
     raw: Any,
     format: str | None = None,
     *,
+    size: Sequence[int] | None = None,
     to: str = "rgb",
     out: Any = None,
     stream: Any = None,
-    matrix: Matrix = "bt709",
-    range: Range = "limited",
+    matrix: Matrix | None = None,
+    range: Range | None = None,
     **look: Unpack[Look],
 ) -> Any:
     """Develops a picture, or a batch of them, in one pass and where it is.
@@ -142,13 +168,15 @@ def develop(
     Args:
         raw: an array of any library that has DLPack or __cuda_array_interface__, or a Frame.
         format: that of `raw`, such as "BayerBG8", "SRGGB12P" or "nv12". RGB needs none.
+        size: the width and height of `raw`, if its rows are padded or are given as bytes.
         to: that of the result, such as "bgr", "rgb_planar_f16" or "nv12".
         out: an array to fill and return. With "rgb" or "bgr", its shape and type choose the layout.
         stream: another CUDA stream to work on.
-        matrix, range: of YCbCr arrays.
+        matrix, range: of YCbCr arrays, by default "bt709" and "limited". A Frame has its own.
         look: see Look. What is automatic is measured in each picture by itself.
     """
-    return _this_thread.engine.develop(raw, format, to, out, stream, to_colour(matrix, range), look)
+    sides = None if size is None else to_size(size)
+    return _this_thread.engine.develop(raw, format, sides, to, out, stream, matrix, range, look)
 
 
 class Developer:
@@ -158,19 +186,30 @@ class Developer:
         self,
         format: str | None = None,
         *,
+        size: Sequence[int] | None = None,
         to: str = "rgb",
-        matrix: Matrix = "bt709",
-        range: Range = "limited",
+        matrix: Matrix | None = None,
+        range: Range | None = None,
         **look: Unpack[Look],
     ) -> None:
         for name in filter(None, (format, to)):
             _core.format_info(name)
         self._format, self._to, self._look = format, to, look
-        self._colour = to_colour(matrix, range)
+        self._size = None if size is None else to_size(size)
+        self._matrix, self._range = matrix, range
+        _colour_of(matrix, range)
         self._engine = _Engine(separately=False)
         to_options(look)
 
     def __call__(self, raw: Any, *, out: Any = None, stream: Any = None) -> Any:
         return self._engine.develop(
-            raw, self._format, self._to, out, stream, self._colour, self._look
+            raw,
+            self._format,
+            self._size,
+            self._to,
+            out,
+            stream,
+            self._matrix,
+            self._range,
+            self._look,
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import itertools
 import sys
+import weakref
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -27,6 +28,16 @@ from ._reports import ArgumentError, TimeLimitError
 _UNORDERED = -1
 
 
+class _Export:
+    """Lives as long as another library's array of a frame, and keeps what that needs."""
+
+    __slots__ = ("__weakref__", "address", "frame", "stream", "stream_owner")
+
+    def __init__(self, frame: Frame, address: int, stream: int | None) -> None:
+        self.frame, self.address, self.stream = frame, address, stream
+        self.stream_owner = frame._stream_owner(stream)
+
+
 class Frame:
     """A picture on the host or a GPU. Take it with `from_dlpack` or `numpy.asarray`.
 
@@ -34,7 +45,7 @@ class Frame:
     gone, and the GPU has run what was queued on each array's stream.
     """
 
-    __slots__ = ("__weakref__", "_give_back", "_handle", "_spec", "_tags")
+    __slots__ = ("__weakref__", "_exports", "_give_back", "_handle", "_spec", "_tags")
 
     def __init__(self, handle: _core.Frame, give_back: Callable[[], object] | None = None) -> None:
         """Frames come from a Source, or from developing."""
@@ -42,6 +53,7 @@ class Frame:
         self._handle = handle
         self._spec = handle.spec
         self._tags: Tags = ()
+        self._exports: list[weakref.ref[_Export]] = []  # Those on a GPU.
 
     def __del__(self) -> None:
         if hasattr(self, "_spec"):
@@ -156,16 +168,31 @@ class Frame:
         access = self._handle.read(stream)
         shape, strides, _ = self._geometry(access)
         item = self.dtype.itemsize
+        export = _Export(self, access.address, stream)
+        if stream is not None:
+            self._exports = [*(ref for ref in self._exports if ref()), weakref.ref(export)]
         return _core.export(
             access,
             shape,
             [step // item for step in strides or ()],
             (DLPACK_KINDS[self.dtype.kind], 8 * item),
             self.__dlpack_device__(),
-            (self, self._stream_owner(stream)),
+            export,
             versioned,
             copied,
         )
+
+    def _await_exports(self) -> None:
+        """Its arrays count as reads, but their owners may have queued writes to them."""
+        if not self._exports:
+            return
+        _core.run_errands()
+        living = [export for ref in self._exports if (export := ref())]
+        for export in living:
+            _core.wait_for_stream(export.address, export.stream)
+        if not living:  # Each has marked the end of its work on the frame.
+            self._handle.wait()
+            self._exports = []
 
     def _stream_owner(self, stream: int | None) -> object:
         """The deleter records an event on the stream, which CuPy would destroy when it likes."""
@@ -182,6 +209,7 @@ class Frame:
 
     def _copied(self, device: int) -> Frame:
         copy = Spares(self.format, *self.size, self._spec.colour, device).take()
+        self._await_exports()
         _core.copy(self._handle, copy._handle, None)
         copy._tags = self._tags
         return copy

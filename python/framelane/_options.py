@@ -34,7 +34,7 @@ class Look(TypedDict, total=False):
 
     auto: measures the levels and white balance that no option or tag gives, and applies sRGB gamma
         unless the input is YCbCr or RGB of bytes or floats.
-    black, white: levels, in the input's sample values.
+    black, white: levels, in the input's sample values. Floats may have any, such as -1 and 1.
     wb: gains of red, green and blue, or "auto".
     ccm: a 3x3 colour matrix.
     crop: x, y, width and height.
@@ -129,6 +129,26 @@ def _make_options(
         if "gamma" not in look and format is not None and _is_linear(format):
             options.gamma = _core.Gamma.srgb
     return options
+
+
+def to_rearranging_options(options: _core.DevelopOptions, format: str) -> _core.DevelopOptions:
+    """For moving RGB between layouts on its way to a developer that has `options`."""
+    info = _core.format_info(format)
+    moving = _core.DevelopOptions()
+    if info.floating:  # They are clipped at the levels, and then scaled back.
+        black, white = min(options.black, 0), max(options.white, 1)
+        moving.black, moving.white = black, white
+        moving.mean, moving.scale = [black / (black - white)] * 3, [white - black] * 3
+    elif info.sample_bits == 16:  # Whether the picture is too dark is for that developer to say.
+        moving.white = 65535
+    return moving
+
+
+def to_lent_options(options: _core.DevelopOptions) -> _core.DevelopOptions:
+    """What a recorder still needs of `options` for frames that have been developed with them."""
+    left = _core.DevelopOptions()
+    left.crop, left.gamma = options.crop, options.gamma
+    return left
 
 
 def _set_numbers(options: _core.DevelopOptions, name: str, value: Any) -> None:

@@ -19,6 +19,7 @@ from ._core import Pictures
 from ._frame import Frame, Spares
 from ._layout import interchangeable
 from ._libraries import library_of
+from ._notices import Notices
 from ._options import (
     CPU,
     WAIT_SLICE,
@@ -31,8 +32,10 @@ from ._options import (
     expect,
     to_colour,
     to_device,
+    to_lent_options,
     to_options,
     to_path,
+    to_rearranging_options,
     to_size,
 )
 from ._protocols import stream_number
@@ -90,7 +93,8 @@ class _Recording:
         self.core = core
         self.spec = spec
         self._developer = _core.Developer(options)
-        self._rearranger = _core.Developer(_core.DevelopOptions())
+        self._rearranger = _core.Developer(to_rearranging_options(options, spec.format))
+        self._options, self._lending = options, False
         self._live = live
         self._device = to_device(RecorderStats(*core.stats).device)
         self._is_ycbcr = _core.format_info(spec.format).subsampled
@@ -126,7 +130,11 @@ class _Recording:
         pictures.lend(gpu, stream)
         try:
             # A live recorder may drop a frame, so it cannot wait for one of the encoder's.
-            if gpu == CPU or self._live:
+            lending = gpu != CPU and not self._live
+            if lending != self._lending:
+                options, self._lending = self._options, lending
+                self.core.set_develop_options(to_lent_options(options) if lending else options)
+            if not lending:
                 self._write_copies(pictures, times, stream)
                 return
             try_write = self.core.try_write
@@ -169,7 +177,7 @@ class Recorder:
         Args:
             path: its extension picks the container, unless `container` names one.
             format: that of the arrays, such as "BayerBG8", "bgr" or "nv12". RGB needs none.
-            size: their width and height.
+            size: their width and height. Their rows may then be padded, or be given as bytes.
             encoder: "auto", "nvenc", "v4l2", "v4l2:DEVICE", "cuda" or "software".
             qp, bitrate: a constant quantiser, or bits a second. The default is constant quality.
             gop: the most frames from one key frame to the next.
@@ -214,8 +222,10 @@ class Recorder:
         self._recording: _Recording | None = None
         self._closed = False
         self._last_stats = RecorderStats()
-        if size is not None and format is not None:
-            self._open(format, to_size(size), self._colour, CPU)
+        self._notices = Notices()
+        self._size = None if size is None else to_size(size)
+        if self._size is not None and format is not None:
+            self._open(format, self._size, self._colour, CPU)
 
     def _open(
         self, format: str, size: tuple[int, int], colour: _core.Colour, device: int, tags: Tags = ()
@@ -248,7 +258,12 @@ class Recorder:
             stream: another CUDA stream to read the array on.
         """
         number = None if stream is None else stream_number(stream)
-        given = library_of(type(pictures)).read(pictures, self._format, self._colour, number)
+        library = library_of(type(pictures))
+        given = library.read(pictures, self._format, self._colour, number, self._size)
+        if given.layout.ragged:
+            self._notices.padded_rows(given.layout)
+        if number and given.device == CPU:
+            self._notices.unused_stream()
         times = _times(timestamp, given.layout.count)
         with self._turn:
             recording = self._recording_for(given)

@@ -1,6 +1,7 @@
 #include "develop/developer.hpp"
 
 #include "base/error.hpp"
+#include "develop/check/sample_check.hpp"
 #include "develop/cpu/develop.hpp"
 #include "develop/cuda/develop.hpp"
 #include "develop/meter.hpp"
@@ -19,7 +20,7 @@ std::optional<Place> staging_place(Place place, Gpu* gpu) {
 
 }  // namespace
 
-Developer::Developer(DevelopOptions options) {
+Developer::Developer(DevelopOptions options) : sample_check_(std::make_shared<SampleCheck>()) {
   set_options(options);
 }
 
@@ -30,13 +31,22 @@ Developer::Developer(DevelopOptions options, Gpu* gpu) : Developer(options) {
 void Developer::set_options(const DevelopOptions& options) {
   validate(options);
   const std::lock_guard lock(options_mutex_);
-  if (options.look.automatic != options_.look.automatic) start_afresh_ = true;
+  if (options.look.automatic != options_.look.automatic) {
+    start_afresh_ = true;
+    sample_check_->start_afresh();
+  }
   options_ = options;
 }
 
 DevelopOptions Developer::options() const {
   const std::lock_guard lock(options_mutex_);
   return options_;
+}
+
+void Developer::conclude() noexcept try {
+  sample_check_->conclude();
+} catch (const std::bad_alloc&) {
+  // Like any message that finds no memory, it is lost.
 }
 
 void Developer::prepare(const ImageSpec& source, Place source_place, const ImageSpec& target,
@@ -46,6 +56,8 @@ void Developer::prepare(const ImageSpec& source, Place source_place, const Image
   Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source_place, target_place));
   if (const auto place = staging_place(source_place, gpu)) sources_.prepare(source, *place);
   if (const auto place = staging_place(target_place, gpu)) targets_.prepare(target, *place);
+  sample_check_->prepare(*source.format, gpu);
+  report_unused_colour(source, target);
   const std::lock_guard lock(history_mutex_);
   prepare_meter(source, gpu);
 }
@@ -62,13 +74,16 @@ void Developer::prepare_meter(const ImageSpec& source, Gpu* gpu) {
 void Developer::develop(const Frame& source, const Frame& target, StreamChoice stream) {
   const DevelopOptions now = options();
   validate_develop(source.spec(), target.spec(), now.look);
-  if (Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source.place(), target.place()))) {
+  Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source.place(), target.place()));
+  unused_options_.examine(*source.spec().format, *target.spec().format, now, gpu != nullptr);
+  if (gpu) {
     const WorkStream work(*gpu, stream);
     develop_on(work.get(), source, target, now, stream);
     work.finish();
   } else {
     develop_on(Stream{}, source, target, now, stream);
   }
+  sample_check_->report(gpu && stream == on_host);
 }
 
 void Developer::develop_on(Stream work, const Frame& source, const Frame& target,
@@ -91,6 +106,7 @@ void Developer::run(const Frame& source, const Frame& target, const DevelopOptio
                     Stream stream) {
   Transfer transfer(source, target, stream);
   DevelopJob job{transfer.source(), transfer.target(), options.demosaic, options.look};
+  sample_check_->examine(job.source, job.look, stream);
 
   // Each frame's measurement builds on the last, so the meter's access puts them in order.
   std::unique_lock history_lock(history_mutex_, std::defer_lock);

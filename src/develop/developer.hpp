@@ -2,25 +2,31 @@
 
 #include <atomic>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 
 #include "base/thread_pool.hpp"
+#include "develop/check/unused_options.hpp"
 #include "develop/job.hpp"
 #include "frame/frame.hpp"
 
 namespace fl {
 
+class SampleCheck;
+
 /// With this many frames in flight, on as many streams, upload, kernel and download all overlap.
 inline constexpr int overlapped_frames = 3;
 
-/// Develops frames wherever they live, moving them to where the work runs and back.
+/// Develops frames wherever they live, moving them to where the work runs and back. Every frame
+/// of every front end passes here, so this is where samples and options are checked.
 class Developer : Immovable {
  public:
   /// Works where the frames are.
   explicit Developer(DevelopOptions options);
   /// Works on `gpu`, or on the CPU if that is null.
   Developer(DevelopOptions options, Gpu* gpu);
+  ~Developer() { conclude(); }
 
   /// Allocates now what frames like these will need.
   void prepare(const ImageSpec& source, Place source_place, const ImageSpec& target,
@@ -32,6 +38,10 @@ class Developer : Immovable {
   /// waits.
   void set_options(const DevelopOptions& options);
   DevelopOptions options() const;
+
+  /// After the last frame: logs what is still untold of those that have been developed. It does
+  /// not wait for a GPU.
+  void conclude() noexcept;
 
  private:
   /// Stand-ins for frames that are not where the work runs. They are used in turn, and their
@@ -72,6 +82,8 @@ class Developer : Immovable {
   std::mutex history_mutex_;
   std::optional<History> history_;
   std::atomic<bool> start_afresh_ = false;
+  std::shared_ptr<SampleCheck> sample_check_;  ///< It may outlive us, to await a GPU.
+  UnusedOptions unused_options_;
 };
 
 }  // namespace fl

@@ -25,7 +25,13 @@ void require_within(std::span<const float> values, float least, float most, cons
 
 void validate_levels(const Look& look, const PixelFormat& format) {
   const float white = look.white > 0 ? look.white : full_scale(format);
-  if (white > full_scale(format)) {
+  // Floats have no range of their own, so the levels can say any.
+  const bool floating = format.sample_kind == SampleKind::floating;
+  if (look.black < 0 && !floating) {
+    fail(Fault::argument, "a black level of {} is below 0, the smallest sample of {}", look.black,
+         format.name);
+  }
+  if (white > full_scale(format) && !floating) {
     fail(Fault::argument, "the white level {} is above {}, the largest sample of {}", white,
          full_scale(format), format.name);
   }
@@ -55,7 +61,7 @@ void validate(const DevelopOptions& options) {
   constexpr float largest_sample = 65535;
   constexpr float largest_factor = 1024;
   constexpr float huge = 1e30F;
-  require_within({&look.black, 1}, 0, largest_sample, "a black level");
+  require_within({&look.black, 1}, -largest_sample, largest_sample, "a black level");
   require_within({&look.white, 1}, 0, largest_sample, "a white level");
   require_within(look.gains, 1 / largest_factor, largest_factor, "a white balance gain");
   require_within(look.colour_matrix, -largest_factor, largest_factor, "a colour matrix entry");

@@ -7,6 +7,8 @@ namespace fl {
 namespace {
 
 struct OneThread {
+  static constexpr bool scans_on_demand = true;
+
   template <class Work>
   void each(int count, Work work) const {
     for (int i = 0; i < count; ++i) work(i);
@@ -33,6 +35,7 @@ struct OneThread {
   }
 
   void increment(int& counter) const { ++counter; }
+  void raise(float& peak, float value) const { peak = std::max(peak, value); }
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "develop/picture.hpp"
+#include "develop/peaks.hpp"
 
 /// Automatic levels and white balance. They are measured on a grid of points by code that is
 /// written once. A GPU runs all of it, so the host never waits for a result.
@@ -16,7 +16,12 @@ struct Meter {
   Levels levels;
   Balance balance;
   bool blank;  ///< They were all flat, as when a camera starts, so the next one sets the levels.
-  std::array<Rgb, columns * rows> points;  ///< The latest frame's, over the stated white level.
+  bool wants_peaks;  ///< The latest frame's result depended on `peaks`, so the next one scans.
+  bool scanned;      ///< The latest frame brought `peaks` up to date.
+  int turn;          ///< Which bands of `peaks` the next frame scans.
+  float unlit;       ///< How far the latest frame's ground was dark and empty, from 0 to 1.
+  std::array<Rgb, columns * rows> points;    ///< The latest frame's, as shares of the stated range.
+  std::array<Peaks, PeakScan::bands> peaks;  ///< In sample values.
 };
 
 /// A GPU's exact division has a branch, which keeps it from working on several at once.
@@ -47,6 +52,13 @@ struct Histogram {
     return squared(1 - search(count, [&](int n) { return in_lowest(size) - in_lowest(size - n); }));
   }
 
+  /// How many of those counted are above a value.
+  FL_HOST_DEVICE float count_above(float value) const {
+    const float place = std::sqrt(saturate(value)) * size;
+    const int n = std::min(static_cast<int>(place), size - 1);
+    return in_lowest(size) - in_lowest(n) - (place - n) * (in_lowest(n + 1) - in_lowest(n));
+  }
+
  private:
   FL_HOST_DEVICE static float squared(float value) { return value * value; }
   FL_HOST_DEVICE int in_lowest(int n) const { return n > 0 ? bins[n - 1] : 0; }
@@ -63,12 +75,13 @@ struct Histogram {
 /// Measures one frame, and moves the meter towards what it shows.
 ///
 /// A `Team` is one thread or a block of them. It has each(count, f), sum(count, f), once(f) and
-/// accumulate(bins), which end when all its threads have, and increment(counter).
+/// accumulate(bins), which end when all its threads have, and increment(counter) and raise(peak,
+/// value). Its `scans_on_demand` is false if the bands have been scanned before settle().
 class Metering {
  public:
   static constexpr int count = Meter::columns * Meter::rows;
 
-  /// Shared by the team. Values are shares of the stated white level.
+  /// Shared by the team. Values are shares of the stated range.
   struct Workspace {
     std::array<Rgb, count> points;
     Histogram weakest;    ///< Of each point's channels.
@@ -76,13 +89,23 @@ class Metering {
     Histogram balanced;   ///< The strongest after black level and gains, over `most_gain`.
     Levels levels;
     float peak;
+    float range;          ///< From black to white, after the gains.
+    float ground_top;     ///< A subject that fills less than a tenth of the picture is above it.
+    float ground_spread;  ///< What the middle four fifths of the points span.
+    float emptiness;      ///< How far the picture is a featureless ground, from 0 to 1.
+    Peaks peaks;          ///< Of every pixel, if `has_peaks`.
+    bool wants_peaks;
+    bool has_peaks;
     bool fresh;
   };
 
   explicit Metering(const DevelopJob& job)
       : source_(job.source),
         area_(area_of(job.source.spec, job.look)),
+        scan_(source_, area_),
         stated_(stated_levels(job)),
+        origin_(std::min(stated_.black, 0.0F)),
+        span_(stated_.white - origin_),
         automatic_(job.look.automatic),
         meter_(job.meter),
         is_new_(job.meter_is_new) {}
@@ -100,20 +123,34 @@ class Metering {
     const Rgb point =
         source_.at(area_.origin.x + (2 * (i % columns) + 1) * area_.size.width / (2 * columns),
                    area_.origin.y + (2 * (i / columns) + 1) * area_.size.height / (2 * rows));
-    for (int c = 0; c < 3; ++c) meter_->points[i][c] = saturate(point[c] / stated_.white);
+    for (int c = 0; c < 3; ++c) meter_->points[i][c] = saturate(share_of(point[c]));
   }
+
+  /// Whether this frame scans that band. All are, unless the frame before has left them current.
+  FL_HOST_DEVICE bool scans(int band) const {
+    return may_scan() && (is_new_ || !meter_->scanned || band % turns == meter_->turn);
+  }
+  FL_HOST_DEVICE Peaks scan(int band, int share = 0, int shares = 1) const {
+    return scan_.of(source_, band, share, shares);
+  }
+  FL_HOST_DEVICE void store(int band, const Peaks& peaks) const { meter_->peaks[band] = peaks; }
 
   /// The second half.
   template <class Team>
   FL_HOST_DEVICE void settle(const Team& team, Workspace& work) const {
     tally(team, work);
+    team.once([&] { judge_ground(work); });
+    if (work.emptiness > 0) find_peaks(team, work);
     team.once([&] { settle_black(work); });
     if (automatic_.gains) settle_gains(team, work);
     if (automatic_.white) settle_white(team, work);
     team.once([&] {
       Levels levels = work.levels;
-      levels.black *= stated_.white;
-      levels.white *= stated_.white;
+      levels.black = origin_ + levels.black * span_;
+      levels.white = origin_ + levels.white * span_;
+      meter_->scanned = Team::scans_on_demand ? work.has_peaks : may_scan();
+      meter_->wants_peaks = work.wants_peaks;
+      meter_->turn = is_new_ ? 0 : (meter_->turn + 1) % turns;
       meter_->levels = levels;
       meter_->balance = Balance::of(levels);
     });
@@ -124,6 +161,10 @@ class Metering {
   static constexpr float pace = 1.0F / 32;
   static constexpr float most_gain = 8;
   static constexpr float most_exposure = 16;
+  /// Every row is scanned once in this many frames.
+  static constexpr int turns = 8;
+  /// From here up, a sample is taken to have been clipped by the sensor.
+  static constexpr float saturation = 0.99F;
 
   // Each side takes the form that is one instruction there.
 #ifdef __CUDA_ARCH__
@@ -141,6 +182,20 @@ class Metering {
     return std::max(std::max(v[0], v[1]), v[2]);
   }
 #endif
+
+  /// A GPU scans before it knows the points, so the frame before decides.
+  FL_HOST_DEVICE bool may_scan() const {
+    return automatic_.white && (is_new_ || meter_->wants_peaks);
+  }
+
+  FL_HOST_DEVICE float share_of(float sample) const {
+    return quotient(sample - origin_, span_);
+  }
+
+  /// 1 up to half of `limit`, and 0 from there.
+  FL_HOST_DEVICE static float below(float value, float limit) {
+    return saturate(2 - value * (2 / limit));
+  }
 
   /// `trust` runs from 0, which keeps the value so far, to 1.
   FL_HOST_DEVICE static float follow(const Workspace& work, float so_far, float measured,
@@ -167,6 +222,36 @@ class Metering {
     team.accumulate(work.strongest.bins);
   }
 
+  /// A ground that even the most exposure would not make a picture of is not what is being filmed.
+  FL_HOST_DEVICE void judge_ground(Workspace& work) const {
+    work.peak = work.strongest.below_highest(1);
+    work.ground_top = work.strongest.below_highest(0.1F * count);
+    work.ground_spread = work.ground_top - work.strongest.above_lowest(0.1F * count);
+    work.emptiness = automatic_.white ? below(work.ground_spread, 1.0F / 12) : 0;
+    work.peaks = {};
+    work.wants_peaks = work.has_peaks = false;
+  }
+
+  /// The host reads every pixel only when that can change the result.
+  template <class Team>
+  FL_HOST_DEVICE void find_peaks(const Team& team, Workspace& work) const {
+    team.each(PeakScan::bands, [&](int band) {
+      if (!may_scan()) return;
+      if constexpr (Team::scans_on_demand) {
+        if (scans(band)) store(band, scan(band));
+      }
+      const Peaks& peaks = meter_->peaks[band];
+      for (int c = 0; c < 3; ++c) {
+        team.raise(work.peaks.highest[c], saturate(share_of(peaks.highest[c])));
+        team.raise(work.peaks.paired[c], saturate(share_of(peaks.paired[c])));
+      }
+    });
+    team.once([&] {
+      work.wants_peaks = true;
+      work.has_peaks = may_scan();
+    });
+  }
+
   /// The darkest points show the sensor's pedestal, if they are low enough to be one, and dark in
   /// every channel compared with the rest of the scene.
   FL_HOST_DEVICE void settle_black(Workspace& work) const {
@@ -175,19 +260,20 @@ class Metering {
     constexpr float darkest = 0.004F * count;
     Levels& levels = work.levels;
     work.fresh = is_new_ || meter_->blank;
-    meter_->blank =
-        work.fresh &&
-        work.strongest.below_highest(darkest) - work.strongest.above_lowest(darkest) < flat;
+    // The noise reaches further among all the pixels than among the points.
+    const float subject = work.emptiness * most(work.peaks.paired);
+    const float ground = work.strongest.above_lowest(darkest);
+    meter_->blank = work.fresh && work.strongest.below_highest(darkest) - ground < flat &&
+                    subject - ground < 2 * flat;
     levels = work.fresh ? stated_ : meter_->levels;
-    levels.black = (automatic_.black ? levels.black : stated_.black) / stated_.white;
-    levels.white = automatic_.white ? levels.white / stated_.white : 1;
+    levels.black = share_of(automatic_.black ? levels.black : stated_.black);
+    levels.white = automatic_.white ? share_of(levels.white) : 1;
     if (!automatic_.gains) levels.gains = stated_.gains;
-    work.peak = work.strongest.below_highest(1);
     if (!automatic_.black) return;
 
     const float floor = work.weakest.above_lowest(darkest);
-    const float tint = work.strongest.above_lowest(darkest) - floor;
-    const float contrast = work.strongest.below_highest(darkest) - floor;
+    const float tint = ground - floor;
+    const float contrast = std::max(work.strongest.below_highest(darkest), subject) - floor;
     const float trust = saturate(2 - floor / highest_pedestal) *
                         saturate(2 - 8 * (tint + 0.002F) / (contrast + 0.002F));
     levels.black = follow(work, levels.black, floor, trust);
@@ -226,36 +312,85 @@ class Metering {
     });
   }
 
-  /// Clips a hundredth of the points, or up to a twentieth if the mean would be under mid-grey, but
-  /// keeps the mean at most half-way up. White is not above a peak that may be the sensor's limit,
-  /// so one that saturates early still clips white.
+  /// Clips no more than small highlights of what the sensor kept, and keeps the mean at most
+  /// half-way up.
   template <class Team>
   FL_HOST_DEVICE void settle_white(const Team& team, Workspace& work) const {
-    constexpr float mid_grey = 0.18F;
-    constexpr float lowest_saturation = 0.8F;
-    Levels& levels = work.levels;
+    const Levels& levels = work.levels;
     const Rgb sum = team.sum(count, [&](int i) {
       const Rgb point = balanced(work.points[i], levels.black, levels.gains);
-      team.increment(work.balanced.bin_of(most(point) / most_gain));
+      // What the sensor has clipped is white at any exposure.
+      const bool kept = most(work.points[i]) < saturation;
+      team.increment(work.balanced.bin_of(kept ? most(point) / most_gain : 0));
       return point;
     });
     team.accumulate(work.balanced.bins);
-    team.once([&] {
-      const float mean = (sum[0] + 2 * sum[1] + sum[2]) / (4 * count);
-      float range =
-          std::max(mean / mid_grey, most_gain * work.balanced.below_highest(0.05F * count));
-      range = std::min(range, most_gain * work.balanced.below_highest(0.01F * count));
-      range = std::max(std::min(range, work.peak - levels.black), 2 * mean);
-      const float ceiling = work.peak > lowest_saturation ? work.peak : 1;
-      const float narrowest = levels.black + (1 - levels.black) / most_exposure;
-      const float white = follow(work, levels.white, std::min(levels.black + range, ceiling));
-      levels.white = std::max(white, narrowest);
-    });
+    team.once([&] { work.range = range_of_points(work); });
+    const bool beyond_peak = work.range > work.peak - levels.black;
+    const bool plainly_clipped = work.weakest.count_above(saturation) >= 1;
+    if (work.emptiness == 0 && beyond_peak && !plainly_clipped) find_peaks(team, work);
+    team.once([&] { move_white(work, (sum[0] + 2 * sum[1] + sum[2]) / (4 * count)); });
+  }
+
+  /// Clips a hundredth of the lit points, and fewer if those are far brighter than the rest.
+  FL_HOST_DEVICE static float range_of_points(const Workspace& work) {
+    const Histogram& points = work.balanced;
+    const float floor = points.above_lowest(0.1F * count);
+    const float lit = points.count_above(floor + (points.below_highest(0.01F * count) - floor) / 8);
+    const float scene = points.below_highest(std::max(0.01F * lit, 1.0F));
+    const float subject = std::max(points.below_highest(0.0015F * count), scene);
+    return most_gain * (scene + (subject - scene) * saturate(quotient(subject, scene + 1e-9F) - 2));
+  }
+
+  /// Whether white must stay at the sensor's peak. With a higher one, the gains would tint what
+  /// the sensor has clipped. One that saturates early shows it by the same peak in every channel.
+  FL_HOST_DEVICE static bool sensor_may_clip(const Workspace& work) {
+    const Rgb& peaks = work.peaks.paired;
+    const Rgb& gains = work.levels.gains;
+    bool clips = !work.has_peaks || least(peaks) > 0.97F * most(peaks);
+    for (int c = 0; c < 3; ++c) clips = clips || (gains[c] == least(gains) && peaks[c] > 0.9F);
+    return clips;
+  }
+
+  FL_HOST_DEVICE void move_white(Workspace& work, float mean) const {
+    constexpr float lowest_saturation = 0.8F;
+    Levels& levels = work.levels;
+    const float black = levels.black;
+    float peak = work.peak;
+    float subject = work.range;
+    for (int c = 0; c < 3; ++c) {
+      // The middle of a small spot is above its neighbours, but not as far as a hot pixel is.
+      const float top = std::min(work.peaks.highest[c] - black, 2 * (work.peaks.paired[c] - black));
+      peak = std::max(peak, black + top);
+      subject = std::max(subject, top * levels.gains[c]);
+    }
+    // On an empty ground the brightest thing is the subject, however small. If the sensor has
+    // clipped it, it is more likely a lamp in a dim scene.
+    const bool lamp = most(work.peaks.paired) >= saturation;
+    const float emptiness = lamp ? below(work.ground_spread, 1.0F / 32) : work.emptiness;
+    float range = work.range + (subject - work.range) * emptiness;
+    float ceiling = peak > lowest_saturation ? peak : 1;
+    if (sensor_may_clip(work)) {
+      range = std::min(range, peak - black);
+    } else {
+      ceiling = std::max(ceiling, black + range);
+    }
+    const float measured = std::min(black + std::max(range, 2 * mean), ceiling);
+
+    // A subject that appears on a dark ground would stay white for as long as following takes.
+    const float unlit = emptiness * below(work.ground_top - black, 1.0F / 6);
+    const float at_once = 0.97F * (work.fresh ? 0 : std::max(unlit, meter_->unlit));
+    meter_->unlit = unlit;
+    const float least_range = std::max((1 - black) / most_exposure, at_once * (measured - black));
+    levels.white = std::max(follow(work, levels.white, measured), black + least_range);
   }
 
   Picture source_;
   Rectangle area_;
+  PeakScan scan_;
   Levels stated_;
+  float origin_;  ///< Of the stated range: 0, unless floats have a black level below that.
+  float span_;
   Automatic automatic_;
   Meter* meter_;
   bool is_new_;

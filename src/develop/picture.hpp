@@ -59,7 +59,9 @@ struct Picture {
 
   /// In sample values. A mosaic gives the colours of the 2x2 cell that the pixel is in.
   FL_HOST_DEVICE Rgb at(int x, int y) const {
-    if (family == Family::bayer) return cell_at(x, y);
+    if (family == Family::bayer) {
+      return cell_at(x, y, [this](int column, int row) { return raw_at(column, row); });
+    }
     if (family == Family::mono) {
       const float grey = raw_at(x, y);
       return {grey, grey, grey};
@@ -77,6 +79,15 @@ struct Picture {
     return rgb;
   }
 
+  /// The colours of a mosaic's cell, whose samples `raw(x, y)` reads.
+  template <class Raw>
+  FL_HOST_DEVICE Rgb cell_at(int x, int y, Raw raw) const {
+    const int red_x = std::min(x & ~1, (size.width & ~1) - 2) + pattern.red_x;
+    const int red_y = std::min(y & ~1, (size.height & ~1) - 2) + pattern.red_y;
+    return {raw(red_x, red_y), (raw(red_x ^ 1, red_y) + raw(red_x, red_y ^ 1)) / 2,
+            raw(red_x ^ 1, red_y ^ 1)};
+  }
+
   /// The other chroma sample that pixel `index` of a side takes a share of, and that share.
   struct Neighbour {
     int index;
@@ -91,13 +102,6 @@ struct Picture {
  private:
   FL_HOST_DEVICE float raw_at(int x, int y) const {
     return static_cast<float>(read_sample(samples, components[0].plane.row(y), x));
-  }
-
-  FL_HOST_DEVICE Rgb cell_at(int x, int y) const {
-    const int red_x = std::min(x & ~1, (size.width & ~1) - 2) + pattern.red_x;
-    const int red_y = std::min(y & ~1, (size.height & ~1) - 2) + pattern.red_y;
-    return {raw_at(red_x, red_y), (raw_at(red_x ^ 1, red_y) + raw_at(red_x, red_y ^ 1)) / 2,
-            raw_at(red_x ^ 1, red_y ^ 1)};
   }
 
   FL_HOST_DEVICE float chroma_at(int c, int x, int y) const {

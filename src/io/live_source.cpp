@@ -8,7 +8,6 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "frame/access.hpp"
-#include "io/depth_check.hpp"
 
 namespace fl {
 namespace {
@@ -120,7 +119,6 @@ class LiveSource final : public Source {
     if (!capture.frame) return std::nullopt;
 
     Frame frame = capture.frame->relabelled(info_.spec.colour);
-    if (camera_->can_return()) depth_check_.examine(Access(frame, Mode::read).image());
     const int64_t timestamp = clock_.to_host(frame.stamp().timestamp, now, period_);
     frame.set_stamp({timestamp, sequence_ - 1, {info_.rate.fps()}});
     return frame;
@@ -196,7 +194,6 @@ class LiveSource final : public Source {
   SourceInfo info_;
   Clock::duration period_;
   ClockBridge clock_;
-  DepthCheck depth_check_;  ///< A replay has had its own.
   int64_t sequence_ = 0;
   std::optional<Clock::time_point> last_sign_;  ///< Of life.
   int64_t absent_ = 0;                          ///< The frames reckoned as missed since then.

@@ -24,8 +24,7 @@ ReaderSource::ReaderSource(std::unique_ptr<Reader> reader, const SourceOptions& 
       info_(apply(options, reader_->info())),
       limit_(info_.frames.value_or(INT64_MAX)),
       pool_(info_.spec, info_.place, reader_->layout(),
-            static_cast<int>(std::min<int64_t>(options.buffers, limit_))),
-      depth_check_(info_.look.white) {
+            static_cast<int>(std::min<int64_t>(options.buffers, limit_))) {
   reader_->announce();
 }
 
@@ -37,7 +36,6 @@ std::optional<Frame> ReaderSource::read(Deadline deadline) {
   try {
     const Access access(frame, Mode::write);
     if (!reader_->read(next_, access.image())) return std::nullopt;
-    depth_check_.examine(access.image());
   } catch (const Error&) {
     if (*stopped_) return std::nullopt;  // The frame was cut short on purpose.
     throw;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "frame/pool.hpp"
-#include "io/depth_check.hpp"
 #include "io/reader.hpp"
 
 namespace fl {
@@ -33,7 +32,6 @@ class ReaderSource final : public Source {
   std::atomic<int64_t> next_ = 0;
 
   Pool pool_;
-  DepthCheck depth_check_;
 };
 
 }  // namespace fl

@@ -118,9 +118,6 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
   if (!is_video(codec) && !options.encode.leave_video_alone()) {
     warn("the video options have no effect on a .{} file", container.extension);
   }
-  if (input.format->family == Family::mono && options.develop.look.gains != Look().gains) {
-    warn("the white balance has no effect on {}, which is mono", input.format->name);
-  }
   report_lost_edges(area_of(input, options.develop.look).size, stored.size);
 
   encode_thread_ = std::thread([this] { encode_frames(); });
@@ -321,12 +318,14 @@ void Recorder::stop(Outcome outcome) {
   }
   statistics_.drop_the_rest();
   for (const WorkStream& stream : streams_) attempt([&] { wait_for(stream.get()); });
+  developer_->conclude();
 }
 
 void Recorder::develop_frames() {
   recorder_of_this_thread = this;
   const bool developed_all = attempt([&] {
     const Pool& outputs = encoder_->inputs();
+    bool told_of_lent_frames = false;
     for (size_t turn = 0; std::optional<Item> item = pushed_.pop(); ++turn) {
       if (!outputs.lent(item->pixels.frame())) {
         const Frame output = outputs.acquire();
@@ -334,6 +333,11 @@ void Recorder::develop_frames() {
         developer_->develop(item->pixels.frame(), output,
                             gpu_ ? streams_[turn % streams_.size()].get().handle : on_host);
         item.emplace(Item{Reservation(output), item->timing, item->controls});
+      } else if (const Look& look = item->develop.look;
+                 look != Look{.gamma = look.gamma, .crop = look.crop} &&
+                 !std::exchange(told_of_lent_frames, true)) {
+        // The crop still gives the video its size, and the gamma its tag.
+        warn("the picture options have no effect on lent frames, which are encoded as they are");
       }
       if (!developed_.push(*item)) break;
     }

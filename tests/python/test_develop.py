@@ -71,6 +71,50 @@ def test_packed_rows_are_bytes():
     assert list(np.round(grey[3] / 65535 * 1023)) == [0x48, 0xD1, 0x15A, 0x1E3] * 2
 
 
+@pytest.mark.parametrize(
+    ("format", "picture"),
+    [
+        ("bggr8", noise(16, 40)),
+        ("SBGGR12_CSI2P", noise(16, 60)),
+        ("BayerBG10p", noise(16, 50)),
+        ("SBGGR12", noise(16, 40).astype("u2") * 16),
+        ("gray16be", noise(16, 80).view(">u2")),
+        ("nv12", noise(24, 40)),
+        ("p010", noise(24, 80).view("u2")),
+        ("bgr", noise(16, 40, 3)),
+    ],
+)
+@pytest.mark.parametrize("padding", [0, 6, 40])
+def test_with_a_size_rows_may_be_padded_and_may_be_bytes(format, picture, padding):
+    wanted = develop(picture, format)
+    rows = np.pad(picture.reshape(len(picture), -1).view("u1"), ((0, 0), (0, padding)), "reflect")
+    for padded in (rows, rows.view(picture.dtype), np.asfortranarray(rows)):
+        assert np.array_equal(develop(padded, format, size=(40, 16)), wanted)
+    assert np.array_equal(framelane.Developer(format, size=(40, 16))(rows), wanted)
+    with framelane.Recorder("a.rgb", format, size=(40, 16), device="cpu") as video:
+        video.write(rows)
+    assert Path("a.rgb").read_bytes() == wanted.tobytes()
+
+
+def test_padded_pixels_and_padded_i420():
+    canvas = noise(16, 64, 4)
+    assert np.array_equal(develop(canvas, "bgra", size=(40, 16)), canvas[:, :40, 2::-1])
+    planes = noise(16, 64), noise(8, 32, seed=2), noise(8, 32, seed=3)
+    padded = np.concatenate([plane.ravel() for plane in planes]).reshape(24, 64)
+    tight = np.concatenate([plane[:, : plane.shape[1] * 5 // 8].ravel() for plane in planes])
+    wanted = develop(tight.reshape(24, 40), "i420")
+    assert np.array_equal(develop(padded, "i420", size=(40, 16)), wanted)
+
+
+def test_doubles_are_recorded():
+    picture = noise(16, 24, 3)
+    with framelane.Recorder("a.rgb") as video:
+        video.write(picture / 255)
+        video.write((picture / 255).astype("f4"))
+        video.write(np.moveaxis(picture / 255, 2, 0).copy())
+    assert Path("a.rgb").read_bytes() == picture.tobytes() * 3
+
+
 def test_read_only_memory_and_big_endian_words():
     words = np.frombuffer(b"\x12\x34" * 16, ">u2").reshape(4, 4)
     assert (develop(words, "gray16be", to="gray16") == 0x1234).all()
@@ -90,7 +134,7 @@ RGB_VIEWS = {
 
 
 @pytest.mark.parametrize("view", RGB_VIEWS.values(), ids=RGB_VIEWS)
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float16, np.float32])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float16, np.float32, np.float64])
 def test_any_strides_are_read_and_written(view, dtype):
     scale = {np.uint8: 1, np.uint16: 257}.get(dtype, 1 / 255)
     pixels = noise(18, 26, 3)
@@ -146,13 +190,20 @@ RAW = noise(16, 24)
     ("call", "message"),
     [
         (lambda: develop(RAW.astype("f4"), "bggr8"), "expected bggr8 as uint8, .* is float32"),
-        (lambda: develop(RAW, "BayerBG12"), "as uint16, and the array is uint8"),
+        (lambda: develop(RAW, "BayerBG12"), "as uint16, and the array is uint8; .* give size="),
         (lambda: develop(RAW.ravel(), "bggr8"), r"shape \(H, W\), .* is \(384,\)"),
         (lambda: develop(flat(ORANGE), "bggr8"), r"shape \(H, W\), .* is \(16, 24, 3\)"),
         (lambda: develop(RAW, "rgb"), r"\(H, W, 3\) or \(3, H, W\)"),
         (lambda: develop(RAW, "nv12"), r"H \* 3 / 2"),
         (lambda: develop(RAW), "name its format"),
-        (lambda: develop(flat(ORANGE) / 255), "or float32, and the array is float64"),
+        (lambda: develop(flat(ORANGE).astype("i8")), "is int64; convert it to uint8 from 0 to 255"),
+        (lambda: develop(RAW > 9, "gray8"), "is bool; convert it to uint8 from 0 to 255"),
+        (lambda: develop(RAW.astype("i4"), "gray12"), "convert it to uint16 from 0 to 4095"),
+        (lambda: develop(RAW, "bggr8", size=(26, 16)), r"expected 26x16 bggr8, .* is \(16, 24\)"),
+        (lambda: develop(RAW, "bggr8", size=(24, 14)), "expected 24x14 bggr8"),
+        (lambda: develop(RAW, "bggr12", size=(24, 16)), "expected 24x16 bggr12"),
+        (lambda: develop(noise(4, 1920), "bggr8", size=(1280, 4)), "expected 1280x4 bggr8"),
+        (lambda: develop(noise(4, 128, 3), size=(64, 4)), "expected 64x4 rgb"),
         (lambda: develop(RAW, "BayerXX8"), "unknown pixel format 'BayerXX8'; did you mean"),
         (lambda: develop(RAW[:0], "bggr8"), "expected some pixels"),
         (lambda: develop(RAW, "bggr8", to="bggr8"), "cannot develop into bggr8"),

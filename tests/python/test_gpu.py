@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from arrays import OnlyCudaInterface, OnlyDlpack, OnlyLegacyDlpack, lumas, noise
+from arrays import OnlyCudaInterface, OnlyDlpack, OnlyLegacyDlpack, lumas, noise, run_python
 from tools import decode, probe, times
 
 import framelane
@@ -315,3 +315,64 @@ def test_timestamps_reach_the_file(gpu):
     with Recorder("a.mkv", fps=100) as video:
         video.write(gpu.array(noise(3, 48, 64, 3)), timestamp=[5_000_000, 25_000_000, 95_000_000])
     assert times("a.mkv") == pytest.approx([0, 0.02, 0.09])
+
+
+def test_doubles_and_padded_rows(gpu):
+    picture = noise(48, 64, 3)
+    doubles = gpu.array(picture / 255)
+    assert same(gpu.values(develop(doubles)), picture)
+    out = gpu.array(np.zeros((3, 48, 64)))
+    assert same(gpu.values(develop(doubles, out=out)) * 255, picture.transpose(2, 0, 1))
+    with Recorder("a.rgb") as video:
+        video.write(doubles)
+    assert same(np.fromfile("a.rgb", "u1"), picture.ravel())
+    words = picture[..., 0].astype("u2") * 16
+    rows = gpu.array(np.pad(words.view("u1"), ((0, 0), (0, 32))))
+    assert same(gpu.values(develop(rows, "SBGGR12", size=(64, 48))), develop(words, "SBGGR12"))
+
+
+def test_a_single_call_is_checked_without_a_wait(gpu, caplog):
+    wrong = gpu.array(noise(48, 64, 3).astype("f4"))
+    develop(wrong / 255)
+    developer = framelane.Developer()
+    gpu.settle()
+    with gpu.on(gpu.stream()):
+        stalled = gpu.stall()
+        developer(wrong)
+        assert stalled()
+    gpu.settle()
+    end = time.monotonic() + 5
+    while not caplog.messages and time.monotonic() < end:
+        time.sleep(0.001)
+        framelane._core.run_errands()
+    assert ["set white to 255" in message for message in caplog.messages] == [True]
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_each_recording_of_one_wrong_tensor_is_told_once(gpu, caplog, live):
+    wrong = gpu.array(noise(48, 64, 3).astype("f4"))
+    for count in (1, 2):
+        with Recorder(f"{count}.mp4", live=live, flip="h") as video:
+            video.write(wrong)
+        assert ["set white to 255" in message for message in caplog.messages] == [True] * count
+
+
+def test_a_script_that_ends_at_once_is_told(torch):
+    done = run_python("import torch; framelane.develop(torch.rand(8, 8, 3).cuda() * 255).cpu()")
+    assert (done.returncode, done.stderr.count("set white to 255")) == (0, 1), done.stderr
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_what_was_drawn_into_a_frame_is_recorded_with_it(gpu, kept):
+    frame, side = next(numbered(1)), gpu.stream()
+    with Recorder("a.rgb", "rgb", size=(320, 240)) as video:
+        video.write(frame)
+        with gpu.on(side):
+            array = gpu.module.from_dlpack(frame)
+            gpu.stall()
+            array[...] = 200
+        if not kept:
+            del array
+        frame._handle.set_timestamp(10**9)
+        video.write(frame)
+    assert list(np.fromfile("a.rgb", "u1").reshape(2, -1).mean(1)) == [0, 200]

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <fstream>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "base/deadline.hpp"
 
 #if FRAMELANE_HAS_CUDA
+#include "develop/check/pinned_block.hpp"
 #include "frame/access.hpp"
 #include "frame/cuda/runtime.hpp"
 #include "support/kernels.hpp"
@@ -99,6 +101,11 @@ void start_gpu() {
   using namespace fl;
   Gpu& gpu = open_gpu(0);
   {
+    // These are kept for good, one for each developer that has lived at the same time.
+    std::array<std::shared_ptr<uint8_t>, 32> blocks;
+    for (auto& block : blocks) block = borrow_pinned_block(gpu);
+  }
+  {
     // A frame that is released while it is busy starts the thread that frees such frames.
     const WorkStream stream(gpu);
     const Access access(Frame::allocate({&find_format("u8"), {1, 1}}, {Memory::device, &gpu}),
@@ -110,6 +117,7 @@ void start_gpu() {
 
 void destroy_gpu_spares() {
   fl::Gpu& gpu = fl::open_gpu(0);
+  fl::finish_due_retirements();  // A check that awaits a GPU holds events.
   const auto until_one_is_new = [](auto destroy_one) {
     for (int64_t before = -1; std::exchange(before, objects_out) != objects_out;) destroy_one();
   };

@@ -9,6 +9,8 @@ constexpr int warps = 16;
 constexpr int block_size = warps * warp_size;
 
 struct Block {
+  static constexpr bool scans_on_demand = false;
+
   template <class Work>
   __device__ void each(int count, Work work) const {
 #pragma unroll
@@ -58,6 +60,15 @@ struct Block {
     atomicAdd(&counter, 1);
   }
 
+  /// For a whole warp at once. Floats that are not negative are in the order of their bits.
+  __device__ void raise(float& peak, float value) const {
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+      value = fmaxf(value, __shfl_xor_sync(whole_warp, value, distance));
+    }
+    if (threadIdx.x % warp_size == 0)
+      atomicMax(reinterpret_cast<int*>(&peak), __float_as_int(value));
+  }
+
  private:
   template <int Lanes>
   static __device__ Rgb across(Rgb values) {
@@ -68,9 +79,29 @@ struct Block {
   }
 };
 
-/// The points are far apart, and one multiprocessor would take long to fetch them all.
-__global__ void sample_points(const __grid_constant__ Metering metering) {
-  metering.sample(blockIdx.x * Meter::columns + threadIdx.x);
+static_assert(PeakScan::bands % warp_size == 0, "Block::raise() needs whole warps");
+
+/// The first blocks sample a row of points each, as one multiprocessor would take long to fetch
+/// them all. The others scan a band each.
+__global__ void __launch_bounds__(block_size)
+    sample_and_scan(const __grid_constant__ Metering metering) {
+  if (blockIdx.x < Meter::rows) {
+    if (threadIdx.x < Meter::columns) metering.sample(blockIdx.x * Meter::columns + threadIdx.x);
+    return;
+  }
+  const int band = blockIdx.x - Meter::rows;
+  if (!metering.scans(band)) return;
+  __shared__ Peaks peaks;
+  const Block block;
+  block.once([&] { peaks = {}; });
+  block.each(block_size, [&](int share) {
+    const Peaks own = metering.scan(band, share, block_size);
+    for (int c = 0; c < 3; ++c) {
+      block.raise(peaks.highest[c], own.highest[c]);
+      block.raise(peaks.paired[c], own.paired[c]);
+    }
+  });
+  block.once([&] { metering.store(band, peaks); });
 }
 
 __global__ void __launch_bounds__(block_size)
@@ -83,7 +114,8 @@ __global__ void __launch_bounds__(block_size)
 
 void measure(const DevelopJob& job, Stream stream) {
   const Metering metering(job);
-  launch(sample_points, Meter::rows, Meter::columns, stream, metering);
+  const int bands = job.look.automatic.white ? PeakScan::bands : 0;
+  launch(sample_and_scan, Meter::rows + bands, block_size, stream, metering);
   launch(settle_meter, 1, block_size, stream, metering);
 }
 

@@ -1,4 +1,4 @@
-#include "io/word_depth.hpp"
+#include "format/word_depth.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,25 @@
+#include "develop/check/excerpt.hpp"
+
+namespace fl {
+
+Excerpt::Excerpt(const Image& image, int run_limit, uint32_t turn)
+    : components_(components_of(image)),
+      layout_(image.spec.format->samples),
+      size_(image.spec.size),
+      chroma_size_(image.spec.format->family == Family::yuv420
+                       ? Size{(size_.width + 1) / 2, (size_.height + 1) / 2}
+                       : size_),
+      raw_(image.spec.format->raw()),
+      mosaic_(image.spec.format->family == Family::bayer),
+      turn_(turn),
+      length_(std::min(mosaic_ ? size_.width & ~1 : chroma_size_.width, longest_run)),
+      runs_(std::min(run_limit, size_.height * (size_.width / length_) * (raw_ ? 1 : 3))) {
+  for (Component& component : components_) component.shift = 0;
+}
+
+std::span<const uint16_t> Excerpt::copy_on_host(std::span<uint16_t> room) const {
+  for (int run = 0; run < runs_; ++run) copy(run, 0, length_, room.data());
+  return room.first(samples());
+}
+
+}  // namespace fl

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <bit>
+#include <span>
+
+#include "develop/picture.hpp"
+
+namespace fl {
+
+/// Short runs of neighbouring samples from all over an image, as the host or a kernel copies them
+/// out. Each becomes 16 bits: the whole word if it lies in one, and the top half of a float32.
+///
+/// The runs of a mosaic start on even columns, and on even and odd rows in turn. Those of RGB and
+/// YCbCr take the three components in turn.
+class Excerpt {
+ public:
+  static constexpr int most_runs = 256;
+  static constexpr int longest_run = 64;
+  static constexpr int most_samples = most_runs * longest_run;
+
+  /// Each `turn` takes its runs from other places.
+  Excerpt(const Image& image, int run_limit, uint32_t turn);
+
+  FL_HOST_DEVICE int runs() const { return runs_; }
+  FL_HOST_DEVICE int run_length() const { return length_; }
+  int samples() const { return runs_ * length_; }
+
+  /// Copies the samples of one run from `first` to just before `end`.
+  FL_HOST_DEVICE void copy(int run, int first, int end, uint16_t* excerpt) const {
+    const int c = raw_ ? 0 : run % 3;
+    const Point start = start_of(run, c > 0 ? chroma_size_ : size_);
+    for (int i = first; i < end; ++i) excerpt[run * length_ + i] = at(c, start.x + i, start.y);
+  }
+
+  /// Copies all of it, from an image in host memory. Returns the part of `room` that it filled.
+  std::span<const uint16_t> copy_on_host(std::span<uint16_t> room) const;
+
+  static float to_float(uint16_t top_half) {
+    return std::bit_cast<float>(uint32_t{top_half} << 16);
+  }
+
+ private:
+  /// Steps of the golden ratio, in 16-bit fixed point, fill a side evenly however many are taken.
+  FL_HOST_DEVICE static uint32_t scatter(uint32_t step, uint32_t places) {
+    return (step * 40503 & 0xffff) * places >> 16;
+  }
+
+  FL_HOST_DEVICE Point start_of(int run, Size size) const {
+    const int x = static_cast<int>(scatter(run / 2 + turn_, size.width - length_ + 1));
+    const int y = (run * size.height + static_cast<int>(scatter(turn_, size.height))) / runs_;
+    if (!mosaic_) return {x, y};
+    return {x & ~1, std::min(y & ~1, (size.height & ~1) - 2) + run % 2};
+  }
+
+  FL_HOST_DEVICE uint16_t at(int c, int x, int y) const {
+    const Component& from = components_[c];
+    if (layout_.packed()) return static_cast<uint16_t>(read_sample(layout_, from.plane.row(y), x));
+    const float value = from.at(x, y);
+    if (from.type != SampleType::f16 && from.type != SampleType::f32) {
+      return static_cast<uint16_t>(value);
+    }
+    // A half's NaN has been read as a number beyond 65536, which stands for its infinity.
+    constexpr uint16_t not_a_number = 0x7fc0;
+    if (from.type == SampleType::f16 && std::fabs(value) > 65536) return not_a_number;
+    uint32_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    return static_cast<uint16_t>(bits >> 16);
+  }
+
+  std::array<Component, 3> components_;
+  SampleLayout layout_;
+  Size size_;
+  Size chroma_size_;  ///< Of the second and third components.
+  bool raw_;
+  bool mosaic_;
+  uint32_t turn_;
+  int length_;
+  int runs_;
+};
+
+}  // namespace fl

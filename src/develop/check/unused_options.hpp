@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+
+#include "develop/options.hpp"
+
+namespace fl {
+
+/// Tells the log of options that do nothing for the frames that they meet, once for each. They are
+/// not refused, as one set of options may serve several cameras or targets.
+class UnusedOptions {
+ public:
+  void examine(const PixelFormat& source, const PixelFormat& target, const DevelopOptions& options,
+               bool on_gpu);
+
+ private:
+  std::atomic<bool> told_normalisation_ = false;
+  std::atomic<bool> told_white_balance_ = false;
+  std::atomic<bool> told_overridden_gains_ = false;
+  std::atomic<bool> told_demosaic_ = false;
+  std::atomic<bool> told_threads_ = false;
+};
+
+/// For a recording, whose matrix and range are options. Elsewhere they are a frame's labels, which
+/// may serve another use of it.
+void report_unused_colour(const ImageSpec& source, const ImageSpec& target);
+
+}  // namespace fl

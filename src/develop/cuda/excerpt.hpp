@@ -1,0 +1,11 @@
+#pragma once
+
+#include "develop/check/excerpt.hpp"
+#include "frame/stream.hpp"
+
+namespace fl::cuda {
+
+/// Queues one small kernel. The stream's GPU must be able to reach the image and `room`.
+void copy_excerpt(const Excerpt& excerpt, uint16_t* room, Stream stream);
+
+}  // namespace fl::cuda

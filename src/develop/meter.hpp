@@ -332,14 +332,16 @@ class Metering {
     team.once([&] { move_white(work, (sum[0] + 2 * sum[1] + sum[2]) / (4 * count)); });
   }
 
-  /// Clips a hundredth of the lit points, and fewer if those are far brighter than the rest.
+  /// Clips a hundredth of the lit points, and hardly any if they are over twice as bright as nine
+  /// tenths of the picture: they are then the subject, and not its highlights.
   FL_HOST_DEVICE static float range_of_points(const Workspace& work) {
     const Histogram& points = work.balanced;
     const float floor = points.above_lowest(0.1F * count);
     const float lit = points.count_above(floor + (points.below_highest(0.01F * count) - floor) / 8);
     const float scene = points.below_highest(std::max(0.01F * lit, 1.0F));
-    const float subject = std::max(points.below_highest(0.0015F * count), scene);
-    return most_gain * (scene + (subject - scene) * saturate(quotient(subject, scene + 1e-9F) - 2));
+    const float subject = std::max(points.below_highest(0.0008F * count), scene);
+    const float rest = std::min(points.below_highest(0.1F * count), scene);
+    return most_gain * (scene + (subject - scene) * saturate(quotient(subject, rest + 1e-9F) - 2));
   }
 
   /// Whether white must stay at the sensor's peak. With a higher one, the gains would tint what

@@ -79,6 +79,14 @@ TEST_P(AutoExposure, ASubjectOfAnySizeOnADarkGroundKeepsItsShading) {
   }
 }
 
+TEST_P(AutoExposure, ASubjectInADimSceneKeepsItsShading) {
+  for (const double radius : {20, 35, 50}) {
+    develop(capture(disc(radius, {0.7, 0.7, 0.7}, 0.2)));
+    EXPECT_LE(clipped_pixels(), sensor.width * sensor.height / 800) << radius;
+    EXPECT_GT(at(321, 241), 245) << radius;
+  }
+}
+
 TEST_P(AutoExposure, SpotsOfAFewPixelsSetTheExposureAndHotPixelsDoNot) {
   const auto spots = [](int x, int y, int) {
     return 0.3 * std::exp(-(std::pow(x % 100 - 50, 2) + std::pow(y % 100 - 50, 2)) / 3);

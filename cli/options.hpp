@@ -56,7 +56,7 @@ inline void add_picture_options(Group group, Settings& settings) {
   group.choice<Flip>(
       "--flip", "Mirror left to right, top to bottom, or both", picture.flip,
       {{"none", Flip::none}, {"h", Flip::horizontal}, {"v", Flip::vertical}, {"hv", Flip::both}});
-  group.choice<Matrix>("--matrix", "Of the video; labels YCbCr input [bt709]",
+  group.choice<Matrix>("--matrix", "Of the video; labels YCbCr input [bt709; Y4M, bt601]",
                        settings.source.matrix,
                        {{"bt601", Matrix::bt601}, {"bt709", Matrix::bt709}});
   group.choice<Range>("--range", "Of the video; labels YCbCr input [limited]",

@@ -51,6 +51,7 @@ add_library(framelane_objects OBJECT
   encode/level.cpp
   io/annex_b.cpp
   io/container.cpp
+  io/foreign_files.cpp
   io/headerless_reader.cpp
   io/input_file.cpp
   io/live_source.cpp
@@ -58,6 +59,7 @@ add_library(framelane_objects OBJECT
   io/paced_camera.cpp
   io/publisher.cpp
   io/reader_source.cpp
+  io/row_padding.cpp
   io/segments.cpp
   io/simulator.cpp
   io/sink.cpp

@@ -84,6 +84,7 @@ inline fl_develop_options to_c(const DevelopOptions& options) {
   std::copy_n(options.mean.begin(), 3, c.mean);
   std::copy_n(options.scale.begin(), 3, c.scale);
   c.threads = options.threads;
+  c.fixed = options.fixed;
   return c;
 }
 
@@ -101,6 +102,7 @@ inline DevelopOptions from_c(const fl_develop_options& c) {
   std::copy_n(c.mean, 3, options.mean.begin());
   std::copy_n(c.scale, 3, options.scale.begin());
   options.threads = c.threads;
+  options.fixed = static_cast<int>(c.fixed);
   return options;
 }
 

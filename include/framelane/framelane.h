@@ -349,6 +349,17 @@ enum {
   FL_AUTO_WB = 4
 };
 
+/* In a sequence of files, each frame carries its own file's tags, through copies too. In developing
+ * it, they replace each setting that is still what fl_source_get_develop_options gave. These flags
+ * keep a setting even then. */
+enum {
+  FL_FIXED_BLACK = 1,
+  FL_FIXED_WHITE = 2,
+  FL_FIXED_WB = 4,
+  FL_FIXED_CCM = 8,
+  FL_FIXED_FLIP = 16
+};
+
 /* The stages, in their order. By default none changes tone or colour. */
 typedef struct fl_develop_options {
   size_t struct_size;
@@ -367,6 +378,8 @@ typedef struct fl_develop_options {
   float mean[3];   /* a floating-point target gets (value - mean) * scale, from values of 0 to 1; */
   float scale[3];  /* the defaults are 0 and 1 */
   int32_t threads; /* for work on the CPU; default 0, which picks by cores and frame size */
+  int32_t reserved;
+  int64_t fixed; /* FL_FIXED_ flags; default 0 */
 } fl_develop_options;
 
 FL_API fl_status fl_develop_options_init(fl_develop_options* options, size_t struct_size);
@@ -442,14 +455,14 @@ FL_API fl_status fl_source_get_spec(const fl_source* source, fl_frame_spec* spec
 FL_API fl_status fl_source_get_info(const fl_source* source, fl_source_info* info,
                                     size_t struct_size);
 
-/* The defaults, with the levels, white balance, matrix and gamma that the input's tags ask for. */
+/* The defaults, with the levels, colours, gamma and flip that the first frame's tags ask for. */
 FL_API fl_status fl_source_get_develop_options(const fl_source* source, fl_develop_options* options,
                                                size_t struct_size);
 
 /* Blocks for the next frame, which you release; FL_END after the last. The time limit is on the
- * wait for a free buffer, for a camera's frame, or for a frame in a pipe to begin. A camera's
- * timestamps start from the host's steady clock and advance by its own. Its sequence numbers skip
- * the frames that were lost. */
+ * wait for a free buffer, for a camera's frame, or for the whole of a pipe's frame, of which the
+ * part that came is kept for the next read. A camera's timestamps start from the host's steady
+ * clock and advance by its own. Its sequence numbers skip the frames that were lost. */
 FL_API fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame);
 
 typedef int32_t fl_source_state;

@@ -99,6 +99,7 @@ struct DevelopOptions {
   std::array<float, 3> mean{0, 0, 0};
   std::array<float, 3> scale{1, 1, 1};
   int threads = 0;
+  int fixed = 0;  ///< FL_FIXED_ flags.
 };
 
 struct EncodeOptions {

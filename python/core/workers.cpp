@@ -28,6 +28,11 @@ void bind_look(nb::module_& module) {
   module.attr("AUTO_BLACK") = int{FL_AUTO_BLACK};
   module.attr("AUTO_WHITE") = int{FL_AUTO_WHITE};
   module.attr("AUTO_WB") = int{FL_AUTO_WB};
+  module.attr("FIXED_BLACK") = int{FL_FIXED_BLACK};
+  module.attr("FIXED_WHITE") = int{FL_FIXED_WHITE};
+  module.attr("FIXED_WB") = int{FL_FIXED_WB};
+  module.attr("FIXED_CCM") = int{FL_FIXED_CCM};
+  module.attr("FIXED_FLIP") = int{FL_FIXED_FLIP};
 
   using Options = DevelopOptions;
   nb::class_<Options>(module, "DevelopOptions")
@@ -36,6 +41,7 @@ void bind_look(nb::module_& module) {
       .def_rw("white", &Options::white)
       .def_rw("wb", &Options::wb)
       .def_rw("automatic", &Options::automatic)
+      .def_rw("fixed", &Options::fixed)
       .def_rw("demosaic", &Options::demosaic)
       .def_rw("ccm", &Options::ccm)
       .def_rw("gamma", &Options::gamma)

@@ -7,6 +7,11 @@ from ._layout import Layout
 AUTO_BLACK: int
 AUTO_WHITE: int
 AUTO_WB: int
+FIXED_BLACK: int
+FIXED_WHITE: int
+FIXED_WB: int
+FIXED_CCM: int
+FIXED_FLIP: int
 
 class Memory(enum.Enum):
     host = 0
@@ -121,6 +126,7 @@ class DevelopOptions:
     white: float
     wb: Sequence[float]
     automatic: int
+    fixed: int
     demosaic: Demosaic
     ccm: Sequence[float]
     gamma: Gamma

@@ -61,6 +61,13 @@ _CHOICES: dict[str, type[enum.Enum]] = {
     "gamma": _core.Gamma,
     "flip": _core.Flip,
 }
+_FIXED = {
+    "black": _core.FIXED_BLACK,
+    "white": _core.FIXED_WHITE,
+    "wb": _core.FIXED_WB,
+    "ccm": _core.FIXED_CCM,
+    "flip": _core.FIXED_FLIP,
+}
 _EXPECTED = {
     "black": "a number",
     "white": "a number",
@@ -121,6 +128,7 @@ def _make_options(
             _set_numbers(options, name, value)
         elif name != "auto":
             raise TypeError(f"unexpected keyword argument {name!r}")
+    options.fixed = sum(flag for name, flag in _FIXED.items() if name in look)
     if look.get("auto"):
         measured = {"black": _core.AUTO_BLACK, "white": _core.AUTO_WHITE, "wb": _core.AUTO_WB}
         # A tag's white level is where the sensor clips, and says nothing of the exposure.
@@ -168,7 +176,7 @@ def to_tags(options: _core.DevelopOptions) -> Tags:
     """What a file's tags can set, where it differs from the default."""
     default = _core.DevelopOptions()
     tags = []
-    for name in ("black", "white", "wb", "ccm", "gamma"):
+    for name in ("black", "white", "wb", "ccm", "gamma", "flip"):
         if (value := getattr(options, name)) != getattr(default, name):
             value = value.name if isinstance(value, enum.Enum) else value
             tags.append((name, tuple(value) if isinstance(value, list) else value))

@@ -100,6 +100,11 @@ class _Recording:
         self._is_ycbcr = _core.format_info(spec.format).subsampled
         self._spares: dict[int, Spares] = {}
 
+    def follow(self, options: _core.DevelopOptions) -> None:
+        """For the frames that come after those written so far."""
+        self.core.set_develop_options(options)
+        self._developer = _core.Developer(options)
+
     def _spare_for(self, device: int) -> Frame:
         if device not in self._spares:
             spec = self.spec
@@ -235,6 +240,7 @@ class Recorder:
         spec = _core.Spec(name, *size, colour, memory, max(device, 0))
         options = self._options.develop = to_options(self._look, name, tags)
         core = _core.Recorder(self._path, spec, self._options)
+        self._tags = tags
         # Like a file, a recorder that is forgotten keeps what it was given.
         self._finalizer = weakref.finalize(self, _finish_if_ours, core, os.getpid())
         self._recording = _Recording(core, spec, options, self._live)
@@ -287,6 +293,9 @@ class Recorder:
                 f"expected {spec.width}x{spec.height} {spec.format}, as the recording began, and "
                 f"this is {width}x{height} {format}"
             )
+        if isinstance(given.array, Frame) and layout.tags != self._tags:  # Of another source.
+            self._recording.follow(to_options(self._look, spec.format, layout.tags))
+            self._tags = layout.tags
         return self._recording
 
     def set_bitrate(self, bitrate: float) -> None:

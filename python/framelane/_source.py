@@ -52,7 +52,8 @@ class Source:
         size, format: of the frames that it gives.
         fps: its rate.
         frames: the most that will come, or None if that is not known.
-        look: what a DNG's tags ask for. Its frames carry that, and arrays made of them do not.
+        look: what the first frame's tags ask for. Each frame carries its own, and arrays made of
+            frames do not.
     """
 
     def __init__(self, core: _core.Source, to: str | None, device: int, look: Look) -> None:

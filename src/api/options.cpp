@@ -24,6 +24,17 @@ std::optional<Codec> to_codec(fl_codec codec) {
   }
 }
 
+Fixed to_fixed(int64_t flags) {
+  if (flags < 0 || flags >= int64_t{2} * FL_FIXED_FLIP) {
+    fail(Fault::argument, "{} is not a sum of FL_FIXED_ flags", flags);
+  }
+  return {.black = (flags & FL_FIXED_BLACK) != 0,
+          .white = (flags & FL_FIXED_WHITE) != 0,
+          .gains = (flags & FL_FIXED_WB) != 0,
+          .colour_matrix = (flags & FL_FIXED_CCM) != 0,
+          .flip = (flags & FL_FIXED_FLIP) != 0};
+}
+
 }  // namespace
 
 fl_develop_options api::to_c(const DevelopOptions& options) {
@@ -67,7 +78,8 @@ DevelopOptions api::to_options(const fl_develop_options* options) {
                    .flip_x = (flip & FL_FLIP_HORIZONTAL) != 0,
                    .flip_y = (flip & FL_FLIP_VERTICAL) != 0,
                    .mean = std::to_array(given.mean),
-                   .scale = std::to_array(given.scale)}};
+                   .scale = std::to_array(given.scale)},
+          .fixed = to_fixed(given.fixed)};
 }
 
 EncodeOptions api::to_options(const fl_encode_options* options) {

@@ -5,6 +5,7 @@
 #include "develop/cpu/develop.hpp"
 #include "develop/cuda/develop.hpp"
 #include "develop/meter.hpp"
+#include "develop/tags.hpp"
 #include "frame/access.hpp"
 #include "frame/copy.hpp"
 
@@ -106,6 +107,11 @@ void Developer::run(const Frame& source, const Frame& target, const DevelopOptio
                     Stream stream) {
   Transfer transfer(source, target, stream);
   DevelopJob job{transfer.source(), transfer.target(), options.demosaic, options.look};
+  // The tags describe the source's samples, and are used up here.
+  if (const auto tags = std::exchange(target.buffer()->tags, nullptr)) {
+    job.look = look_for(*tags, options);
+    validate_develop(source.spec(), target.spec(), job.look);
+  }
   sample_check_->examine(job.source, job.look, stream);
 
   // Each frame's measurement builds on the last, so the meter's access puts them in order.

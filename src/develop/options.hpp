@@ -36,10 +36,20 @@ struct Look {
   bool operator==(const Look&) const = default;
 };
 
+/// The settings that the user chose, and that a frame's own tags therefore never replace.
+struct Fixed {
+  bool black = false;
+  bool white = false;
+  bool gains = false;
+  bool colour_matrix = false;
+  bool flip = false;
+};
+
 struct DevelopOptions {
   Demosaic demosaic = Demosaic::malvar;
   int threads = 0;  ///< On the CPU; 0 chooses.
   Look look{};
+  Fixed fixed{};
 };
 
 }  // namespace fl

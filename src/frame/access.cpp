@@ -42,6 +42,7 @@ Access::Access(const Frame& frame, Use use) : buffer_(frame.buffer()), use_(use)
   claim_ = buffer_->timeline.begin(use.mode != Mode::read || storage.on_loan(), use.stream);
   try {
     image_ = frame.image_in(storage.map(use_));
+    if (use_.mode == Mode::write) buffer_->tags.reset();
   } catch (...) {
     buffer_->timeline.end(claim_);
     throw;
@@ -93,6 +94,7 @@ Transfer::Transfer(const Frame& source, const Frame& target, Stream stream, bool
     throw;
   }
   target.set_stamp(source.stamp());
+  target.buffer()->tags = source.buffer()->tags;
 }
 
 void Transfer::cancel() noexcept {

@@ -18,6 +18,8 @@ struct Pace {
   bool assumed = false;
 };
 
+struct ChangedTags;
+
 /// What all handles of one frame share, and what a pool recycles.
 struct Buffer {
   explicit Buffer(std::unique_ptr<Storage> memory) : storage(std::move(memory)) {}
@@ -28,6 +30,7 @@ struct Buffer {
   std::atomic<int64_t> sequence = 0;
   std::atomic<double> fps = 0;
   std::atomic<bool> fps_assumed = false;
+  std::shared_ptr<const ChangedTags> tags;  ///< Seldom any. Accesses guard it, like the pixels.
 };
 
 /// Destroys a buffer once the GPU has finished with it: here if it has, else on a background

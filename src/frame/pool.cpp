@@ -81,6 +81,7 @@ std::optional<Frame> Pool::try_acquire(Deadline deadline) const {
   };
   Frame frame(spec_, std::shared_ptr<Buffer>(buffer.release(), put_back));
   frame.set_stamp({});
+  frame.buffer()->tags.reset();
   return frame;
 }
 

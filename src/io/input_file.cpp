@@ -32,15 +32,12 @@ std::optional<int64_t> InputFile::remaining() const {
   return *unread_ + std::ssize(peeked());
 }
 
-bool InputFile::await(Deadline deadline) const {
-  return !peeked().empty() || await_descriptor(deadline);
-}
-
-bool InputFile::await_descriptor(Deadline deadline) const {
+bool InputFile::await_descriptor() {
   constexpr int patience_ms = 100;  // A stop is noticed this soon.
   while (!unread_ && !*stopped_) {
-    if (wait_until_ready(descriptor_, Direction::in, deadline.left_ms(patience_ms))) break;
-    if (deadline.passed()) return false;
+    if (wait_until_ready(descriptor_, Direction::in, deadline_.left_ms(patience_ms))) break;
+    timed_out_ = deadline_.passed();
+    if (timed_out_) return false;
   }
   return true;
 }
@@ -113,13 +110,14 @@ void InputFile::fill_buffer(int64_t count) {
     buffer_.resize(held + step);
     const size_t came = read_descriptor({reinterpret_cast<uint8_t*>(&buffer_[held]), step});
     buffer_.resize(held + came);
+    if (std::exchange(timed_out_, false)) fail(Fault::timeout, "{} is late", name_);
     if (came < step) break;
   }
 }
 
 size_t InputFile::read_descriptor(std::span<uint8_t> into) {
   size_t done = 0;
-  while (done < into.size() && await_descriptor({}) && !*stopped_) {
+  while (done < into.size() && await_descriptor() && !*stopped_) {
     const int64_t count = read_some(descriptor_, into.subspan(done));
     if (count == 0) break;
     if (count > 0) {
@@ -130,6 +128,15 @@ size_t InputFile::read_descriptor(std::span<uint8_t> into) {
   }
   if (unread_) *unread_ -= static_cast<int64_t>(done);
   return done;
+}
+
+FaultAfterFrames::FaultAfterFrames(Fault fault, const std::string& cause, int64_t whole)
+    : Error(fault, fmt::format("{} --frames {} takes the whole frames before that.", cause, whole)),
+      cause_length_(cause.size()),
+      whole_(whole) {}
+
+FaultAfterFrames FaultAfterFrames::after(int64_t frames) const {
+  return {fault(), std::string(what(), cause_length_), frames + whole_};
 }
 
 void read_frame(InputFile& file, int64_t index, std::span<uint8_t> bytes) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/deadline.hpp"
+#include "base/error.hpp"
 #include "base/posix.hpp"
 
 namespace fl {
@@ -26,8 +27,31 @@ class InputFile {
   /// The bytes not yet read. A pipe does not know.
   std::optional<int64_t> remaining() const;
 
-  /// Waits until there is a byte to read, or the end. False if a pipe is silent until the deadline.
-  bool await(Deadline deadline) const;
+  /// For a command in a message: the quoted path of a file, or "FILE" for a pipe.
+  std::string name_in_commands() const { return unread_ && name_[0] == '\'' ? name_ : "FILE"; }
+
+  /// Waits until a pipe has given all that `look_ahead` peeks at, or has ended. False if the
+  /// deadline comes first; what came stays here. Faults in the input are left to the reading.
+  template <class LookAhead>
+  bool await(Deadline deadline, LookAhead look_ahead) {
+    // Without a limit the reading itself waits, and needs no copy of the bytes.
+    if (unread_ || deadline.left_ms(INT32_MAX) == INT32_MAX) return true;
+    deadline_ = deadline;
+    bool in_time = true;
+    try {
+      look_ahead();
+    } catch (const Error& error) {
+      in_time = error.fault() != Fault::timeout;
+    } catch (...) {
+      deadline_ = {};
+      throw;
+    }
+    deadline_ = {};
+    return in_time;
+  }
+
+  /// How many bytes have been peeked at, and so can be had without a wait.
+  size_t held() const { return peeked().size(); }
 
   /// The next `count` bytes, or all that are left, without consuming them.
   std::string_view peek(size_t count);
@@ -49,7 +73,7 @@ class InputFile {
  private:
   int64_t position() const;
   std::string_view peeked() const { return std::string_view(buffer_).substr(consumed_); }
-  bool await_descriptor(Deadline deadline) const;
+  bool await_descriptor();
   void fill_buffer(int64_t count);
   size_t read_descriptor(std::span<uint8_t> into);
 
@@ -59,6 +83,20 @@ class InputFile {
   std::optional<int64_t> unread_;  ///< In the file, beyond what was peeked.
   std::string buffer_;
   size_t consumed_ = 0;  ///< Of the buffer.
+  Deadline deadline_;    ///< During await().
+  bool timed_out_ = false;
+};
+
+/// A fault that lies after some whole frames. The message ends with how to get at those.
+struct FaultAfterFrames : Error {
+  FaultAfterFrames(Fault fault, const std::string& cause, int64_t whole);
+
+  /// The same, as seen from a sequence in which `frames` came before this file.
+  FaultAfterFrames after(int64_t frames) const;
+
+ private:
+  size_t cause_length_;
+  int64_t whole_;
 };
 
 /// Reads all the bytes of frame number `index`, or throws.

@@ -38,7 +38,7 @@ class PacedCamera : public Camera {
   }
 
  private:
-  virtual bool await_input(Deadline /*deadline*/) const { return true; }
+  virtual bool await_input(Deadline /*deadline*/) { return true; }
 
   /// Nothing if the reader holds every buffer, or at the end.
   virtual std::optional<Frame> fetch(int64_t index) = 0;
@@ -82,7 +82,7 @@ class SourceCamera final : public PacedCamera {
   bool ended() const override { return ended_; }
 
  private:
-  bool await_input(Deadline deadline) const override { return source_->await_frame(deadline); }
+  bool await_input(Deadline deadline) override { return source_->await_frame(deadline); }
 
   std::optional<Frame> fetch(int64_t index) override try {
     if (source_->can_skip()) source_->skip_to(index);

@@ -21,11 +21,18 @@ class Reader : Immovable {
   /// Whether read() may be given any index, and not only the next.
   virtual bool reads_any_frame() const { return false; }
 
-  /// Waits until the next frame begins, or the input ends. False if the deadline comes first.
-  virtual bool await_frame(Deadline /*deadline*/) const { return true; }
+  /// Waits until all of the next frame has come, or the input ends. False if the deadline comes
+  /// first.
+  virtual bool await_frame(Deadline /*deadline*/) { return true; }
 
   /// Fills the image with frame number `index`; returns false if the input ended before it.
   virtual bool read(int64_t index, const Image& image) = 0;
+
+  /// What the tags of the frame that was read last ask for.
+  virtual Look look() const { return info().look; }
+
+  /// When that frame is shown, in nanoseconds, if the rate does not say it.
+  virtual std::optional<int64_t> timestamp() const { return std::nullopt; }
 };
 
 }  // namespace fl

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "develop/tags.hpp"
 #include "frame/access.hpp"
 
 namespace fl {
@@ -23,6 +24,7 @@ ReaderSource::ReaderSource(std::unique_ptr<Reader> reader, const SourceOptions& 
       reader_(std::move(reader)),
       info_(apply(options, reader_->info())),
       limit_(info_.frames.value_or(INT64_MAX)),
+      rate_is_given_(options.rate.has_value()),
       pool_(info_.spec, info_.place, reader_->layout(),
             static_cast<int>(std::min<int64_t>(options.buffers, limit_))) {
   reader_->announce();
@@ -36,14 +38,24 @@ std::optional<Frame> ReaderSource::read(Deadline deadline) {
   try {
     const Access access(frame, Mode::write);
     if (!reader_->read(next_, access.image())) return std::nullopt;
+    attach_tags(frame);
   } catch (const Error&) {
     if (*stopped_) return std::nullopt;  // The frame was cut short on purpose.
     throw;
   }
   limit_ = limit;
   const int64_t index = next_++;
-  frame.set_stamp({info_.rate.duration_of(index), index, info_.pace()});
+  const std::optional<int64_t> own_time = rate_is_given_ ? std::nullopt : reader_->timestamp();
+  frame.set_stamp({own_time.value_or(info_.rate.duration_of(index)), index, info_.pace()});
   return frame;
+}
+
+void ReaderSource::attach_tags(const Frame& frame) {
+  const Look own = reader_->look();
+  if (own == info_.look) return;
+  if (!tags_ || tags_->own != own)
+    tags_ = std::make_shared<ChangedTags>(ChangedTags{info_.look, own});
+  frame.buffer()->tags = tags_;
 }
 
 }  // namespace fl

@@ -15,20 +15,22 @@ class ReaderSource final : public Source {
   std::optional<Frame> read(Deadline deadline) override;
   void stop() noexcept override { *stopped_ = true; }
 
-  /// Whether, by the deadline, a read has nothing to wait for but a buffer and the frame's rest.
-  bool await_frame(Deadline deadline) const {
-    return next_ >= limit_ || reader_->await_frame(deadline);
-  }
+  /// Whether, by the deadline, a read has nothing to wait for but a buffer.
+  bool await_frame(Deadline deadline) { return next_ >= limit_ || reader_->await_frame(deadline); }
 
   /// Makes the next read give frame number `index`, for a reader that can.
   bool can_skip() const { return reader_->reads_any_frame(); }
   void skip_to(int64_t index) { next_ = index; }
 
  private:
+  void attach_tags(const Frame& frame);
+
   StopFlag stopped_;
   std::unique_ptr<Reader> reader_;
   SourceInfo info_;
   int64_t limit_;
+  bool rate_is_given_;
+  std::shared_ptr<const ChangedTags> tags_;  ///< The latest.
   std::atomic<int64_t> next_ = 0;
 
   Pool pool_;

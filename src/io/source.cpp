@@ -38,6 +38,22 @@ std::optional<std::string> after(std::string_view prefix, const std::string& nam
   return name.starts_with(prefix) ? std::optional(name.substr(prefix.size())) : std::nullopt;
 }
 
+void refuse_unused_options(const std::string& name, const SourceOptions& options) {
+  const bool camera = name.starts_with("v4l2:") || name.starts_with("genicam:");
+  if (camera && options.offset != 0) {
+    fail(Fault::argument, "an offset describes a file, and '{}' is a camera; leave it out", name);
+  }
+  if (camera || !(options.exposure_us || options.gain)) return;
+  if (!name.starts_with("sim:")) {
+    fail(Fault::argument,
+         "an exposure and a gain set a camera, and '{}' is none; leave them out. A lower white "
+         "level brightens the picture",
+         name);
+  }
+  // It stands in for a camera, in the very command that will drive the real one.
+  warn("an exposure and a gain are for real cameras, and have no effect on '{}'", name);
+}
+
 std::unique_ptr<Reader> open_file(InputFile file, const SourceOptions& options) {
   if (file.peek(1).empty()) fail(Fault::input, "{} is empty", file.name());
   if (is_y4m(file)) return open_y4m(std::move(file), options);
@@ -47,15 +63,15 @@ std::unique_ptr<Reader> open_file(InputFile file, const SourceOptions& options) 
 
 std::unique_ptr<ReaderSource> open_reader(const std::string& name, const SourceOptions& options,
                                           const StopFlag& stopped) {
-  if (options.exposure_us || options.gain) {
-    warn("an exposure and a gain are for real cameras, and have no effect on '{}'", name);
-  }
-  const OpenFile open = [options, stopped](const std::string& path) {
-    return open_file(InputFile(path, *stopped), options);
+  const OpenFile open = [options, stopped](const std::string& path, int64_t frames_before) {
+    SourceOptions rest = options;
+    rest.frames_before = frames_before;
+    if (rest.frames > 0) rest.frames -= frames_before;
+    return open_file(InputFile(path, *stopped), rest);
   };
   return std::make_unique<ReaderSource>(name == "sim:"         ? open_simulator(options)
                                         : names_sequence(name) ? open_sequence(name, open)
-                                                               : open(name),
+                                                               : open(name, 0),
                                         options, stopped);
 }
 
@@ -64,10 +80,9 @@ Connect camera_for(const std::string& name, const SourceOptions& options, const 
   if (const auto device = after("v4l2:", name)) return connect_v4l2(*device, options);
   if (const auto id = after("genicam:", name)) return connect_genicam(*id, options);
   if (const auto path = after("sim:", name); path && !path->empty()) {
-    SourceOptions whole = options;
-    whole.frames = 0;
-    whole.buffers = 1;
-    return [=] { return loop(*open_reader(*path, whole, stopped), options.buffers); };
+    SourceOptions loading = options;
+    loading.buffers = 1;
+    return [=] { return loop(*open_reader(*path, loading, stopped), options.buffers); };
   }
   if (!options.live) return nullptr;
   SourceOptions unlimited = options;  // The frames that are missed count towards the limit too.
@@ -90,6 +105,7 @@ SourceInfo labelled(SourceInfo info, const SourceOptions& options) {
 
 std::unique_ptr<Source> open_source(const std::string& name, const SourceOptions& options) {
   validate(options);
+  refuse_unused_options(name, options);
   const auto with_buffers = [&](int usual) {
     SourceOptions complete = options;
     if (complete.buffers == 0) complete.buffers = usual;

@@ -29,6 +29,7 @@ struct SourceOptions {
   bool live = false;         ///< Files and sim: then keep a camera's pace.
   std::optional<double> exposure_us{};
   std::optional<double> gain{};  ///< In the camera's own unit.
+  int64_t frames_before = 0;     ///< For a file of a sequence: those of the files before it.
 };
 
 struct SourceInfo {
@@ -59,7 +60,7 @@ class Source : Immovable {
   virtual const SourceInfo& info() const = 0;
 
   /// The next frame, stamped, or nothing after the last. The deadline is for a free buffer, or for
-  /// a camera's frame.
+  /// the frame of a camera or a pipe.
   virtual std::optional<Frame> read(Deadline deadline) = 0;
 
   /// Any thread may ask.

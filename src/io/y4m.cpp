@@ -22,13 +22,14 @@ constexpr std::array<std::pair<std::string_view, Siting>, 4> chroma_tags{{
     {"420", Siting::center},
 }};
 
-/// Returns nothing if the input ends before the line does, or the line is unreasonably long.
-std::optional<std::string> read_line(InputFile& file) {
-  constexpr size_t longest = 4096;
-  std::string line;
-  for (uint8_t byte = 0; line.size() < longest && file.read({&byte, 1}) == 1;) {
-    if (byte == '\n') return line;
-    line += static_cast<char>(byte);
+constexpr size_t longest_line = 4096;
+
+/// The line ahead, with its end. Nothing if the input ends first, or the line is unreasonably long.
+std::optional<std::string_view> peek_line(InputFile& file, size_t shortest) {
+  for (size_t length = shortest; length <= longest_line; ++length) {
+    const std::string_view line = file.peek(length);
+    if (line.size() < length) break;
+    if (line.ends_with('\n')) return line;
   }
   return std::nullopt;
 }
@@ -58,30 +59,41 @@ class Y4mReader final : public Reader {
 
   SourceInfo info() const override { return info_; }
   Layout layout() const override { return Layout::continuous(info_.spec); }
-  bool await_frame(Deadline deadline) const override { return file_.await(deadline); }
+
+  bool await_frame(Deadline deadline) override {
+    return file_.await(deadline, [&] {
+      const size_t line = peek_line(file_, y4m_frame_header.size()).value_or("").size();
+      file_.available(static_cast<int64_t>(line + layout().bytes()));
+    });
+  }
 
   bool read(int64_t index, const Image& image) override {
     if (file_.peek(1).empty() && !info_.frames) return false;
-    const std::optional<std::string> line = read_line(file_);
-    if (line ? !line->starts_with("FRAME") : !file_.peek(1).empty()) {
+    const std::optional<std::string_view> line = peek_line(file_, y4m_frame_header.size());
+    if (line ? !line->starts_with("FRAME") : file_.held() >= longest_line) {
       fail(Fault::input, "{} is damaged: no FRAME marker follows {}", file_.name(),
            count_of(index, "whole frame"));
     }
+    std::array<uint8_t, longest_line> marker{};
+    file_.read(std::span(marker).first(line ? line->size() : file_.held()));
     read_frame(file_, index, {image.planes[0].data, layout().bytes()});
     return true;
   }
 
  private:
   void read_header() {
-    const std::optional<std::string> line = read_line(file_);
+    const std::optional<std::string_view> line = peek_line(file_, signature.size());
     if (!line) fail(Fault::input, "the Y4M header of {} has no end", file_.name());
-    for (std::string_view rest = std::string_view(*line).substr(signature.size()); !rest.empty();) {
-      const std::string_view field = rest.substr(0, rest.find(' '));
+    for (std::string_view rest = line->substr(signature.size()); !rest.empty();) {
+      const std::string_view field = rest.substr(0, rest.find_first_of(" \t\r\n"));
       rest.remove_prefix(std::min(rest.size(), field.size() + 1));
       if (!field.empty()) read_field(field);
     }
+    file_.skip(std::ssize(*line));
+    // Before there was a C field, this one said how the chroma is sampled.
+    if (!has_chroma_ && subsampling_) info_.spec.colour.siting = siting_of(*subsampling_);
     // Release 8423d37 left BT.709 untagged. FFmpeg, which means BT.601 by that, writes XYSCSS.
-    if (!matrix_ && has_range_ && !has_subsampling_) matrix_ = Matrix::bt709;
+    if (!matrix_ && has_range_ && !subsampling_) matrix_ = Matrix::bt709;
     Colour& colour = info_.spec.colour;
     colour = matrix_ ? colour.with_matrix(*matrix_) : colour.untagged();
     try {
@@ -108,7 +120,10 @@ class Y4mReader final : public Reader {
     switch (field[0]) {
       case 'W': info_.spec.size.width = number(value); break;
       case 'H': info_.spec.size.height = number(value); break;
-      case 'C': info_.spec.colour.siting = siting_of(value); break;
+      case 'C':
+        info_.spec.colour.siting = siting_of(value);
+        has_chroma_ = true;
+        break;
       case 'F':
         if (const auto [frames, seconds] = ratio(); frames > 0 && seconds > 0) {
           info_.rate = FrameRate::from_fps(static_cast<double>(frames) / seconds);
@@ -127,12 +142,29 @@ class Y4mReader final : public Reader {
           warn("{} is interlaced; its frames are treated as progressive", file_.name());
         }
         break;
-      default:
-        if (field == "XCOLORRANGE=FULL") info_.spec.colour.range = Range::full;
-        if (field == "XMATRIX=BT601") matrix_ = Matrix::bt601;
-        if (field == "XMATRIX=BT709") matrix_ = Matrix::bt709;
-        has_range_ |= field.starts_with("XCOLORRANGE=");
-        has_subsampling_ |= field.starts_with("XYSCSS=");
+      case 'X': read_extension(field); break;
+      default: fail(Fault::input, "the Y4M header of {} has a bad field {:?}", file_.name(), field);
+    }
+  }
+
+  void read_extension(std::string_view field) {
+    const std::string text = lower_case(field);
+    const std::string name = text.substr(0, text.find('='));
+    const std::string value = text.substr(std::min(name.size() + 1, text.size()));
+    const auto is_second_of = [&](std::string_view first, std::string_view second) {
+      if (value != first && value != second) {
+        fail(Fault::input, "the Y4M header of {} has {:?}; only {} and {} are read", file_.name(),
+             field, first, second);
+      }
+      return value == second;
+    };
+    if (name == "xcolorrange") {
+      info_.spec.colour.range = is_second_of("limited", "full") ? Range::full : Range::limited;
+      has_range_ = true;
+    } else if (name == "xmatrix") {
+      matrix_ = is_second_of("bt601", "bt709") ? Matrix::bt709 : Matrix::bt601;
+    } else if (name == "xyscss") {
+      subsampling_ = value;
     }
   }
 
@@ -147,14 +179,17 @@ class Y4mReader final : public Reader {
   /// Frame lines may carry fields, and then the length says nothing. Almost no writer adds any.
   void count_frames(int64_t bytes, const SourceOptions& options) {
     const auto step = static_cast<int64_t>(y4m_frame_header.size() + layout().bytes());
-    if (file_.peek(y4m_frame_header.size()) == "FRAME " && bytes > step) return;
+    const std::string_view marker = file_.peek(y4m_frame_header.size());
+    if ((marker == "FRAME " || marker == "FRAME\r") && bytes > step) return;
     const int64_t whole = bytes / step;
-    if (whole == 0 || (bytes % step != 0 && options.frames == 0)) {
-      fail(Fault::input,
-           "{} is not a whole number of {} frames: {} bytes after the header = {} x {} + {} left "
-           "over.{}",
-           file_.name(), describe(info_.spec), bytes, whole, step, bytes % step,
-           whole > 0 ? fmt::format(" --frames {} takes its whole frames.", whole) : "");
+    if (bytes % step != 0) {
+      const std::string message = fmt::format(
+          "{} is not a whole number of {} frames: {} bytes after the header = {} x {} + {} left "
+          "over.",
+          file_.name(), describe(info_.spec), bytes, whole, step, bytes % step);
+      if (whole == 0) throw Error(Fault::input, message);
+      if (options.frames == 0) throw FaultAfterFrames(Fault::input, message, whole);
+      if (options.frames > whole) warn("{} Only its whole frames are read.", message);
     }
     info_.frames = whole;
   }
@@ -163,7 +198,8 @@ class Y4mReader final : public Reader {
   SourceInfo info_;
   std::optional<Matrix> matrix_;
   bool has_range_ = false;
-  bool has_subsampling_ = false;
+  bool has_chroma_ = false;
+  std::optional<std::string> subsampling_;
 };
 
 }  // namespace

@@ -177,3 +177,74 @@ def test_a_real_dng_gives_its_active_area():
     path = real_data("raw/magiclantern_colorchart_1888x1182_rggb14.dng")
     needs_its_reader(dng(FLAT, {}))
     assert len(developed(str(path))) == 1734 * 1156 * 3
+
+
+def grey_card(black, white, red, blue, more=None):
+    """At a fifth of white, under a light whose red and blue are these shares of its green."""
+    cell = black + (white - black) / 5 * np.array([[red, 1], [1, blue]])
+    fields = {
+        50714: (SHORT, [black]),
+        50717: (SHORT, [white]),
+        50728: (RATIONAL, [(round(100 * share), 100) for share in (red, 1, blue)]),
+    }
+    samples = np.tile(np.rint(cell).astype("<u2"), (HEIGHT // 2, WIDTH // 2))
+    return dng(samples.tobytes(), fields | (more or {}))
+
+
+CARDS = [
+    (100, 4000, 0.5, 0.25),
+    (256, 3000, 0.8, 0.5),
+    (64, 1023, 0.25, 1),
+    (512, 16000, 1, 0.5),
+    (100, 4000, 0.5, 0.25),
+]
+
+
+def middles(arguments):
+    rgb = convert(f"{arguments} - --container rgb").stdout
+    return np.frombuffer(rgb, "u1").reshape(-1, HEIGHT, WIDTH, 3)[:, HEIGHT // 2, WIDTH // 2]
+
+
+def test_each_dng_of_a_sequence_has_its_own_levels_and_colours(device):
+    needs_its_reader(grey_card(*CARDS[0]))
+    for i, card in enumerate(CARDS):
+        Path(f"{i}.dng").write_bytes(grey_card(*card))
+    sequence = f"{{frame}}.dng --device {device} --gamma none"
+    assert middles(sequence) == pytest.approx(np.full((5, 3), 51), abs=1)
+    # An option holds for all, even if it is just what the first file says.
+    tinted = [[51 * 2 * red, 51, 51 * 4 * blue] for _, _, red, blue in CARDS]
+    assert middles(f"{sequence} --wb 2,1,4") == pytest.approx(np.array(tinted), abs=1)
+    assert middles(f"{sequence} --black 100")[1, 1] == pytest.approx(62, abs=1)
+    assert middles(f"{sequence} --white 4000")[1, 1] == pytest.approx(37, abs=1)
+
+
+def test_each_pgm_has_its_own_white(device):
+    pictures = [
+        b"P5 %d %d %d " % (WIDTH, HEIGHT, white) + bytes([white // 5]) * (WIDTH * HEIGHT)
+        for white in (255, 100, 15, 255)
+    ]
+    Path("all.pgm").write_bytes(b"".join(pictures))
+    for i, picture in enumerate(pictures):
+        Path(f"{i}.pgm").write_bytes(picture)
+    for name in ("all.pgm", "{frame}.pgm"):
+        assert middles(f"{name} --device {device}")[:, 0].tolist() == [51] * 4
+        assert middles(f"{name} --device {device} --white 255")[:, 0].tolist() == [51, 20, 3, 51]
+
+
+def upright(picture, tag):
+    turned = picture.swapaxes(0, 1) if tag > 4 else picture
+    return turned[:: -1 if tag in (3, 4, 7, 8) else 1, :: -1 if tag in (2, 3, 6, 7) else 1]
+
+
+def test_a_dng_comes_out_upright_in_every_orientation(device):
+    def picture(name):
+        return np.frombuffer(convert(f"{name} - --container rgb --device {device}").stdout, "u1")
+
+    for tag in range(1, 9):
+        Path(f"{tag}.dng").write_bytes(dng(noise(16).tobytes(), {274: (SHORT, [tag])}))
+    needs_its_reader(Path("1.dng").read_bytes())
+    stored = picture("1.dng").reshape(HEIGHT, WIDTH, 3).astype(int)
+    for tag in range(2, 9):
+        assert np.abs(picture(f"{tag}.dng") - upright(stored, tag).ravel()).max() <= 1, tag
+    mirrored = np.concatenate([upright(stored, tag) for tag in range(1, 5)])
+    assert np.abs(picture("{frame}.dng --frames 4") - mirrored.ravel()).max() <= 1

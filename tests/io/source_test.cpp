@@ -3,10 +3,13 @@
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
+#include <cstring>
 #include <fstream>
+#include <numeric>
 #include <random>
 
 #include "frame/access.hpp"
+#include "io/pictures/writers.hpp"
 #include "support/failures.hpp"
 #include "support/scratch.hpp"
 
@@ -52,6 +55,22 @@ TEST_F(Sources, Y4mDescribesItself) {
   EXPECT_EQ(drain(*source), "abcdefgh");
 }
 
+TEST_F(Sources, Y4mFieldsAreReadOrRefused) {
+  const auto with = [&](const std::string& fields) {
+    return open("YUV4MPEG2 W2 H2 " + fields + "\nFRAME\nabcdef")->info().spec.colour;
+  };
+  EXPECT_EQ(with("XCOLORRANGE=full\r").range, Range::full);
+  EXPECT_EQ(with("XYSCSS=420MPEG2").siting, Siting::left);
+  EXPECT_FAULT(input, "\"422\"", with("XYSCSS=422"));
+  EXPECT_FAULT(input, "BT2020", with("XMATRIX=BT2020"));
+}
+
+TEST_F(Sources, OptionsThatCannotApplyAreRefused) {
+  EXPECT_FAULT(argument, "set a camera", open("P5 1 1 255 a", {.gain = 2}));
+  EXPECT_FAULT(argument, "an offset describes a file",
+               open_source("v4l2:/dev/null", {.offset = 2}));
+}
+
 TEST_F(Sources, BadY4mNamesItsFault) {
   EXPECT_FAULT(input, "over the limit", open("YUV4MPEG2 W999999 H2\nFRAME\n"));
   EXPECT_FAULT(input, "\"W99999999999\"", open("YUV4MPEG2 W99999999999 H2\nFRAME\n"));
@@ -87,11 +106,12 @@ TEST_F(Sources, MutatedY4mIsReadOrRefused) {
   EXPECT_LT(refused, 1000);
 }
 
-TEST(Pipes, ThatAreSilentLetAReadTimeOutAndLoseNothing) {
+TEST(Pipes, ThatStallAnywhereLetAReadTimeOutAndLoseNothing) {
   const testing_support::Scratch scratch;
   const std::string path = scratch.path("pipe");
   ASSERT_EQ(::mkfifo(path.c_str(), 0600), 0);
-  const std::string pixels(256, 'x');
+  std::string pixels(256, 0);
+  std::iota(pixels.begin(), pixels.end(), '\0');
   const auto check = [&](const std::string& header, const std::string& frame,
                          SourceOptions options) {
     SCOPED_TRACE(header + frame);
@@ -100,18 +120,32 @@ TEST(Pipes, ThatAreSilentLetAReadTimeOutAndLoseNothing) {
     options.device = device_cpu;
     const std::unique_ptr<Source> source = open_source(path, options);
     EXPECT_TRUE(source->read({}));
-    for (const int limit : {0, 30}) {
-      EXPECT_FAULT(timeout, "no frame in time", source->read(Deadline::after_ms(limit)));
+    size_t sent = 0;
+    for (const size_t part :
+         {size_t{0}, size_t{1}, size_t{4}, frame.size() / 2, frame.size() - 1}) {
+      pipe << frame.substr(sent, part - sent) << std::flush;
+      sent = part;
+      for (const int limit : {0, 10}) {
+        EXPECT_FAULT(timeout, "no frame in time", source->read(Deadline::after_ms(limit)));
+      }
     }
-    pipe << frame;
+    pipe << frame.substr(sent) << std::flush;
+    const Frame second = source->read(Deadline::after_ms(20'000)).value();
+    EXPECT_EQ(second.stamp().sequence, 1);
+    EXPECT_EQ(std::memcmp(Access(second, Mode::read).image().planes[0].data, pixels.data(),
+                          second.spec().extent(0).row_bytes * second.spec().size.height),
+              0);
     pipe.close();
-    EXPECT_EQ(source->read({}).value().stamp().sequence, 1);
     EXPECT_FALSE(source->read({}));
   };
   for (const bool live : {false, true}) {
     check("", pixels, {.format = &find_format("gray8"), .size = Size{16, 16}, .live = live});
     check("YUV4MPEG2 W16 H16 F100:1\n", "FRAME\n" + pixels + pixels.substr(128), {.live = live});
     check("", "P5 16 16 255\n" + pixels, {.live = live});
+    check("", "P5 4 4 255\n" + pixels.substr(0, 16), {.live = live});
+    if constexpr (FRAMELANE_HAS_FFMPEG) {
+      check("", writers::png({256, 1}, 8, 0, '\0' + pixels), {.live = live});
+    }
   }
 }
 

@@ -20,6 +20,7 @@ endif()
 framelane_settle(DNG "${dng_found}" "LibRaw 0.20 or later, beside libtiff")
 
 target_sources(framelane_objects PRIVATE
+  orientation.cpp
   picture_file.cpp
   picture_reader.cpp
   pnm.cpp
@@ -29,11 +30,12 @@ target_compile_definitions(framelane_objects PUBLIC
   FRAMELANE_HAS_DNG=$<BOOL:${FRAMELANE_HAS_DNG}>)
 
 if(FRAMELANE_HAS_FFMPEG)
-  target_sources(framelane_objects PRIVATE png.cpp)
+  target_sources(framelane_objects PRIVATE png.cpp png_chunks.cpp)
 endif()
 
 if(FRAMELANE_HAS_TIFF)
-  target_sources(framelane_objects PRIVATE tiff.cpp tiff_file.cpp tiff_raster.cpp)
+  target_sources(framelane_objects PRIVATE tiff.cpp tiff_file.cpp tiff_raster.cpp
+    tiff_stack.cpp)
   target_link_libraries(framelane_objects PUBLIC PkgConfig::FL_LIBTIFF)
 endif()
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "io/pictures/dng_colour.hpp"
 #include "io/pictures/dng_levels.hpp"
 #include "io/pictures/lossless_jpeg.hpp"
@@ -16,6 +18,7 @@ namespace {
 
 // Not every version of libtiff names these.
 constexpr uint32_t frame_rate_tag = 51044;
+constexpr std::array<uint32_t, 3> opcode_list_tags{51008, 51009, 51022};
 constexpr uint16_t linear_raw = 34892;
 constexpr uint16_t lossy_jpeg = 34892;
 constexpr uint16_t jpeg_xl = 52546;
@@ -25,21 +28,45 @@ bool is_raw(const TiffFile& file) {
   return !file.is_secondary() && (photometric == PHOTOMETRIC_CFA || photometric == linear_raw);
 }
 
-/// Most files start with a preview, which has the raw picture among its children.
-void enter_raw_directory(TiffFile& file) {
-  if (is_raw(file)) return;
-  uint16_t count = 0;
-  const uint64_t* offsets = nullptr;
-  TIFFGetField(file.handle(), TIFFTAG_SUBIFD, &count, &offsets);
-  for (const uint64_t child : std::vector(offsets, offsets + count)) {
-    file.enter(child);
-    if (is_raw(file)) return;
+struct RawPlace {
+  uint64_t shot;  ///< The directory with its colours, orientation and rate.
+  uint64_t raw;
+};
+
+/// Most files start with a preview, which has the raw picture among its children. A burst has
+/// several, there or further along the chain.
+std::vector<RawPlace> find_raw_pictures(TiffFile& file) {
+  std::vector<RawPlace> places;
+  const uint64_t first = file.directory();
+  std::set<uint64_t> seen;
+  try {
+    do {
+      const uint64_t parent = file.directory();
+      if (!seen.insert(parent).second) break;
+      const bool has_own_tags =
+          !file.numbers(TIFFTAG_DNGVERSION).empty() || !file.numbers(TIFFTAG_ASSHOTNEUTRAL).empty();
+      const uint64_t shot = has_own_tags ? parent : first;
+      if (is_raw(file)) places.push_back({shot, parent});
+      uint16_t count = 0;
+      const uint64_t* offsets = nullptr;
+      TIFFGetField(file.handle(), TIFFTAG_SUBIFD, &count, &offsets);
+      for (const uint64_t child : std::vector(offsets, offsets + count)) {
+        if (!seen.insert(child).second) continue;
+        file.enter(child);
+        if (is_raw(file)) places.push_back({shot, child});
+      }
+      if (file.directory() != parent) file.enter(parent);
+    } while (file.advance());
+  } catch (const Error& error) {
+    if (places.empty()) throw;
+    warn("after {}, {}", count_of(std::ssize(places), "raw picture"), error.what());
   }
-  fail(Fault::input, "{} is DNG, but has no raw picture", file.name());
+  if (places.empty()) fail(Fault::input, "{} is DNG, but has no raw picture", file.name());
+  return places;
 }
 
-TiffRaster raw_raster(TiffFile& file) {
-  enter_raw_directory(file);
+TiffRaster raw_raster(TiffFile& file, uint64_t directory) {
+  if (file.directory() != directory) file.enter(directory);
   const auto compression = file.field<uint16_t>(TIFFTAG_COMPRESSION);
   if (compression == lossy_jpeg || compression == jpeg_xl) {
     fail(Fault::input, "{} is compressed with {}; only uncompressed and lossless JPEG DNG is read",
@@ -96,6 +123,12 @@ const PixelFormat& arrangement(const TiffFile& file, int channels) {
   return find_format(letters + "16");
 }
 
+bool has_opcodes(const TiffFile& file) {
+  constexpr size_t empty_list = 4;  // The bytes of its count.
+  return std::ranges::any_of(opcode_list_tags,
+                             [&](uint32_t tag) { return file.numbers(tag).size() > empty_list; });
+}
+
 /// libtiff rounds a fraction to a float, from which the usual denominators can be recovered.
 FrameRate recover_rate(double fps) {
   for (const double seconds : {1, 1001, 1000}) {
@@ -105,23 +138,28 @@ FrameRate recover_rate(double fps) {
   return FrameRate::from_fps(fps);
 }
 
-class DngFile final : public PictureFile {
+/// The file must be in the shot's directory, and is left in the raw picture's.
+class RawPicture {
  public:
-  explicit DngFile(std::unique_ptr<TiffFile> file)
-      : file_(std::move(file)),
-        colour_(read_dng_colour(*file_)),
-        orientation_(file_->field<uint16_t>(TIFFTAG_ORIENTATION)),
-        rate_(file_->numbers(frame_rate_tag)),
-        raster_(raw_raster(*file_)),
-        area_(active_area(*file_, raster_.size())),
-        arrangement_(arrangement(*file_, raster_.channels())),
-        levels_(*file_, area_.size, raster_.channels(), raster_.bits()) {}
+  RawPicture(TiffFile& file, uint64_t directory)
+      : colour_(read_dng_colour(file)),
+        orientation_(Orientation::from_tag(file.field<uint16_t>(TIFFTAG_ORIENTATION))),
+        rate_(file.numbers(frame_rate_tag)),
+        raster_(raw_raster(file, directory)),
+        area_(active_area(file, raster_.size())),
+        arrangement_(arrangement(file, raster_.channels())),
+        levels_(file, area_.size, raster_.channels(), raster_.bits()),
+        has_opcodes_(has_opcodes(file)) {}
 
-  Picture picture() const override { return {area_.size, raster_.channels(), UINT16_MAX}; }
-  std::optional<int64_t> count() const override { return 1; }
-  bool advance() override { return false; }
+  /// Developing can mirror a picture at no cost, but cannot transpose it.
+  Picture picture() const {
+    return {.size = area_.size,
+            .channels = raster_.channels(),
+            .largest = UINT16_MAX,
+            .orientation = orientation_.transposed ? orientation_ : Orientation{}};
+  }
 
-  SourceInfo interpret(const std::string& name, const SourceOptions& options) const override {
+  SourceInfo interpret(const std::string& name, const SourceOptions& options) const {
     SourceInfo info{.spec = {&format(name, options), area_.size}};
     Look& look = info.look;
     look.black = levels_.black();
@@ -131,24 +169,24 @@ class DngFile final : public PictureFile {
       look.colour_matrix = colour_.matrix;
     }
     look.gamma = Gamma::srgb;
-    look.flip_x = orientation_ == ORIENTATION_TOPRIGHT || orientation_ == ORIENTATION_BOTRIGHT;
-    look.flip_y = orientation_ == ORIENTATION_BOTLEFT || orientation_ == ORIENTATION_BOTRIGHT;
+    look.flip_x = orientation_.flip_x && !orientation_.transposed;
+    look.flip_y = orientation_.flip_y && !orientation_.transposed;
     info.rate_is_known = has_rate();
     if (has_rate()) info.rate = recover_rate(rate_[0]);
     return info;
   }
 
-  void announce(const std::string& name, const SourceOptions& options) const override {
-    if (orientation_ >= ORIENTATION_LEFTTOP && orientation_ <= ORIENTATION_LEFTBOT) {
-      warn("{} asks for a quarter turn (orientation {}); it is left as the sensor saw it", name,
-           orientation_);
+  void announce(const std::string& name, const SourceOptions& options) const {
+    if (has_opcodes_) {
+      warn("{} asks for corrections (opcodes), such as of lens shading, which are not applied",
+           name);
     }
     if (!rate_.empty() && !has_rate() && !options.rate) {
       warn("{} gives a frame rate of {}, which is ignored; set one with --fps", name, rate_[0]);
     }
   }
 
-  void decode(const Image& image) override {
+  void decode(const Image& image) const {
     const int largest = image.spec.format->samples.largest();
     raster_.read([&](const Run& run) {
       const int y = run.start.y - area_.origin.y;
@@ -184,16 +222,53 @@ class DngFile final : public PictureFile {
     return wanted.raw() ? tightest_format(wanted, largest) : wanted;
   }
 
-  std::unique_ptr<TiffFile> file_;
-  // These come from the first directory,
+  // These come from the shot's directory,
   DngColour colour_;
-  int orientation_;
+  Orientation orientation_;
   std::vector<double> rate_;
   // and these from the raw picture's.
   TiffRaster raster_;
   Rectangle area_;
   const PixelFormat& arrangement_;
   DngLevels levels_;
+  bool has_opcodes_;
+};
+
+class DngFile final : public PictureFile {
+ public:
+  explicit DngFile(std::unique_ptr<TiffFile> file)
+      : file_(std::move(file)), places_(find_raw_pictures(*file_)) {
+    load();
+  }
+
+  Picture picture() const override { return raw_->picture(); }
+  std::optional<int64_t> count() const override { return std::ssize(places_); }
+  void decode(const Image& image) override { raw_->decode(image); }
+
+  SourceInfo interpret(const std::string& name, const SourceOptions& options) const override {
+    return raw_->interpret(name, options);
+  }
+
+  void announce(const std::string& name, const SourceOptions& options) const override {
+    raw_->announce(name, options);
+  }
+
+  bool advance() override {
+    if (++index_ == places_.size()) return false;
+    load();
+    return true;
+  }
+
+ private:
+  void load() {
+    file_->enter(places_[index_].shot);
+    raw_ = std::make_unique<RawPicture>(*file_, places_[index_].raw);
+  }
+
+  std::unique_ptr<TiffFile> file_;
+  std::vector<RawPlace> places_;
+  size_t index_ = 0;
+  std::unique_ptr<RawPicture> raw_;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 namespace fl {
 
-/// The active area of a DNG file's raw picture, as linear samples in 16-bit words with one black
-/// level. The file must be in its first directory.
+/// The active area of each raw picture in a DNG file, as linear samples in 16-bit words with one
+/// black level. The file must be in its first directory.
 std::unique_ptr<PictureFile> open_dng(std::unique_ptr<TiffFile> file);
 
 }  // namespace fl

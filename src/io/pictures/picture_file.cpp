@@ -44,13 +44,13 @@ const PixelFormat& declared_format(const std::string& name, const Picture& pictu
 }  // namespace
 
 SourceInfo PictureFile::interpret(const std::string& name, const SourceOptions& options) const {
-  const Picture first = picture();
+  const Picture current = picture();
   const PixelFormat* format =
-      options.format ? &declared_format(name, first, *options.format) : &own_format(first);
+      options.format ? &declared_format(name, current, *options.format) : &own_format(current);
   if (options.shift != 0) format = &with_shift(*format, options.shift);
 
-  SourceInfo info{.spec = {format, first.size}};
-  const int white = first.largest >> format->samples.shift;
+  SourceInfo info{.spec = {format, current.size}};
+  const int white = current.largest >> format->samples.shift;
   if (white < format->samples.largest()) info.look.white = static_cast<float>(white);
   return info;
 }
@@ -123,8 +123,9 @@ std::optional<int64_t> count_pictures(InputFile& file, int64_t wanted,
 }
 
 void fail_after(int64_t whole, const Error& error) {
-  fail(error.fault(), "after {}, {}. --frames {} stops before that",
-       count_of(whole, "whole picture"), error.what(), whole);
+  throw FaultAfterFrames(
+      error.fault(), fmt::format("after {}, {}.", count_of(whole, "whole picture"), error.what()),
+      whole);
 }
 
 }  // namespace fl

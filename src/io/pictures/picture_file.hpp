@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "io/input_file.hpp"
+#include "io/pictures/orientation.hpp"
 #include "io/source.hpp"
 
 /// What the picture formats have in common.
@@ -15,13 +16,13 @@ namespace fl {
 
 /// What a file says of one picture.
 struct Picture {
-  Size size{};
+  Size size{};        ///< As stored.
   int channels = 1;   ///< As delivered: grey, RGB, or 8-bit RGBA.
   int largest = 255;  ///< The value of white. Above 255, samples come in 16-bit words.
   Packing order = Packing::none;
+  Orientation orientation{};
 
   bool deep() const { return largest > 255; }
-  bool operator==(const Picture&) const = default;
 };
 
 /// The pictures of one file, in order. Opening one consumes nothing of the input.
@@ -35,14 +36,20 @@ class PictureFile : Immovable {
   /// How many there are. A pipe may not know.
   virtual std::optional<int64_t> count() const = 0;
 
-  /// Fills an image that has the picture's shape and no padding. Once for each picture.
+  /// Fills an image that has the stored picture's shape and no padding. Once for each picture.
   virtual void decode(const Image& image) = 0;
 
   /// After decode(): moves on to the next picture, if there is one.
   virtual bool advance() = 0;
 
-  /// What the file's tags and the user's options make of it. By default the options alone say what
-  /// the samples mean.
+  /// After decode(): peeks at all that advance() and decode() will need of a pipe.
+  virtual void look_ahead() {}
+
+  /// As Reader::timestamp(), of the current picture.
+  virtual std::optional<int64_t> timestamp() const { return std::nullopt; }
+
+  /// What the tags and the user's options make of the current picture, as it is stored. By default
+  /// the options alone say what the samples mean.
   virtual SourceInfo interpret(const std::string& name, const SourceOptions& options) const;
 
   /// As Reader::announce().

@@ -40,26 +40,32 @@ class PictureReader final : public Reader {
       : file_(std::move(file)),
         pictures_(std::move(pictures)),
         options_(options),
-        first_(pictures_->picture()) {
-    if ((options.size && options.size != first_.size) || options.stride || options.offset) {
+        first_(pictures_->picture()),
+        current_(pictures_->interpret(file_->name(), options)),
+        info_(current_) {
+    info_.spec = first_.orientation.upright(current_.spec);
+    info_.frames = pictures_->count();
+    const bool other_size =
+        options.size && options.size != first_.size && options.size != info_.spec.size;
+    if (other_size || options.stride || options.offset) {
       fail(Fault::argument,
            "{} has a header and holds a {}x{} picture; leave out the size, stride and offset",
            file_->name(), first_.size.width, first_.size.height);
     }
-    info_ = pictures_->interpret(file_->name(), options);
-    info_.frames = pictures_->count();
 
     // Only decoding shows that a file is usable, which should be known before any output is made.
     first_pixels_ = std::make_unique_for_overwrite<uint8_t[]>(layout().bytes());
-    pictures_->decode({info_.spec, layout().planes_at(first_pixels_.get())});
+    decode({info_.spec, layout().planes_at(first_pixels_.get())});
   }
 
   SourceInfo info() const override { return info_; }
   void announce() const override { pictures_->announce(file_->name(), options_); }
   Layout layout() const override { return Layout::continuous(info_.spec); }
+  Look look() const override { return current_.look; }
+  std::optional<int64_t> timestamp() const override { return pictures_->timestamp(); }
 
-  bool await_frame(Deadline deadline) const override {
-    return first_pixels_ || file_->await(deadline);
+  bool await_frame(Deadline deadline) override {
+    return first_pixels_ || file_->await(deadline, [&] { pictures_->look_ahead(); });
   }
 
   bool read(int64_t index, const Image& image) override {
@@ -68,21 +74,41 @@ class PictureReader final : public Reader {
       return true;
     }
     if (!pictures_->advance()) return false;
-    if (pictures_->picture() != first_) {
-      fail(Fault::input, "picture {} of {} is {}, but the first is {}; --frames {} stops before it",
-           index + 1, file_->name(), describe(pictures_->picture()), describe(first_), index);
+    const Picture picture = pictures_->picture();
+    const bool same_kind = picture.channels == first_.channels && picture.deep() == first_.deep();
+    if (same_kind) current_ = pictures_->interpret(file_->name(), options_);
+    if (!same_kind || !picture.orientation.upright(current_.spec).same_shape(info_.spec)) {
+      throw FaultAfterFrames(
+          Fault::input,
+          fmt::format("picture {} of {} is {}{}, but the first is {}.", index + 1, file_->name(),
+                      describe(picture),
+                      picture.orientation == first_.orientation ? "" : " in another orientation",
+                      describe(first_)),
+          index);
     }
-    pictures_->decode(image);
+    decode(image);
     return true;
   }
 
  private:
+  void decode(const Image& image) {
+    const Orientation orientation = pictures_->picture().orientation;
+    if (orientation == Orientation{}) return pictures_->decode({current_.spec, image.planes});
+    const Layout stored_layout = Layout::continuous(current_.spec);
+    if (!stored_) stored_ = std::make_unique_for_overwrite<uint8_t[]>(stored_layout.bytes());
+    const Image stored{current_.spec, stored_layout.planes_at(stored_.get())};
+    pictures_->decode(stored);
+    orientation.turn(stored, image);
+  }
+
   std::unique_ptr<InputFile> file_;
   std::unique_ptr<PictureFile> pictures_;  ///< Refers to the file.
   SourceOptions options_;
   Picture first_;
-  SourceInfo info_;
+  SourceInfo current_;                       ///< Of the current picture, as it is stored.
+  SourceInfo info_;                          ///< Of the first, upright.
   std::unique_ptr<uint8_t[]> first_pixels_;  ///< Until they are read.
+  std::unique_ptr<uint8_t[]> stored_;        ///< A picture before it is turned.
 };
 
 }  // namespace

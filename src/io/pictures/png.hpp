@@ -2,7 +2,7 @@
 
 #include "io/pictures/picture_file.hpp"
 
-/// PNG, through libavcodec. Pictures may follow one another.
+/// PNG and animated PNG, through libavcodec. Files may follow one another.
 namespace fl {
 
 inline constexpr std::string_view png_signature = "\x89PNG\r\n\x1a\n";

@@ -21,10 +21,14 @@ class Words {
 
   int64_t offset() const { return offset_; }
 
+  void skip_spaces() {
+    for (skip_comment(); is_space(letter()); skip_comment()) ++offset_;
+  }
+
   /// Empty at the end of the file. No number needs more letters than this returns.
   std::string next() {
     constexpr size_t longest = 20;
-    for (skip_comment(); is_space(letter()); skip_comment()) ++offset_;
+    skip_spaces();
     std::string word;
     for (; word.size() < longest && !at_break(); ++offset_) word += static_cast<char>(letter());
     return word;
@@ -45,7 +49,11 @@ class Words {
   int letter() {
     if (offset_ >= start_ + held_) {
       start_ = offset_;
-      held_ = static_cast<int64_t>(file_.peek_at(start_, chunk_));
+      // Of a pipe, no more is asked than has come: the rest may belong to a picture that is late.
+      const int64_t come = static_cast<int64_t>(file_.held()) - start_;
+      const auto most = static_cast<int64_t>(chunk_.size());
+      const size_t count = file_.remaining() ? most : std::clamp<int64_t>(come, 1, most);
+      held_ = static_cast<int64_t>(file_.peek_at(start_, std::span(chunk_).first(count)));
     }
     return held_ > 0 ? chunk_[offset_ - start_] : end;
   }
@@ -121,9 +129,7 @@ class PnmFile final : public PictureFile {
  public:
   PnmFile(InputFile& file, int64_t wanted) : file_(file), header_(read_header(file, 0)) {
     checked_bytes(0);
-    count_ = header_.plain ? 1 : count_pictures(file, wanted, [&](int64_t offset) {
-      return checked_bytes(offset);
-    });
+    count_ = count_pictures(file, wanted, [&](int64_t offset) { return checked_bytes(offset); });
   }
 
   Picture picture() const override { return header_.picture; }
@@ -134,6 +140,10 @@ class PnmFile final : public PictureFile {
     if (header_.plain) return decode_text(image.planes[0].data);
     read_frame(file_, index_,
                {image.planes[0].data, static_cast<size_t>(header_.least_sample_bytes())});
+  }
+
+  void look_ahead() override {
+    if (!ends_at(file_, 0)) checked_bytes(0);
   }
 
   bool advance() override {
@@ -153,7 +163,17 @@ class PnmFile final : public PictureFile {
       fail(Fault::input, "{} is cut short: a {} picture needs {} bytes, and {} follow its header",
            file_.name(), describe(header.picture), needed, std::max<int64_t>(there, 0));
     }
-    return header.bytes + needed;
+    if (!header.plain) return header.bytes + needed;
+    Words words(file_, start);
+    int64_t samples = 0;
+    while (samples < header.samples() && !words.next().empty()) ++samples;
+    words.skip_spaces();
+    const int64_t end = words.offset();
+    if (const std::string more = words.next(); !more.empty() && !is_signature(more)) {
+      fail(Fault::input, "{} goes on with {:?} after the {} samples that its header gives",
+           file_.name(), more, samples);
+    }
+    return end - offset;
   }
 
   void decode_text(uint8_t* to) {
@@ -172,10 +192,7 @@ class PnmFile final : public PictureFile {
       if (header_.picture.deep()) *to++ = *sample >> 8;
       *to++ = *sample & 0xff;
     }
-    if (const std::string more = words.next(); !more.empty()) {
-      fail(Fault::input, "{} goes on with {:?} after the {} samples that its header gives",
-           file_.name(), more, header_.samples());
-    }
+    words.skip_spaces();
     file_.skip(words.offset());
   }
 

@@ -2,7 +2,7 @@
 
 #include "io/pictures/picture_file.hpp"
 
-/// Netpbm's PGM and PPM, binary or plain. Binary pictures may follow one another.
+/// Netpbm's PGM and PPM, binary or plain. Pictures may follow one another.
 namespace fl {
 
 bool is_pnm(InputFile& file);

@@ -1,6 +1,7 @@
 #include "io/pictures/sequence.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <map>
 
@@ -8,6 +9,7 @@
 #include "base/log.hpp"
 #include "base/path.hpp"
 #include "base/text.hpp"
+#include "io/input_file.hpp"
 
 namespace fl {
 namespace {
@@ -85,7 +87,7 @@ class SequenceReader final : public Reader {
         open_(std::move(open)),
         members_(list_members(path_of(path))),
         member_(members_.begin()),
-        reader_(open_(member_->second)),
+        reader_(open_(member_->second, 0)),
         info_(reader_->info()),
         layout_(reader_->layout()) {
     // Any file may hold several frames, and to open them all would delay the start.
@@ -106,29 +108,69 @@ class SequenceReader final : public Reader {
          last - first - (members_.size() - 1), first, last, gap->first + 1);
   }
 
-  bool read(int64_t /*index*/, const Image& image) override {
-    while (within_ == reader_->info().frames || !reader_->read(within_, image)) {
-      if (++member_ == members_.end()) return false;
-      open_member();
+  bool await_frame(Deadline deadline) override { return reader_->await_frame(deadline); }
+
+  bool read(int64_t index, const Image& image) override {
+    try {
+      while (within_ == reader_->info().frames ||
+             !reader_->read(within_, {reader_->info().spec, image.planes})) {
+        if (++member_ == members_.end()) return false;
+        open_member(index);
+      }
+    } catch (const FaultAfterFrames& fault) {
+      throw fault.after(index - within_);
     }
+    if (excess_bits_ > 0) drop_excess_bits(image);
     ++within_;
     return true;
   }
 
+  Look look() const override {
+    Look look = reader_->look();
+    const PixelFormat& own = *reader_->info().spec.format;
+    if (&own == info_.spec.format) return look;
+    if (look.white == 0) look.white = static_cast<float>(own.samples.largest());
+    look.black = std::ldexp(look.black, -excess_bits_);
+    look.white = std::ldexp(look.white, -excess_bits_);
+    return look;
+  }
+
  private:
-  void open_member() {
-    reader_ = open_(member_->second);
+  void open_member(int64_t frames_before) {
     within_ = 0;
+    reader_ = open_(member_->second, frames_before);
     const std::string& first = members_.begin()->second;
-    const SourceInfo info = reader_->info();
-    if (!info.spec.same_shape(info_.spec) || reader_->layout().bytes() != layout_.bytes()) {
-      fail(Fault::input, "'{}' holds {}, but the sequence began with {} in '{}'", member_->second,
-           describe(info.spec), describe(info_.spec), first);
+    const ImageSpec spec = reader_->info().spec;
+    // A DNG's depth follows from its white level, which may change from file to file.
+    const SampleLayout samples = info_.spec.format->samples;
+    const bool same_words = spec.format->sample_bytes() == 2 && samples.bits > 8 &&
+                            spec.format->samples.packing == Packing::none &&
+                            samples.packing == Packing::none &&
+                            with_samples(*spec.format, samples) == info_.spec.format;
+    if (spec.size != info_.spec.size || (spec.format != info_.spec.format && !same_words) ||
+        reader_->layout().bytes() != layout_.bytes()) {
+      throw FaultAfterFrames(
+          Fault::input,
+          fmt::format("'{}' holds {}, but the sequence began with {} in '{}'.", member_->second,
+                      describe(spec), describe(info_.spec), first),
+          0);
     }
-    if (info.look != info_.look && !std::exchange(warned_, true)) {
-      warn("'{}' has other levels or colours than '{}', whose own serve for the whole sequence",
-           member_->second, first);
+    if (spec.colour.matrix != info_.spec.colour.matrix ||
+        spec.colour.range != info_.spec.colour.range) {
+      throw FaultAfterFrames(
+          Fault::input,
+          fmt::format("'{}' has another matrix or range than '{}'.", member_->second, first), 0);
     }
+    excess_bits_ = std::max(spec.format->samples.bits - samples.bits, 0);
+    if (excess_bits_ > 0 && !std::exchange(warned_, true)) {
+      warn("'{}' has {} bits a sample, which are cut to the {} of '{}'", member_->second,
+           spec.format->samples.bits, samples.bits, first);
+    }
+  }
+
+  void drop_excess_bits(const Image& image) const {
+    const std::span words(reinterpret_cast<uint16_t*>(image.planes[0].data), layout_.bytes() / 2);
+    for (uint16_t& word : words) word >>= excess_bits_;
   }
 
   std::string path_;
@@ -138,7 +180,8 @@ class SequenceReader final : public Reader {
   std::unique_ptr<Reader> reader_;
   SourceInfo info_;
   Layout layout_;
-  int64_t within_ = 0;  ///< The next frame of the current file.
+  int64_t within_ = 0;   ///< The next frame of the current file.
+  int excess_bits_ = 0;  ///< That its samples have beyond the first file's.
   bool warned_ = false;
 };
 

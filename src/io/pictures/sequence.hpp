@@ -8,7 +8,8 @@
 /// Numbered files as one input. In the file's name, {frame}, %d or %04d stands for any digits.
 namespace fl {
 
-using OpenFile = std::function<std::unique_ptr<Reader>(const std::string& path)>;
+using OpenFile =
+    std::function<std::unique_ptr<Reader>(const std::string& path, int64_t frames_before)>;
 
 /// Whether `path` has a place for a number, and is not itself a file.
 bool names_sequence(const std::string& path);

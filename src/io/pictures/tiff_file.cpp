@@ -29,6 +29,7 @@ std::vector<double> widen(const void* values, size_t count) {
 
 std::vector<double> widen(const TIFFField* field, const void* values, size_t count) {
   switch (TIFFFieldDataType(field)) {
+    case TIFF_UNDEFINED:
     case TIFF_BYTE: return widen<uint8_t>(values, count);
     case TIFF_SHORT: return widen<uint16_t>(values, count);
     case TIFF_LONG: return widen<uint32_t>(values, count);

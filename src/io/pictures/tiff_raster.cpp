@@ -98,7 +98,18 @@ void TiffRaster::check_segments() const {
   }
 }
 
-void TiffRaster::read(const std::function<void(const Run&)>& receive) const {
+int64_t TiffRaster::room_for_pictures() const {
+  if (tiled_ || file_->field<uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) return 1;
+  TIFF* const tiff = file_->handle();
+  const auto start = static_cast<int64_t>(TIFFGetStrileOffset(tiff, 0));
+  const uint32_t last = TIFFNumberOfStrips(tiff) - 1;
+  if (static_cast<int64_t>(TIFFGetStrileOffset(tiff, last)) >= start + picture_bytes()) return 1;
+  const auto directory = static_cast<int64_t>(file_->directory());
+  const int64_t end = directory > start ? directory : file_->bytes();
+  return std::max<int64_t>((end - start) / picture_bytes(), 1);
+}
+
+void TiffRaster::read(const std::function<void(const Run&)>& receive, int64_t picture) const {
   // Left uninitialised, so that a damaged file costs only the memory that its data fills.
   const size_t capacity = (codec_ ? row_samples() : pieces(row_bytes(), 2)) * segment_.height;
   const auto words = std::make_unique_for_overwrite<uint16_t[]>(capacity);
@@ -113,6 +124,8 @@ void TiffRaster::read(const std::function<void(const Run&)>& receive) const {
       for (int left = 0; left < size_.width; left += segment_.width, ++segment) {
         if (codec_) {
           codec_(stored_bytes(segment), {words.get(), rows * row_samples()});
+        } else if (picture > 0) {
+          read_following(picture, segment, {bytes, rows * row_bytes()});
         } else {
           decompress(segment, {bytes, (tiled_ ? segment_.height : rows) * row_bytes()});
         }
@@ -143,6 +156,17 @@ void TiffRaster::decompress(uint32_t segment, std::span<uint8_t> into) const {
   // These decoders make up what is missing, and only warn.
   const bool padded = file_->warned() && (compression == COMPRESSION_JPEG || bits_ == 1);
   if (came != std::ssize(into) || padded) file_->fail_as_damaged();
+}
+
+void TiffRaster::read_following(int64_t picture, uint32_t segment, std::span<uint8_t> into) const {
+  TIFF* const tiff = file_->handle();
+  const auto offset = static_cast<int64_t>(TIFFGetStrileOffset(tiff, segment));
+  if (file_->input().peek_at(offset + picture * picture_bytes(), into) < into.size()) {
+    file_->fail_as_damaged();
+  }
+  if (bits_ == 16 && TIFFIsByteSwapped(tiff)) {
+    TIFFSwabArrayOfShort(reinterpret_cast<uint16_t*>(into.data()), std::ssize(into) / 2);
+  }
 }
 
 std::vector<uint8_t> TiffRaster::stored_bytes(uint32_t segment) const {

@@ -107,13 +107,35 @@ TEST_F(Dng, OrientationAndFrameRateAreUsed) {
     const Look look = look_of({{274, {word, {orientation}}}});
     EXPECT_EQ(std::pair(look.flip_x, look.flip_y), std::pair(x, y));
   }
-  EXPECT_EQ(logged("quarter turn"), 1);
+  const std::string turned =
+      dng({.size = {3, 2}, .samples = {1, 2, 3, 4, 5, 6}}, {{274, {word, {6}}}});
+  EXPECT_EQ(spec_of(turned), "2x3 grbg16");
+  EXPECT_EQ(read(turned), (Samples{4, 1, 5, 2, 6, 3}));
   const auto rate = [&](int64_t frames, int64_t seconds) {
     return open(shot_with({{51044, {signed_fraction, {frames, seconds}}}}))->info().rate;
   };
   EXPECT_EQ(rate(24000, 1001), (FrameRate{24000, 1001}));
   EXPECT_EQ(rate(25, 0), FrameRate{});
   EXPECT_EQ(logged("--fps"), 1);
+}
+
+TEST_F(Dng, EveryRawPictureOfABurstIsAFrame) {
+  const auto raw = [](int value) {
+    return Page{
+        .size = {2, 2},
+        .samples = Samples(4, value),
+        .fields = {
+            {50706, {byte, {1, 4, 0, 0}}}, {262, {word, {32803}}}, {33422, {byte, {0, 1, 1, 2}}}}};
+  };
+  const Page preview{.size = {3, 3}, .fields = {{254, {dword, {1}}}}};
+  EXPECT_EQ(read(tiff({raw(7), preview, raw(8)})), (Samples{7, 7, 7, 7, 8, 8, 8, 8}));
+}
+
+TEST_F(Dng, CorrectionsThatAreNotAppliedAreNamed) {
+  open(raw_with({{51009, {byte, {0, 0, 0, 0}}}}));
+  EXPECT_EQ(logged("opcodes"), 0);
+  open(raw_with({{51009, {byte, {0, 0, 0, 1, 0, 0, 0, 9}}}}));
+  EXPECT_EQ(logged("opcodes"), 1);
 }
 
 TEST_F(Dng, LinearFilesAreGreyOrRgb) {

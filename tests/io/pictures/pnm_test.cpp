@@ -55,6 +55,12 @@ TEST_F(Pnm, PicturesThatFollowOneAnotherAreFrames) {
   EXPECT_FAULT(input, "is 1x2 8-bit grey, but the first is 2x1", read(two + "P5 1 2 255 ef"));
 }
 
+TEST_F(Pnm, PlainPicturesFollowOneAnotherToo) {
+  const std::string three = "P2 2 1 9 1 2\n\nP2 2 1 9 3 4 # end\nP5 2 1 9 \5\6";
+  EXPECT_EQ(open(three)->info().frames, 3);
+  EXPECT_EQ(read(three), (Samples{1, 2, 3, 4, 5, 6}));
+}
+
 TEST_F(Pnm, BadFilesNameTheirFault) {
   EXPECT_FAULT(input, "nothing where its height", open("P5 2"));
   EXPECT_FAULT(input, "\"-2\" where its width", open("P5 -2 2 255 abcd"));

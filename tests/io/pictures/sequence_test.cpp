@@ -53,6 +53,19 @@ TEST_F(Sequence, ErrorsNameTheFile) {
   EXPECT_FAULT(input, "both number 1", open_named("a%d"));
 }
 
+TEST_F(Sequence, AdviceCountsTheFramesOfEarlierFiles) {
+  scratch_.write("0", "P5 1 1 255 aP5 1 1 255 b");
+  scratch_.write("1", "P5 1 1 255 cP5 1 1 255 ");
+  EXPECT_FAULT(input, "--frames 3 ", samples_of(open_named("{frame}")));
+  EXPECT_EQ(samples_of(open_named("{frame}", {.frames = 3})), (Samples{'a', 'b', 'c'}));
+}
+
+TEST_F(Sequence, Y4mFilesMustAgreeInTheirColours) {
+  scratch_.write("0", "YUV4MPEG2 W2 H2 XMATRIX=BT709\nFRAME\nabcdef");
+  scratch_.write("1", "YUV4MPEG2 W2 H2 XMATRIX=BT601\nFRAME\nabcdef");
+  EXPECT_FAULT(input, "another matrix", samples_of(open_named("{frame}")));
+}
+
 using Headerless = PictureTest;
 
 TEST_F(Headerless, TheShiftApplies) {

@@ -43,6 +43,36 @@ TEST_F(Tiff, PagesAreFramesAndPreviewsAreNot) {
   EXPECT_FAULT(input, "only a preview", open(tiff({preview})));
 }
 
+TEST_F(Tiff, ThumbnailsThatAreNotMarkedAreLeftOutToo) {
+  const auto page = [](int side, int value) {
+    return Page{.size = {side, side}, .samples = Samples(side * side, value)};
+  };
+  const Samples both{7, 7, 7, 7, 8, 8, 8, 8};
+  EXPECT_EQ(read(tiff({page(2, 7), page(1, 0), page(2, 8), page(1, 0)})), both);
+  EXPECT_EQ(logged("2 pages of half the size"), 1);
+  const std::string led = tiff({page(1, 0), page(2, 7), page(2, 8)});
+  EXPECT_EQ(read(led), both);
+  EXPECT_EQ(read(led, {.frames = 1}), Samples(4, 7));
+  // Several small pages are frames in their own right.
+  EXPECT_FAULT(input, "is 1x1", read(tiff({page(2, 7), page(1, 0), page(1, 0)})));
+}
+
+TEST_F(Tiff, EachOrientationIsTurnedUprightWithItsMosaic) {
+  const std::vector<std::pair<const char*, Samples>> upright{
+      {"3x2 grbg8", {1, 2, 3, 4, 5, 6}}, {"3x2 grbg8", {3, 2, 1, 6, 5, 4}},
+      {"3x2 bggr8", {6, 5, 4, 3, 2, 1}}, {"3x2 bggr8", {4, 5, 6, 1, 2, 3}},
+      {"2x3 gbrg8", {1, 4, 2, 5, 3, 6}}, {"2x3 bggr8", {4, 1, 5, 2, 6, 3}},
+      {"2x3 bggr8", {6, 3, 5, 2, 4, 1}}, {"2x3 gbrg8", {3, 6, 2, 5, 1, 4}}};
+  for (int tag = 1; tag <= 8; ++tag) {
+    const std::string file = tiff({{.size = {3, 2},
+                                    .bits = 8,
+                                    .samples = upright[0].second,
+                                    .fields = {{274, {word, {tag}}}}}});
+    EXPECT_EQ(spec_of(file, as("grbg8")), upright[tag - 1].first) << tag;
+    EXPECT_EQ(read(file), upright[tag - 1].second) << tag;
+  }
+}
+
 TEST_F(Tiff, BadFilesAreRefusedInSilence) {
   const auto with = [](const Fields& fields) {
     return tiff({{.size = {8, 8}, .segment = {8, 4}, .fields = fields}});

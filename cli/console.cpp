@@ -6,28 +6,107 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdio>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <thread>
 #include <utility>
+
+#include "base/passwords.hpp"
+#include "base/posix.hpp"
 
 namespace cli::console {
 namespace {
 
-std::mutex mutex;
+/// Writes from a thread of its own, as standard error may be paused, full or closed at any time.
+class Printer {
+ public:
+  /// It is never destroyed, as its thread may be stuck in a write when the process ends.
+  static Printer& get() {
+    static auto* const printer = new Printer;
+    return *printer;
+  }
+
+  void print(std::string line) {
+    constexpr size_t most_waiting = 1000;
+    const std::lock_guard lock(mutex_);
+    // The latest lines say how the run ended.
+    if (lines_.size() == most_waiting) lines_.pop_front();
+    lines_.push_back(std::move(line));
+    wake();
+  }
+
+  void show_status(std::string line) {
+    const std::lock_guard lock(mutex_);
+    status_ = std::move(line);
+    wake();
+  }
+
+  void flush() {
+    constexpr std::chrono::seconds stall_timeout{2};
+    std::unique_lock lock(mutex_);
+    for (int64_t seen = -1; !is_done() && std::exchange(seen, writes_) != writes_;) {
+      changed_.wait_for(lock, stall_timeout, [&] { return writes_ != seen; });
+    }
+  }
+
+ private:
+  bool is_done() const { return lines_.empty() && !status_ && !writing_; }
+
+  void wake() {
+    if (!std::exchange(started_, true)) std::thread([this] { serve(); }).detach();
+    changed_.notify_all();
+  }
+
+  [[noreturn]] void serve() {
+    // With these blocked, a write fails or goes ahead rather than end or stop the process.
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGPIPE, SIGXFSZ, SIGTTOU}) sigaddset(&signals, signal);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+    const fl::Descriptor standard_error(STDERR_FILENO);
+    bool status_shown = false;
+    for (std::unique_lock lock(mutex_);;) {
+      changed_.wait(lock, [&] { return !is_done(); });
+      std::string text = std::exchange(status_shown, false) ? "\r\033[K" : "";
+      if (lines_.empty()) {
+        const std::string status = std::exchange(status_, std::nullopt).value_or("");
+        status_shown = !status.empty();
+        text += status;
+      } else {
+        text += lines_.front();
+        lines_.pop_front();
+      }
+      writing_ = true;
+      lock.unlock();
+      fl::write_all(standard_error, {reinterpret_cast<const uint8_t*>(text.data()), text.size()}, {});
+      lock.lock();
+      writing_ = false;
+      ++writes_;
+      changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::string> lines_;
+  std::optional<std::string> status_;
+  int64_t writes_ = 0;
+  bool writing_ = false;
+  bool started_ = false;
+};
+
 bool is_quiet = false;
 std::atomic<bool> has_warned = false;
-bool status_shown = false;
-
-void write(const std::string& text, bool is_status) {
-  const std::lock_guard lock(mutex);
-  const std::string output = (status_shown ? "\r\033[K" : "") + text;
-  std::fwrite(output.data(), 1, output.size(), stderr);
-  status_shown = is_status;
-}
 
 void print(std::string_view kind, std::string_view message) {
-  write(std::string("framelane: ").append(kind).append(message).append("\n"), false);
+  const std::string text = fl::without_passwords(std::string(message));
+  Printer::get().print(std::string("framelane: ").append(kind).append(text).append("\n"));
 }
 
 }  // namespace
@@ -46,6 +125,11 @@ void start(bool quiet) {
         level == FL_LOG_WARNING ? warning(message) : notice(message);
       },
       nullptr);
+}
+
+void finish() {
+  fl_set_log_callback(nullptr, nullptr);
+  Printer::get().flush();
 }
 
 void notice(std::string_view message) {
@@ -75,7 +159,7 @@ void status(std::string_view line) {
   if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
     line = line.substr(0, window.ws_col - 1);
   }
-  write(std::string(line), !line.empty());
+  Printer::get().show_status(std::string(line));
 }
 
 }  // namespace cli::console

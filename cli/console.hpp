@@ -2,7 +2,8 @@
 
 #include <string_view>
 
-/// Standard error, shared between messages from any thread and one status line.
+/// Standard error, shared between messages from any thread and one status line. None of
+/// these calls waits for it, except finish().
 namespace cli::console {
 
 /// If standard error were closed, the next file to be opened would get the messages.
@@ -10,6 +11,9 @@ void fill_closed_descriptors();
 
 /// Prints the library's warnings from now on, and unless `quiet` its notices too.
 void start(bool quiet);
+
+/// Waits for what is still to be printed, unless standard error takes nothing for two seconds.
+void finish();
 
 void notice(std::string_view message);
 void warning(std::string_view message);

@@ -1,5 +1,7 @@
 #include "convert.hpp"
 
+#include <future>
+
 #include "console.hpp"
 #include "failure.hpp"
 #include "interrupt.hpp"
@@ -10,14 +12,32 @@
 namespace cli {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr int64_t default_simulated_frames = 300;
+
+/// Returns whether the input came to its own end. An interrupt also ends the program that feeds a
+/// pipe, which must not pass for that.
+bool push_all(framelane::Source& source, framelane::Recorder& recorder) try {
+  while (const std::optional<framelane::Frame> frame = source.read()) recorder.push(*frame);
+  return !Interrupts::came();
+} catch (const framelane::Error&) {
+  if (Interrupts::came()) return false;
+  throw;
+}
 
 void transfer(framelane::Source& source, framelane::Recorder& recorder) {
   const Interrupts interrupts({&source});
-  while (const std::optional<framelane::Frame> frame = source.read()) recorder.push(*frame);
-  // An interrupt also ends the program that feeds a pipe, which must not pass for a whole input.
-  if (Interrupts::came()) throw framelane::Error(FL_ERROR_IO, "interrupted");
-  recorder.finish();
+  std::future<void> work = std::async(std::launch::async, [&] {
+    if (!push_all(source, recorder)) throw framelane::Error(FL_ERROR_IO, "interrupted");
+    recorder.finish();
+  });
+  // The work may be waiting for a pipe or a receiver that has stalled. Abandoning ends that wait.
+  const auto has_ended = [&] { return work.wait_for(250ms) == std::future_status::ready; };
+  while (!has_ended()) {
+    if (Interrupts::came() && !has_ended()) recorder.abandon();
+  }
+  work.get();
 }
 
 /// Saves the frames that came before `failure`, and returns whether the output holds them.
@@ -60,6 +80,10 @@ int convert(Settings settings) {
   if (const int64_t lost = source.stats().missed + source.stats().corrupt; lost > 0) {
     console::warning("a camera does not wait, and " + std::to_string(lost) +
                      " of its frames were lost; see record");
+  }
+  if (status == exit_done && stats.dropped > 0) {
+    console::error(std::to_string(stats.dropped) + " frames did not reach the receiver");
+    status = exit_failed;
   }
   if (usable) console::notice((status == exit_done ? "wrote " : "kept ") + summary(stats));
   if (!settings.stats_path.empty())

@@ -22,7 +22,7 @@ Interrupts::Interrupts(std::vector<framelane::Source*> sources) : sources_(std::
   sources_to_stop = &sources_;
   struct sigaction action {};
   action.sa_handler = on_signal;
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction before {};
     sigaction(signal, &action, &before);

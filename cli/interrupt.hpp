@@ -6,7 +6,8 @@
 namespace cli {
 
 /// While this lives, Ctrl-C, SIGTERM and SIGHUP stop the sources instead of the process, so that
-/// the output can be closed. The same signal a second time ends the process.
+/// the output can be closed. Repeats change nothing: timeout(1) and a closing terminal send their
+/// signal twice.
 class Interrupts {
  public:
   explicit Interrupts(std::vector<framelane::Source*> sources);

@@ -174,18 +174,22 @@ int run(int argc, char** argv) {
   return exit_wrong_call;
 }
 
+int run_and_report(int argc, char** argv) try {
+  return run(argc, argv);
+} catch (const framelane::Error& error) {
+  console::error(error.what());
+  return exit_status(error, false);
+} catch (const std::exception& error) {
+  console::error(error.what());
+  return exit_failed;
+}
+
 }  // namespace
 }  // namespace cli
 
 int main(int argc, char** argv) {
-  try {
-    cli::console::fill_closed_descriptors();
-    return cli::run(argc, argv);
-  } catch (const framelane::Error& error) {
-    cli::console::error(error.what());
-    return cli::exit_status(error, false);
-  } catch (const std::exception& error) {
-    cli::console::error(error.what());
-    return cli::exit_failed;
-  }
+  cli::console::fill_closed_descriptors();
+  const int status = cli::run_and_report(argc, argv);
+  cli::console::finish();
+  return status;
 }

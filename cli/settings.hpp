@@ -29,10 +29,10 @@ struct Settings {
     return framelane::Source(input, options);
   }
 
-  /// With the rate and the tags of a source that is open.
+  /// With the tags of a source that is open.
   framelane::RecorderOptions recorder_for(const framelane::Source& opened) const {
     framelane::RecorderOptions options = recorder;
-    options.fps = opened.info().fps;
+    options.fps = source.fps;
     const bool to_standard_output = std::ranges::count(outputs, "-") > 0;
     if (wants_video && to_standard_output && options.container.empty()) {
       const bool hevc = options.encode.codec == framelane::Codec::hevc || options.encode.depth > 8;

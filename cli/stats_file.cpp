@@ -1,35 +1,64 @@
 #include "stats_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
+#include <future>
 #include <nlohmann/json.hpp>
+#include <thread>
 
+#include "base/posix.hpp"
 #include "failure.hpp"
 
 namespace cli {
 namespace {
 
+namespace fs = std::filesystem;
+
 std::string complaint(const std::string& path, int error) {
   return fmt::format("cannot write --stats '{}': {}", path, std::generic_category().message(error));
+}
+
+bool holds_something_else(const std::string& path) {
+  constexpr uintmax_t largest_report = 1 << 20;
+  std::error_code not_a_file;
+  const uintmax_t size = fs::file_size(path, not_a_file);
+  if (not_a_file || size == 0) return false;
+  if (size > largest_report) return true;
+  const auto document = nlohmann::json::parse(std::ifstream(path), nullptr, false);
+  const auto is_account = [](const nlohmann::json& stream) {
+    return stream.contains("frames_out") && stream.contains("dropped_by");
+  };
+  return document.size() != 1 || !document.contains("streams") || document["streams"].empty() ||
+         !std::all_of(document["streams"].begin(), document["streams"].end(), is_account);
+}
+
+void refuse_other_content(const std::string& path) {
+  if (path == "-" || !holds_something_else(path)) return;
+  wrong_call(fmt::format("--stats '{}' exists and holds something else; choose another name", path));
+}
+
+/// Returns 0 or errno.
+int store(const std::string& path, const std::string& text) {
+  fl::block_write_signals();
+  const fl::Descriptor file(path == "-" ? ::dup(STDOUT_FILENO)
+                                        : ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666));
+  const std::span bytes(reinterpret_cast<const uint8_t*>(text.data()), text.size());
+  return file && fl::write_all(file, bytes, {}) ? 0 : errno;
 }
 
 }  // namespace
 
 void check_stats_path(const std::string& path) {
-  namespace fs = std::filesystem;
   if (path == "-") return;
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) wrong_call(complaint(path, EISDIR));
-  if (char first = 0;
-      fs::is_regular_file(path, ignored) && std::ifstream(path) >> first && first != '{') {
-    wrong_call(
-        fmt::format("--stats '{}' exists and holds something else; choose another name", path));
-  }
+  refuse_other_content(path);
   const fs::path written =
       fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
   if (::access(written.c_str(), W_OK) != 0) wrong_call(complaint(path, errno));
@@ -57,13 +86,22 @@ void write_stats(const std::string& path, const std::vector<Account>& streams) {
                                      {"p99", stats.latency_p99_ms},
                                      {"max", stats.latency_max_ms}}}});
   }
-  std::ofstream file;
-  if (path != "-") file.open(path);
-  std::ostream& out = path == "-" ? std::cout : file;
+  refuse_other_content(path);  // It may have appeared during the run.
   // A path need not be UTF-8.
   const auto replace = nlohmann::ordered_json::error_handler_t::replace;
-  if (!(out << document.dump(2, ' ', false, replace) << '\n' << std::flush)) {
-    throw framelane::Error(FL_ERROR_IO, complaint(path, errno).c_str());
+  // A pipe or a terminal may never take it, and must not keep the process from ending.
+  constexpr std::chrono::seconds stall_timeout{5};
+  std::packaged_task storing(store);
+  std::future<int> stored = storing.get_future();
+  std::thread(std::move(storing), path, document.dump(2, ' ', false, replace) + '\n').detach();
+  std::error_code ignored;
+  while (stored.wait_for(stall_timeout) != std::future_status::ready) {
+    if (path == "-" || !fs::is_regular_file(path, ignored)) {
+      throw framelane::Error(FL_ERROR_IO, complaint(path, ETIMEDOUT).c_str());
+    }
+  }
+  if (const int error = stored.get(); error != 0) {
+    throw framelane::Error(FL_ERROR_IO, complaint(path, error).c_str());
   }
 }
 

@@ -46,6 +46,8 @@ LIBRARIES = {
 
 # The rest of the command line uses the public headers alone.
 DIAGNOSTICS = ("cli/doctor.cpp", "cli/self_test.cpp", "cli/probe/")
+# These have nothing to do with frames, and the console shares them.
+PLUMBING = ("base/passwords.hpp", "base/posix.hpp")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -55,7 +57,7 @@ def allowed(path: str, header: str) -> bool:
     if layer in LAYERS and "/" in header:
         if path.startswith("src/"):
             return LAYERS.index(layer) <= LAYERS.index(path.split("/")[1])
-        return path.startswith(DIAGNOSTICS)
+        return path.startswith(DIAGNOSTICS) or (path.startswith("cli/") and header in PLUMBING)
     users = next((paths for start, paths in LIBRARIES.items() if header.startswith(start)), None)
     return ".." not in header and (users is None or path.startswith(users))
 

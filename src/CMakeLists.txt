@@ -2,8 +2,11 @@
 # diagnostics and the unit tests link the same objects to reach the rest.
 add_library(framelane_objects OBJECT
   base/log.cpp
+  base/passwords.cpp
+  base/process.cpp
   base/text.cpp
   base/thread_pool.cpp
+  base/worker.cpp
   format/colour.cpp
   format/format_names.cpp
   format/frame_rate.cpp
@@ -56,7 +59,9 @@ add_library(framelane_objects OBJECT
   io/input_file.cpp
   io/live_source.cpp
   io/output_file.cpp
+  io/output_name.cpp
   io/paced_camera.cpp
+  io/periodic_sync.cpp
   io/publisher.cpp
   io/reader_source.cpp
   io/row_padding.cpp
@@ -123,9 +128,7 @@ if(FRAMELANE_HAS_FFMPEG)
   target_sources(framelane_objects PRIVATE
     encode/ffmpeg.cpp
     encode/libav_codec.cpp
-    encode/software_encoder.cpp
-    io/libav_muxer.cpp
-    io/muxer.cpp)
+    encode/software_encoder.cpp)
   target_link_libraries(framelane_objects PUBLIC PkgConfig::FL_FFMPEG)
   if(FRAMELANE_HAS_CUDA)
     target_sources(framelane_objects PRIVATE
@@ -156,7 +159,7 @@ add_subdirectory(encode/v4l2)
 add_subdirectory(io/v4l2)
 add_subdirectory(io/genicam)
 add_subdirectory(io/pictures)
-add_subdirectory(io/fragments)
+add_subdirectory(io/mux)
 add_subdirectory(io/network)
 framelane_unite(framelane_objects)
 

@@ -22,9 +22,12 @@ void raise_in_python(const std::exception_ptr& thrown, void* classes_by_status) 
   }
 }
 
+/// What the library says from a thread of its own is about frames that are on their way.
 void log_in_python(fl_log_level level, const char* message, void* log) {
+  const bool from_frame_path = PyGILState_GetThisThreadState() == nullptr;
   leave_errand([=, text = std::string(message)] {
-    nb::handle(static_cast<PyObject*>(log))(level == FL_LOG_WARNING, decoded(text.c_str()));
+    nb::handle(static_cast<PyObject*>(log))(level == FL_LOG_WARNING, decoded(text.c_str()),
+                                            from_frame_path);
   });
 }
 

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "held.hpp"
 #include "pictures.hpp"
 
@@ -149,6 +151,26 @@ bool try_write(Held<Recorder>& recorder, Held<Developer>& developer, const Pictu
   return false;
 }
 
+/// A pipe or a receiver may hold it up for good, so Ctrl-C must get through. That abandons the rest.
+void finish(Held<Recorder>& recorder) {
+  std::future<void> finished = std::async(std::launch::async, [&] { recorder->finish(); });
+  const auto has_ended = [&] {
+    const ReleasedGil released;
+    return finished.wait_for(std::chrono::seconds(1)) == std::future_status::ready;
+  };
+  while (!has_ended()) {
+    if (PyErr_CheckSignals() == 0) continue;
+    const nb::python_error interrupt;
+    try {
+      const ReleasedGil released;
+      recorder->abandon();
+    } catch (const Error&) {  // The interrupt matters more.
+    }
+    throw nb::python_error(interrupt);
+  }
+  finished.get();
+}
+
 void bind_recorder(nb::module_& module) {
   nb::enum_<Codec>(module, "Codec")
       .value("auto", Codec::automatic)
@@ -194,8 +216,7 @@ void bind_recorder(nb::module_& module) {
       .def("set_develop_options",
            [](Self& self, const DevelopOptions& options) { self->set_develop_options(options); })
       .def("set_bitrate", [](Self& self, int64_t bitrate) { self->set_bitrate(bitrate); })
-      .def(
-          "finish", [](Self& self) { self->finish(); }, WithoutGil())
+      .def("finish", finish)
       .def(
           "abandon", [](Self& self) { self->abandon(); }, WithoutGil())
       .def_prop_ro("stats", [](Self& self) {

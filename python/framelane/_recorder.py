@@ -39,7 +39,7 @@ from ._options import (
     to_size,
 )
 from ._protocols import stream_number
-from ._reports import ArgumentError, Error, TimeLimitError
+from ._reports import ArgumentError, Error, TimeLimitError, flush_log
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -79,9 +79,10 @@ def _finish(core: _core.Recorder) -> None:
         core.abandon()
 
 
-def _finish_if_ours(core: _core.Recorder, process: int) -> None:
+def _abandon_if_ours(core: _core.Recorder, process: int) -> None:
+    """The script may have crashed, so the frames are kept but replace no file."""
     if os.getpid() == process:  # A forked child has none of its threads.
-        _finish(core)
+        core.abandon()
 
 
 class _Recording:
@@ -158,7 +159,7 @@ class Recorder:
         path: Path,
         format: str | None = None,
         *,
-        fps: float = 30,
+        fps: float | None = None,
         size: Sequence[int] | None = None,
         codec: Literal["auto", "h264", "hevc"] = "auto",
         encoder: str = "auto",
@@ -182,13 +183,14 @@ class Recorder:
         Args:
             path: its extension picks the container, unless `container` names one.
             format: that of the arrays, such as "BayerBG8", "bgr" or "nv12". RGB needs none.
+            fps: by default that of the first Frame's source, or else 30.
             size: their width and height. Their rows may then be padded, or be given as bytes.
             encoder: "auto", "nvenc", "v4l2", "v4l2:DEVICE", "cuda" or "software".
             qp, bitrate: a constant quantiser, or bits a second. The default is constant quality.
             gop: the most frames from one key frame to the next.
             depth: 8; 10 for HEVC and .p010; 16 for PNG, TIFF and .rgb.
             device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
-            live: drops and counts frames rather than wait, and makes a file that survives a crash.
+            live: drops and counts frames rather than wait, and names the file from its first frame.
             segment_seconds: starts a new file this often.
             publish: an rtsp:// or udp:// address that gets the video too.
             matrix, range: of the video and of YCbCr arrays. By default "bt709" and "limited", or
@@ -207,7 +209,7 @@ class Recorder:
         self._colour = to_colour(matrix or "auto", range or "limited")
         self._colour_is_chosen = bool(matrix or range)
         self._options = _core.RecorderOptions(
-            fps=float(fps),
+            fps=0 if fps is None else _to_rate(fps),
             codec=choose(_core.Codec, "codec", codec),
             encoder=encoder or "auto",
             preset=choose(_core.Preset, "preset", preset),
@@ -224,6 +226,7 @@ class Recorder:
             publish=publish or "",
         )
         self._turn = threading.RLock()  # A signal handler may close it during a write.
+        self._process = os.getpid()
         self._recording: _Recording | None = None
         self._closed = False
         self._last_stats = RecorderStats()
@@ -233,16 +236,22 @@ class Recorder:
             self._open(format, self._size, self._colour, CPU)
 
     def _open(
-        self, format: str, size: tuple[int, int], colour: _core.Colour, device: int, tags: Tags = ()
+        self,
+        format: str,
+        size: tuple[int, int],
+        colour: _core.Colour,
+        device: int,
+        tags: Tags = (),
+        source_fps: float = 0,
     ) -> _Recording:
         memory = _core.Memory.host if device == CPU else _core.Memory.device
         name = _core.format_info(format).name
         spec = _core.Spec(name, *size, colour, memory, max(device, 0))
+        spec.fps = source_fps
         options = self._options.develop = to_options(self._look, name, tags)
         core = _core.Recorder(self._path, spec, self._options)
         self._tags = tags
-        # Like a file, a recorder that is forgotten keeps what it was given.
-        self._finalizer = weakref.finalize(self, _finish_if_ours, core, os.getpid())
+        self._finalizer = weakref.finalize(self, _abandon_if_ours, core, self._process)
         self._recording = _Recording(core, spec, options, self._live)
         return self._recording
 
@@ -263,6 +272,11 @@ class Recorder:
             key_frame: makes the first of them a key frame.
             stream: another CUDA stream to read the array on.
         """
+        if os.getpid() != self._process:
+            raise ArgumentError(
+                "this recorder was made before a fork, and belongs to the parent process; make "
+                "the recorder in the process that uses it"
+            )
         number = None if stream is None else stream_number(stream)
         library = library_of(type(pictures))
         given = library.read(pictures, self._format, self._colour, number, self._size)
@@ -286,7 +300,8 @@ class Recorder:
             colour = self._colour
             if isinstance(given.array, Frame) and _core.format_info(format).subsampled:
                 colour = colour if self._colour_is_chosen else given.array._spec.colour
-            return self._open(format, (width, height), colour, given.device, layout.tags)
+            fps = given.frames[0].spec.fps if isinstance(given.array, Frame) else 0
+            return self._open(format, (width, height), colour, given.device, layout.tags, fps)
         spec = self._recording.spec
         if (width, height) != (spec.width, spec.height) or not interchangeable(format, spec.format):
             raise ArgumentError(
@@ -315,16 +330,21 @@ class Recorder:
         self._end(_finish)
 
     def _end(self, how: Callable[[_core.Recorder], None]) -> None:
-        with self._turn:
-            self._closed = True
-            if self._recording is None:
-                return
-            self._finalizer.detach()
-            try:
-                how(self._recording.core)
-            finally:
-                self._last_stats, self._recording = self.stats, None
-                _core.run_errands()
+        if os.getpid() != self._process:  # The file is the parent's to close.
+            return
+        try:
+            with self._turn:
+                self._closed = True
+                if self._recording is None:
+                    return
+                self._finalizer.detach()
+                try:
+                    how(self._recording.core)
+                finally:
+                    self._last_stats, self._recording = self.stats, None
+        finally:
+            _core.run_errands()
+            flush_log()
 
     def __enter__(self) -> Self:
         return self
@@ -336,6 +356,12 @@ class Recorder:
         else:
             with contextlib.suppress(Error):
                 self._end(_core.Recorder.abandon)
+
+
+def _to_rate(fps: float) -> float:
+    if fps == 0:  # The library would take that for none.
+        raise ArgumentError("the frame rate 0 is outside 0.001 to 100000 frames a second")
+    return float(fps)
 
 
 def _times(timestamp: Any, count: int) -> _Times:

@@ -1,6 +1,13 @@
 """The library's statuses as exceptions, and its notices in Python's log."""
 
+import atexit
+import contextlib
+import functools
 import logging
+import os
+import queue
+import threading
+from collections.abc import Callable
 
 
 class Error(Exception):
@@ -47,5 +54,53 @@ BY_STATUS: dict[int, type[Error]] = {
 }
 
 
-def log(is_warning: bool, message: str) -> None:
-    logging.getLogger("framelane").log(logging.WARNING if is_warning else logging.INFO, message)
+_FLUSH_TIMEOUT = 2.0
+
+
+class _Courier:
+    """Logs from a thread of its own, as a handler may be stuck on a paused terminal."""
+
+    def __init__(self) -> None:
+        self._calls: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name="framelane log", daemon=True)
+
+    def _serve(self) -> None:
+        while True:
+            with contextlib.suppress(Exception):  # A handler's own failure.
+                self._calls.get()()
+
+    def send(self, call: Callable[[], None]) -> None:
+        if self._thread.ident is None:
+            with contextlib.suppress(RuntimeError):  # Python is exiting, or it has just started.
+                self._thread.start()
+        if self._thread.is_alive():
+            self._calls.put(call)
+        else:
+            call()
+
+    def flush(self) -> None:
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            delivered = threading.Event()
+            self._calls.put(delivered.set)
+            delivered.wait(_FLUSH_TIMEOUT)
+
+
+_courier = _Courier()
+
+
+def log(is_warning: bool, message: str, from_frame_path: bool = False) -> None:
+    level = logging.WARNING if is_warning else logging.INFO
+    call = functools.partial(logging.getLogger("framelane").log, level, message)
+    if from_frame_path:
+        _courier.send(call)
+    else:
+        call()
+
+
+def flush_log() -> None:
+    """Waits until the messages about frames are logged, but not for a handler that is stuck."""
+    _courier.flush()
+
+
+os.register_at_fork(after_in_child=functools.partial(_Courier.__init__, _courier))
+atexit.register(flush_log)

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <system_error>
 
+#include "base/passwords.hpp"
+
 namespace fl::api {
 namespace {
 
@@ -29,7 +31,8 @@ fl_status status_of(Fault fault) {
 }
 
 fl_status report(fl_status status, std::string_view message) {
-  last_message[message.copy(last_message.data(), last_message.size() - 1)] = '\0';
+  const size_t size = message.copy(last_message.data(), last_message.size() - 1);
+  last_message[hide_passwords({last_message.data(), size}).size()] = '\0';
   return status;
 }
 

@@ -3,6 +3,8 @@
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
 #include "api/options.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
 #include "pipeline/recorder.hpp"
 
 using namespace fl;
@@ -10,13 +12,22 @@ using namespace fl::api;
 
 struct fl_recorder {
   std::shared_ptr<Recorder> recorder;
+  Birthplace birthplace{};
 };
 
 namespace {
 
 /// A callback may release the recorder while a call is still in it.
 std::shared_ptr<Recorder> share(const fl_recorder* handle) {
-  return non_null(handle, "recorder")->recorder;
+  non_null(handle, "recorder")->birthplace.refuse_if_inherited("recorder");
+  return handle->recorder;
+}
+
+/// What the recorder has logged is heard before the call returns.
+fl_status end(fl_recorder* recorder, Outcome outcome) {
+  const fl_status status = guard([&] { share(recorder)->finish(outcome); });
+  flush_log();
+  return status;
 }
 
 fl_recorder_options default_recorder_options() {
@@ -47,6 +58,8 @@ RecorderOptions to_recorder_options(const fl_recorder_options* options, double s
   };
   const double fps = given.fps != 0 ? given.fps : source_fps;
   return {.rate = fps != 0 ? FrameRate::from_fps(fps) : FrameRate(),
+          .rate_is_known = fps != 0,
+          .rate_is_chosen = given.fps != 0,
           .container = given.container ? given.container : "",
           .develop = to_options(given.develop),
           .encode = to_options(given.encode),
@@ -109,17 +122,18 @@ fl_status fl_recorder_push(fl_recorder* recorder, const void* pixels, size_t pit
 }
 
 fl_status fl_recorder_finish(fl_recorder* recorder) {
-  return guard([&] { share(recorder)->finish(Outcome::complete); });
+  return end(recorder, Outcome::complete);
 }
 
 fl_status fl_recorder_abandon(fl_recorder* recorder) {
-  return guard([&] { share(recorder)->finish(Outcome::cut_short); });
+  return end(recorder, Outcome::cut_short);
 }
 
 fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* stats,
                                 size_t struct_size) {
   return guard([&] {
-    const Recorder& asked = *non_null(recorder, "recorder")->recorder;
+    const std::shared_ptr<Recorder> shared = share(recorder);
+    const Recorder& asked = *shared;
     const RecorderStats now = asked.stats();
     write_struct(
         {0, now.frames_in, now.frames_out, now.dropped, now.bytes_out, now.fps, now.latency_p50_ms,
@@ -129,6 +143,9 @@ fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* 
 }
 
 void fl_recorder_release(fl_recorder* recorder) {
-  const std::unique_ptr<fl_recorder> handle(recorder);
-  if (handle) Recorder::release(std::move(handle->recorder));
+  // In a forked child it is left alone: its threads are gone, and its file is the parent's.
+  if (!recorder || recorder->birthplace.inherited()) return;
+  Recorder::release(recorder->recorder);
+  flush_log();  // The log's callback may still use the handle.
+  delete recorder;
 }

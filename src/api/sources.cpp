@@ -1,9 +1,11 @@
 #include <cmath>
-#include <mutex>
 
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
 #include "api/options.hpp"
+#include "base/channel.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
 #include "io/source.hpp"
 
 using namespace fl;
@@ -11,10 +13,30 @@ using namespace fl::api;
 
 struct fl_source {
   std::unique_ptr<Source> source;
-  std::mutex reading{};
+  Channel<bool> reader{1};  ///< Holds an item while a thread reads.
+  Birthplace birthplace{};
 };
 
 namespace {
+
+Source& source_of(const fl_source* handle) {
+  non_null(handle, "source")->birthplace.refuse_if_inherited("source");
+  return *handle->source;
+}
+
+/// Readers take turns, each within its own time limit.
+class Turn : Immovable {
+ public:
+  Turn(fl_source& handle, Deadline deadline) : reader_(handle.reader) {
+    if (bool reading = true; !reader_.push(reading, deadline)) {
+      fail(Fault::timeout, "no frame came in time, as another thread is reading this source");
+    }
+  }
+  ~Turn() { reader_.pop(); }
+
+ private:
+  Channel<bool>& reader_;
+};
 
 fl_source_options default_source_options() {
   fl_source_options options{};
@@ -84,16 +106,21 @@ fl_status fl_source_get_develop_options(const fl_source* source, fl_develop_opti
 }
 
 fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame) {
-  return guard([&] {
+  const fl_status status = guard([&] {
     fl_frame*& next = output(frame, "frame");
-    const std::lock_guard lock(non_null(source, "source")->reading);
-    return hand_over([&] { return source->source->read(Deadline::after_ms(timeout_ms)); }, next);
+    Source& input = source_of(source);
+    const DeferredLog deferred;
+    const Deadline deadline = Deadline::after_ms(timeout_ms);
+    const Turn turn(*source, deadline);
+    return hand_over([&] { return input.read(deadline); }, next);
   });
+  if (status != FL_OK && status != FL_ERROR_TIMEOUT) flush_log();
+  return status;
 }
 
 fl_status fl_source_get_stats(const fl_source* source, fl_source_stats* stats, size_t struct_size) {
   return guard([&] {
-    const SourceStats now = non_null(source, "source")->source->stats();
+    const SourceStats now = source_of(source).stats();
     write_struct({0, now.frames, now.missed, now.corrupt, now.reconnections,
                   static_cast<fl_source_state>(now.state)},
                  stats, struct_size, "fl_source_stats");
@@ -101,9 +128,12 @@ fl_status fl_source_get_stats(const fl_source* source, fl_source_stats* stats, s
 }
 
 void fl_source_stop(fl_source* source) {
-  if (source) source->source->stop();
+  if (source && !source->birthplace.inherited()) source->source->stop();
 }
 
 void fl_source_release(fl_source* source) {
+  // In a forked child it is left alone, as the camera is the parent's.
+  if (!source || source->birthplace.inherited()) return;
+  flush_log();  // The log's callback may still use the handle.
   delete source;
 }

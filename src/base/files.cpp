@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ Descriptor open_to_write(const fs::path& path) {
 }
 
 Descriptor create_new(const fs::path& path, const fs::path& model) {
-  Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (struct stat status{}; file && ::stat(model.c_str(), &status) == 0) {
     ::fchmod(file.get(), status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
   }
@@ -69,11 +70,11 @@ int64_t read_some_at(const Descriptor& file, int64_t position, std::span<uint8_t
 }
 
 bool write_at(const Descriptor& file, int64_t position, std::span<const uint8_t> bytes) {
-  return ::pwrite(file.get(), bytes.data(), bytes.size(), position) >= 0;
-}
-
-bool seek_to(const Descriptor& file, int64_t position) {
-  return ::lseek(file.get(), position, SEEK_SET) >= 0;
+  for (ssize_t count = 0; !bytes.empty(); bytes = bytes.subspan(count), position += count) {
+    count = ::pwrite(file.get(), bytes.data(), bytes.size(), position);
+    if (count < 0) return false;
+  }
+  return true;
 }
 
 int64_t seek_by(const Descriptor& file, int64_t distance) {
@@ -86,6 +87,37 @@ bool truncate_to(const Descriptor& file, int64_t size) {
 
 bool flush_to_disk(const Descriptor& file) {
   return ::fsync(file.get()) == 0 || errno == EINVAL;
+}
+
+bool flush_folder(const fs::path& folder) {
+  const Descriptor opened = open_to_read(folder);
+  return opened ? flush_to_disk(opened) : errno == EACCES;  // A drop folder cannot be read.
+}
+
+bool flush_file_system(const fs::path& folder) {
+  const Descriptor opened = open_to_read(folder);
+  if (opened) return ::syncfs(opened.get()) == 0;
+  if (errno != EACCES) return false;
+  ::sync();
+  return true;
+}
+
+void lock_file(const Descriptor& file) {
+  ::flock(file.get(), LOCK_EX);  // It waits only for someone's is_locked().
+}
+
+void unlock_file(const Descriptor& file) {
+  ::flock(file.get(), LOCK_UN);
+}
+
+bool is_locked(const fs::path& path) {
+  const Descriptor file = hold_blocks(path);
+  return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+bool is_removed(const Descriptor& file) {
+  struct stat status {};
+  return ::fstat(file.get(), &status) == 0 ? status.st_nlink == 0 : errno == ESTALE;
 }
 
 bool rename_over(const fs::path& from, const fs::path& to) {

@@ -35,7 +35,7 @@ Descriptor open_to_read(const std::filesystem::path& path);
 /// For what exists already.
 Descriptor open_to_write(const std::filesystem::path& path);
 
-/// Fails if the name is taken. The file can be renamed while it is open. It has the permissions of
+/// Fails if the name is taken. The file can be read, and renamed while it is open. It has the permissions of
 /// `model`, if that exists; on Windows it inherits its folder's.
 Descriptor create_new(const std::filesystem::path& path, const std::filesystem::path& model);
 
@@ -52,15 +52,25 @@ int64_t read_some_at(const Descriptor& file, int64_t position, std::span<uint8_t
 /// Like read_some_at(), it leaves the file's own position where it is.
 bool write_at(const Descriptor& file, int64_t position, std::span<const uint8_t> bytes);
 
-bool seek_to(const Descriptor& file, int64_t position);
-
 /// Returns the new position.
 int64_t seek_by(const Descriptor& file, int64_t distance);
 
 bool truncate_to(const Descriptor& file, int64_t size);
 
-/// Succeeds also where the file system has no such thing.
+/// These succeed also where the file system has no such thing. The second makes the names in a
+/// folder last, and the third all that was written to the folder's file system.
 bool flush_to_disk(const Descriptor& file);
+bool flush_folder(const std::filesystem::path& folder);
+bool flush_file_system(const std::filesystem::path& folder);
+
+/// An advisory lock, which hinders no reader and ends with the process at the latest. Closing the
+/// file does not end it while a forked child has the descriptor. Without support it does nothing.
+void lock_file(const Descriptor& file);
+void unlock_file(const Descriptor& file);
+bool is_locked(const std::filesystem::path& path);
+
+/// Whether an open file has no name left.
+bool is_removed(const Descriptor& file);
 
 bool rename_over(const std::filesystem::path& from, const std::filesystem::path& to);
 

@@ -5,6 +5,8 @@
 #include <functional>
 #include <string>
 
+#include "base/immovable.hpp"
+
 namespace fl {
 
 enum class LogLevel { info, warning };
@@ -26,5 +28,17 @@ template <class... Args>
 void warn(fmt::format_string<Args...> format, Args&&... args) noexcept {
   log(LogLevel::warning, format, fmt::make_format_args(args...));
 }
+
+/// While this lives, the thread leaves its messages to the log's own thread. It then never waits
+/// for the handler, and the handler may wait for it. Frame paths and the library's threads need it.
+class DeferredLog : Immovable {
+ public:
+  DeferredLog();
+  ~DeferredLog();
+};
+
+/// Waits until the deferred messages are delivered, but gives up on a handler that is stuck. It
+/// does nothing in the handler, or on a thread that defers.
+void flush_log() noexcept;
 
 }  // namespace fl

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -49,6 +51,22 @@ bool write_all(const Descriptor& descriptor, std::span<const uint8_t> head,
     }
   }
   return true;
+}
+
+void stop_blocking(Descriptor& stream) {
+  struct stat status {};
+  if (::fstat(stream.get(), &status) != 0 || !S_ISFIFO(status.st_mode)) return;
+  // Copies of a descriptor share its flags, so the pipe is opened anew.
+  const std::string path = "/proc/self/fd/" + std::to_string(stream.get());
+  const bool writable = (::fcntl(stream.get(), F_GETFL) & O_ACCMODE) != O_RDONLY;
+  if (Descriptor own(writable ? ::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1); own) {
+    stream = std::move(own);
+  }
+}
+
+int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes) {
+  const ssize_t sent = ::send(stream.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
+  return sent < 0 && errno == ENOTSOCK ? ::write(stream.get(), bytes.data(), bytes.size()) : sent;
 }
 
 void widen_if_pipe([[maybe_unused]] const Descriptor& descriptor) {

@@ -43,6 +43,13 @@ bool retry(const Descriptor& descriptor, Direction direction);
 bool write_all(const Descriptor& descriptor, std::span<const uint8_t> head,
                std::span<const uint8_t> body);
 
+/// Makes write_some() fail with EAGAIN rather than wait for a pipe's reader. Whoever shares the pipe
+/// sees no change.
+void stop_blocking(Descriptor& stream);
+
+/// For a pipe, a socket or a device. Returns how many bytes it took, or -1 with errno set.
+int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes);
+
 /// A pipe's usual 64 KiB would cost dozens of context switches a frame.
 void widen_if_pipe(const Descriptor& descriptor);
 

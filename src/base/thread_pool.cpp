@@ -11,9 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/process.hpp"
+
 #ifdef __linux__
 #include <sched.h>
-#include <unistd.h>
 #endif
 
 namespace fl {
@@ -51,21 +52,13 @@ class ThreadPool::Crew : Immovable {
   ~Crew();
 
   void run(int parts, const std::function<void(int)>& task);
-  bool inherited() const { return process_ != this_process(); }
+  bool inherited() const { return birthplace_.inherited(); }
 
  private:
-  static int this_process() {
-#ifdef __linux__
-    return getpid();
-#else
-    return 0;
-#endif
-  }
-
   void serve();
   void take_parts(std::unique_lock<std::mutex>& lock);
 
-  int process_ = this_process();
+  Birthplace birthplace_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable finished_;

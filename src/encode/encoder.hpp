@@ -92,6 +92,9 @@ class Encoder : Immovable {
   /// Delivers the packets that are ready. Returns whether more will come without another frame.
   virtual bool poll(const PacketHandler& /*deliver*/) { return false; }
 
+  /// Delivers the packets that it keeps back until more frames come, and keeps none from now on.
+  virtual void stop_holding_frames(const PacketHandler& /*deliver*/) {}
+
   virtual bool can_change_bitrate() const { return true; }
 
   /// Delivers the packets that are still due. No frame may follow.

@@ -8,7 +8,8 @@
 
 #include "base/deadline.hpp"
 #include "base/error.hpp"
-#include "base/immortal.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
 
 namespace fl {
 namespace {
@@ -23,7 +24,7 @@ class Reaper {
     if (!thread_.joinable() && !exiting_) {
       thread_ = std::thread([this] { serve(); });
       // Registered after CUDA's own handler, so it runs before CUDA shuts down.
-      std::atexit([] { immortal<Reaper>().stop(); });
+      std::atexit([] { of_this_process<Reaper>().stop(); });
     }
     Entry& entry = waiting_.emplace_back();
     entry = {++adopted_, std::move(buffer)};
@@ -58,6 +59,7 @@ class Reaper {
   void serve() {
     constexpr std::chrono::microseconds interval{200};
     constexpr int looks_before_sleep = 10;
+    const DeferredLog deferred;
     std::unique_lock lock(mutex_);
     for (int idle_looks = 0; !exiting_;) {
       idle_looks = waiting_.empty() ? idle_looks + 1 : 0;
@@ -96,6 +98,7 @@ class Reaper {
     woken_.notify_one();
     std::thread thread = std::move(thread_);
     lock.unlock();
+    if (!thread.joinable()) return;  // A forked child inherits the call, but not the thread.
     thread.get_id() == std::this_thread::get_id() ? thread.detach() : thread.join();
   }
 
@@ -117,18 +120,18 @@ void retire(std::unique_ptr<Buffer> buffer) noexcept {
   if (buffer->timeline.idle()) return;
   try {
     // What is on loan is best given back from the thread that let it go.
-    if (!buffer->storage->on_loan()) return immortal<Reaper>().adopt(buffer);
+    if (!buffer->storage->on_loan()) return of_this_process<Reaper>().adopt(buffer);
   } catch (...) {  // Out of memory or threads, so wait here too.
   }
   for (const Backoff backoff; !buffer->timeline.idle();) backoff.pause();
 }
 
 void finish_due_retirements() {
-  immortal<Reaper>().catch_up();
+  of_this_process<Reaper>().catch_up();
 }
 
 void wait_for_retired() {
-  immortal<Reaper>().wait();
+  of_this_process<Reaper>().wait();
 }
 
 }  // namespace fl

@@ -1,6 +1,7 @@
 #include "io/annex_b.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -22,6 +23,10 @@ size_t find_start_code(std::span<const uint8_t> stream) {
   return stream.size();
 }
 
+int type_of(NalUnit unit, Codec codec) {
+  return codec == Codec::hevc ? unit[0] >> 1 & 0x3F : unit[0] & 0x1F;
+}
+
 }  // namespace
 
 NalUnit take_nal_unit(std::span<const uint8_t>& stream) {
@@ -35,17 +40,59 @@ NalUnit take_nal_unit(std::span<const uint8_t>& stream) {
   return unit;
 }
 
+void append_unit(std::vector<uint8_t>& stream, NalUnit unit) {
+  stream.insert(stream.end(), {0, 0, 0, 1});
+  stream.insert(stream.end(), unit.begin(), unit.end());
+}
+
+bool holds_unit(std::span<const uint8_t> stream, NalUnit unit) {
+  for (NalUnit other; !(other = take_nal_unit(stream)).empty();) {
+    if (std::ranges::equal(other, unit)) return true;
+  }
+  return false;
+}
+
+std::vector<uint8_t> without_emulation_prevention(NalUnit unit) {
+  std::vector<uint8_t> raw;
+  int zeros = 0;
+  for (const uint8_t byte : unit) {
+    if (zeros < 2 || byte != 3) raw.push_back(byte);
+    zeros = byte == 0 ? zeros + 1 : 0;
+  }
+  return raw;
+}
+
+std::vector<uint8_t> with_emulation_prevention(std::span<const uint8_t> raw) {
+  std::vector<uint8_t> unit;
+  int zeros = 0;
+  for (const uint8_t byte : raw) {
+    if (zeros == 2 && byte <= 3) {
+      unit.push_back(3);
+      zeros = 0;
+    }
+    unit.push_back(byte);
+    zeros = byte == 0 ? zeros + 1 : 0;
+  }
+  return unit;
+}
+
 int nal_type_of(ParameterSet kind, Codec codec) {
   if (codec == Codec::hevc) return 32 + static_cast<int>(kind);
   return kind == ParameterSet::sequence ? 7 : kind == ParameterSet::picture ? 8 : -1;
+}
+
+bool is_parameter_set(NalUnit unit, Codec codec) {
+  using enum ParameterSet;
+  return std::ranges::any_of(std::array{video, sequence, picture}, [&](ParameterSet kind) {
+    return type_of(unit, codec) == nal_type_of(kind, codec);
+  });
 }
 
 std::vector<NalUnit> find_parameter_sets(ParameterSet kind, Codec codec,
                                          std::span<const uint8_t> stream) {
   std::vector<NalUnit> found;
   for (NalUnit unit; !(unit = take_nal_unit(stream)).empty();) {
-    const int type = codec == Codec::hevc ? unit[0] >> 1 & 0x3F : unit[0] & 0x1F;
-    if (type == nal_type_of(kind, codec)) found.push_back(unit);
+    if (type_of(unit, codec) == nal_type_of(kind, codec)) found.push_back(unit);
   }
   return found;
 }
@@ -55,8 +102,7 @@ std::vector<uint8_t> headers_of(const Packet& key_frame, Codec codec) {
   std::vector<uint8_t> headers;
   for (const ParameterSet kind : {video, sequence, picture}) {
     for (const NalUnit unit : find_parameter_sets(kind, codec, key_frame.bytes)) {
-      headers.insert(headers.end(), {0, 0, 0, 1});
-      headers.insert(headers.end(), unit.begin(), unit.end());
+      append_unit(headers, unit);
     }
   }
   if (headers.empty()) {

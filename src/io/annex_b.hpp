@@ -14,9 +14,20 @@ using NalUnit = std::span<const uint8_t>;
 /// Takes the first unit off `stream`, without its start code. It is empty if none is left.
 NalUnit take_nal_unit(std::span<const uint8_t>& stream);
 
+/// Appends a start code and the unit.
+void append_unit(std::vector<uint8_t>& stream, NalUnit unit);
+
+bool holds_unit(std::span<const uint8_t> stream, NalUnit unit);
+
+/// From a unit to its raw bytes (the RBSP, after the unit's header), and back.
+std::vector<uint8_t> without_emulation_prevention(NalUnit unit);
+std::vector<uint8_t> with_emulation_prevention(std::span<const uint8_t> raw);
+
 enum class ParameterSet { video, sequence, picture };
 
 int nal_type_of(ParameterSet kind, Codec codec);
+
+bool is_parameter_set(NalUnit unit, Codec codec);
 
 std::vector<NalUnit> find_parameter_sets(ParameterSet kind, Codec codec,
                                          std::span<const uint8_t> stream);

@@ -14,8 +14,8 @@ namespace {
 using enum Container::Framing;
 
 constexpr std::array<Container, 14> containers{{
-    {"mp4", muxed, std::nullopt, "nv12", "p010", "mp4"},
-    {"mkv", muxed, std::nullopt, "nv12", "p010", "matroska"},
+    {"mp4", muxed, std::nullopt, "nv12", "p010"},
+    {"mkv", muxed, std::nullopt, "nv12", "p010"},
     {"h264", none, Codec::h264, "nv12"},
     {"264", none, Codec::h264, "nv12"},
     {"h265", none, Codec::hevc, "nv12", "p010"},

@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "base/error.hpp"
+#include "base/deadline.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/path.hpp"
@@ -10,87 +10,87 @@
 namespace fl {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// Cuts between characters, as half of one is no name on Windows.
-std::string shortened(const fs::path& name, size_t bytes) {
-  const std::string text = text_of(name);
-  const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
-  while (bytes > 0 && bytes < text.size() && continues(text[bytes])) --bytes;
-  return text.substr(0, bytes);
-}
+/// How long a pipe may take nothing, once the recording is ending.
+constexpr int stall_timeout_ms = 5000;
 
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path, const OutputOptions& options)
-    : name_(path == "-" ? "standard output" : "'" + path + "'"), overwrite_(options.overwrite) {
-  const fs::path wanted = path_of(path);
+    : quoted_(path == "-" ? "standard output" : "'" + path + "'"),
+      options_(options),
+      periodic_sync_([this] {
+        sync_data();
+        sync_name();
+      }) {
   const bool standard = is_standard_output(path);
-  const std::optional<FileKind> old = standard ? std::nullopt : kind_of(wanted);
+  const std::optional<FileKind> old = standard ? std::nullopt : kind_of(path_of(path));
   if (standard || (old && old != FileKind::regular)) {
-    descriptor_ = standard ? open_standard(Direction::out) : open_to_write(wanted);
-    if (!descriptor_) fail(Fault::argument, "cannot write to {}: {}", name_, last_system_error());
+    descriptor_ = standard ? open_standard(Direction::out) : open_to_write(path_of(path));
+    const std::optional<FileStatus> status = descriptor_ ? status_of(descriptor_) : std::nullopt;
+    if (!status) fail(Fault::argument, "cannot write to {}: {}", quoted_, last_system_error());
+    is_stream_ = status->kind == FileKind::stream;
+    if (is_stream_) stop_blocking(descriptor_);
     widen_if_pipe(descriptor_);
     return;
   }
-  if (old && !overwrite_) {
-    fail(Fault::argument, "{} exists; choose another name, or replace it with --overwrite", name_);
-  }
-  if (!old && errno != ENOENT) {
-    fail(Fault::argument, "cannot create {}: {}", name_, last_system_error());
-  }
-  // Absolute, as the host may change its folder; and through links, so that they stay links.
-  final_ = fs::absolute(wanted);
-  while (fs::is_symlink(final_)) final_ = final_.parent_path() / fs::read_symlink(final_);
-  create_partial();
-  live_ = options.live;
-  if (live_) remove_partial();  // It has shown that the folder takes files.
+  name_.emplace(path, options.overwrite);
+  descriptor_ = name_->create_partial();
+  if (options.live) remove();  // It has shown that the folder takes files.
 }
 
 OutputFile::~OutputFile() {
-  if (!live_ || written_ == 0) remove_partial();
+  periodic_sync_.stop();
+  if (name_ && descriptor_) unlock_file(descriptor_);
+  if (!options_.live || valid_size_ == 0) remove();
 }
 
-void OutputFile::create_partial() {
-  constexpr size_t longest_stem = 200;  // Leaves room within a file system's 255.
-  const std::string stem = shortened(final_.stem(), longest_stem);
-  const std::string extension = shortened(final_.extension(), 16);
-  for (int attempt = 1;; ++attempt) {
-    const std::string mark = attempt == 1 ? "partial" : fmt::format("partial{}", attempt);
-    fs::path path = final_.parent_path() / path_of(fmt::format("{}.{}{}", stem, mark, extension));
-    descriptor_ = create_new(path, final_);
-    if (descriptor_) {
-      partial_ = std::move(path);
-      return;
-    }
-    if (errno != EEXIST) {
-      const Fault fault = out_of_space() ? Fault::io : Fault::argument;
-      fail(fault, "cannot create {}: {}", name_, last_system_error());
-    }
-  }
-}
-
-void OutputFile::remove_partial() {
+void OutputFile::remove() {
   descriptor_.close();
-  if (!partial_.empty()) remove_file(std::exchange(partial_, {}));
+  if (name_) name_->remove_partial();
 }
 
 void OutputFile::write(std::span<const uint8_t> head, std::span<const uint8_t> body) {
-  const bool first = live_ && written_ == 0;
-  if (first && !descriptor_) as_failure_of_the_run([&] { create_partial(); });
-  if (!write_all(descriptor_, head, body)) fail_to_write();
-  written_ += std::ssize(head) + std::ssize(body);
-  if (first) take_name_early();
+  append(head, body);
+  const bool first = std::exchange(valid_size_, size_) == 0;
+  if (first && options_.live && name_) take_name_early();
+}
+
+void OutputFile::write_part(std::span<const uint8_t> bytes) {
+  append(bytes, {});
+}
+
+void OutputFile::append(std::span<const uint8_t> head, std::span<const uint8_t> body) {
+  if (!descriptor_) descriptor_ = as_failure_of_the_run([&] { return name_->create_partial(); });
+  if (!is_stream_ && options_.syncs) periodic_sync_.expect_write();
+  const bool written = is_stream_ ? write_to_stream(head) && write_to_stream(body)
+                                  : write_all(descriptor_, head, body);
+  if (!written) fail_to_write();
+  size_ += std::ssize(head) + std::ssize(body);
+}
+
+bool OutputFile::write_to_stream(std::span<const uint8_t> bytes) {
+  constexpr int slice_ms = 100;
+  for (Deadline stalled = Deadline::after_ms(stall_timeout_ms); !bytes.empty();) {
+    const int64_t count = write_some(descriptor_, bytes);
+    if (count < 0 && errno != EAGAIN && errno != EINTR) return false;
+    if (count > 0) bytes = bytes.subspan(count);
+    if (count > 0 || !*options_.ending) stalled = Deadline::after_ms(stall_timeout_ms);
+    if (stalled.passed()) {
+      fail(Fault::io, "cannot write to {}: its reader has taken nothing for {} s", quoted_,
+           stall_timeout_ms / 1000);
+    }
+    if (count <= 0) wait_until_ready(descriptor_, Direction::out, slice_ms);
+  }
+  return true;
 }
 
 /// If that fails, the recording matters more: it goes on, and close() reports where it is.
 void OutputFile::take_name_early() {
   // Freeing a long recording's blocks takes long enough to lose frames. It happens when the last
   // descriptor closes, so another thread can do it.
-  Descriptor old = overwrite_ ? hold_blocks(final_) : Descriptor();
-  const bool renamed =
-      overwrite_ ? rename_over(partial_, final_) : rename_if_free(partial_, final_);
-  if (renamed) partial_.clear();
+  Descriptor old = options_.overwrite ? hold_blocks(name_->final_path()) : Descriptor();
+  name_->try_to_take(true);
+  name_is_synced_ = false;
   if (!old) return;
   try {
     old_file_freed_ =
@@ -100,56 +100,82 @@ void OutputFile::take_name_early() {
   }
 }
 
-bool OutputFile::undo_failed_write() {
-  return seekable() && truncate_to(descriptor_, written_);
-}
-
 void OutputFile::fail_to_write() {
-  const std::string cause = last_system_error();
-  const bool kept = live_ && written_ > 0 && undo_failed_write();
-  fail(Fault::io, "cannot write to {}: {}{}", name_, cause,
+  const int error = errno;
+  const bool kept = seekable() && truncate_to(descriptor_, valid_size_) && valid_size_ > 0;
+  errno = error;
+  fail(Fault::io, "cannot write to {}: {}{}", quoted_, last_system_error(),
        kept ? "; the recording until then is kept" : "");
 }
 
-void OutputFile::rewrite_start(std::span<const uint8_t> bytes) {
-  if (!write_at(descriptor_, 0, bytes)) fail_to_write();
+void OutputFile::write_at(int64_t position, std::span<const uint8_t> bytes) {
+  if (!fl::write_at(descriptor_, position, bytes)) fail_to_write();
 }
 
-void OutputFile::seek(int64_t position) {
-  if (!seek_to(descriptor_, position)) {
-    fail(Fault::io, "cannot seek in {}: {}", name_, last_system_error());
+void OutputFile::read_at(int64_t position, std::span<uint8_t> into) {
+  errno = EIO;  // For a file that someone has cut short.
+  if (read_some_at(descriptor_, position, into) != std::ssize(into)) fail_to_write();
+}
+
+void OutputFile::refuse_if_removed() const {
+  if (name_ && is_removed(descriptor_)) {
+    fail(Fault::io, "{} was removed or replaced while it was being recorded", quoted_);
   }
 }
 
-bool OutputFile::replaces() const {
-  return overwrite_ && !partial_.empty() && kind_of(final_).has_value();
+void OutputFile::sync_data() {
+  refuse_if_removed();
+  if (!flush_to_disk(descriptor_)) {
+    fail(Fault::io, "cannot write to {}: {}", quoted_, last_system_error());
+  }
 }
 
-void OutputFile::seal() {
-  if (!descriptor_) return;
-  // The new file must be on the disk before the old one goes.
-  const bool flushed = !replaces() || flush_to_disk(descriptor_);
-  if (!flushed || !descriptor_.close()) {
-    fail(Fault::io, "cannot write to {}: {}", name_, last_system_error());
+void OutputFile::sync_name() {
+  if (!name_ || name_is_synced_.exchange(true)) return;
+  if (!flush_folder(name_->final_path().parent_path())) {
+    fail(Fault::io, "cannot write the folder of {}: {}", quoted_, last_system_error());
   }
+}
+
+void OutputFile::sync() {
+  periodic_sync_.stop();
+  periodic_sync_.rethrow_failure();
+  if (!is_stream_ && options_.syncs) sync_data();
+}
+
+void OutputFile::close_without_frames(Outcome outcome, std::span<const uint8_t> bytes) {
+  if (outcome != Outcome::complete || options_.live) return remove();
+  if (name_ && name_->replaces()) {
+    warn("the recording has no frames, so {} is left as it was", quoted_);
+    return remove();
+  }
+  write(bytes);
+  close(outcome);
 }
 
 void OutputFile::close(Outcome outcome) {
-  if (live_ && written_ == 0) remove_partial();
-  if (outcome != Outcome::damaged) seal();
-  if (partial_.empty()) return;
-
-  const bool replacing = outcome == Outcome::complete && replaces();
-  const fs::path partial = std::exchange(partial_, {});
-  if (replacing ? rename_over(partial, final_)
-                : outcome != Outcome::damaged && rename_if_free(partial, final_)) {
-    return;
+  periodic_sync_.stop();
+  if (!descriptor_) return;
+  if (outcome != Outcome::damaged) {
+    refuse_if_removed();
+    sync();
+  } else if (name_ && is_removed(descriptor_)) {
+    return name_.reset();  // Its name is another's by now, or nobody's.
   }
-  if (outcome == Outcome::complete) {
-    fail(Fault::io, "cannot create {}: {}; the output is in '{}'", name_, last_system_error(),
-         text_of(partial));
+  if (name_) unlock_file(descriptor_);
+  // A failed close matters only where no sync has reported the same.
+  if (!descriptor_.close() && outcome != Outcome::damaged && (is_stream_ || !options_.syncs)) {
+    name_ ? name_->settle(Outcome::damaged) : void();
+    fail(Fault::io, "cannot write to {}: {}", quoted_, last_system_error());
   }
-  warn("{} is left as it was; what was written is in '{}'", name_, text_of(partial));
+  if (!name_) return;
+  if (options_.replacements && outcome == Outcome::complete && name_->replaces()) {
+    options_.replacements->push_back(*name_);
+    return name_.reset();
+  }
+  name_->settle(outcome);
+  name_is_synced_ = false;
+  if (outcome != Outcome::damaged && options_.syncs) sync_name();
 }
 
 }  // namespace fl

@@ -1,35 +1,42 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <filesystem>
 #include <future>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.hpp"
-#include "base/immovable.hpp"
-#include "base/posix.hpp"
+#include "io/output_name.hpp"
+#include "io/periodic_sync.hpp"
 
 namespace fl {
 
-/// How an output ended, which decides what becomes of its file.
-enum class Outcome {
-  complete,   ///< It takes its name, replacing an old file if that was allowed.
-  cut_short,  ///< It is valid but not whole: it takes its name only if that is free.
-  damaged,    ///< A write failed: what is there stays under the partial name.
-};
-
 struct OutputOptions {
   bool overwrite = false;
-  /// The file has its own name from the start, and plays however the writing ends.
+  /// The file has its own name from the start.
   bool live = false;
   /// If positive, a new file starts at the first key frame from each multiple of this time.
   int64_t segment_ns = 0;
+  /// Once this is set, a pipe or a receiver that takes nothing is given up on.
+  std::shared_ptr<std::atomic<bool>> ending = std::make_shared<std::atomic<bool>>();
+
+  /// For one of a series of files. If it would replace an old one it waits here, under its partial
+  /// name, for the outcome of the whole series.
+  std::vector<OutputName>* replacements = nullptr;
+  bool syncs = true;  ///< False if the series is synced as a whole.
 };
 
 inline bool is_standard_output(std::string_view path) {
   return path == "-" || path == "/dev/stdout";
+}
+
+inline std::span<const uint8_t> bytes_of(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
 /// For creating a file once frames flow: by then a name that cannot be used is not the call's
@@ -41,64 +48,68 @@ auto as_failure_of_the_run(Create create) try {
   throw Error(Fault::io, error.what());
 }
 
-/// A file that is written as NAME.partial.EXTENSION and renamed when it is whole, so that a failure
-/// never harms an existing one. Pipes and devices are written directly.
+/// A file that is valid however its writing ends: a write that fails is undone, and what was
+/// written reaches the disk within a second. Pipes and devices are written directly.
 ///
-/// A live file may never get to be whole. It appears with its first write, under its own name, and
-/// stays whatever the outcome. Each write must leave it valid, as one that fails is undone.
+/// It takes its name when it is closed. A live one does so with its first write, and keeps it
+/// whatever the outcome.
 class OutputFile : Immovable {
  public:
   /// "-" is standard output. Throws if the file exists and may not be replaced.
   OutputFile(const std::string& path, const OutputOptions& options);
-  OutputFile(const std::string& path, bool overwrite)
-      : OutputFile(path, OutputOptions{.overwrite = overwrite}) {}
 
   /// Removes a file that was never closed, unless it is live and holds something.
   ~OutputFile();
 
-  /// For messages: the quoted path, or "standard output".
-  const std::string& name() const { return name_; }
+  /// Whether what was written can be read and changed.
+  bool seekable() const { return name_.has_value(); }
 
-  bool seekable() const { return !final_.empty(); }
+  int64_t size() const { return size_; }
 
-  /// Both parts go to the kernel in one call, so that a crash seldom comes between them.
+  /// Its name, for messages.
+  const std::string& quoted() const { return quoted_; }
+
+  /// Appends what leaves the file valid. Both parts go to the kernel in one call, so that a crash
+  /// seldom comes between them.
   void write(std::span<const uint8_t> head, std::span<const uint8_t> body = {});
-  void write(std::string_view text, std::span<const uint8_t> body = {}) {
-    write({reinterpret_cast<const uint8_t*>(text.data()), text.size()}, body);
-  }
-  void seek(int64_t position);
 
-  /// Cuts off the part of a failed write that fitted, if it can. Only for a file without seeks.
-  bool undo_failed_write();
+  /// Appends what is valid only after commit(), and is undone if a write fails before that.
+  void write_part(std::span<const uint8_t> bytes);
+  void commit() { valid_size_ = size_; }
 
-  /// The bytes of all writes that succeeded.
-  int64_t written() const { return written_; }
+  void write_at(int64_t position, std::span<const uint8_t> bytes);
+  void read_at(int64_t position, std::span<uint8_t> into);
 
-  /// Replaces the first bytes, and leaves the position where it is.
-  void rewrite_start(std::span<const uint8_t> bytes);
+  /// Blocks until what was written is on the disk.
+  void sync();
 
-  /// Whether completing it would replace an old file.
-  bool replaces() const;
-
-  /// Ends the writing, for a file whose outcome is not known yet.
-  void seal();
-
+  /// Unless it is damaged, the file is on the disk under its name when this returns.
   void close(Outcome outcome);
 
+  /// In place of write() and close(). A complete recording that is not live still makes a file of
+  /// these bytes, but replaces none.
+  void close_without_frames(Outcome outcome, std::span<const uint8_t> bytes);
+
  private:
-  void create_partial();
-  void remove_partial();
+  void append(std::span<const uint8_t> head, std::span<const uint8_t> body);
+  bool write_to_stream(std::span<const uint8_t> bytes);
   void take_name_early();
+  void sync_data();
+  void sync_name();
+  void refuse_if_removed() const;
+  void remove();
   [[noreturn]] void fail_to_write();
 
-  std::string name_;
-  bool overwrite_;
-  bool live_ = false;
-  int64_t written_ = 0;
-  std::filesystem::path final_;
-  std::filesystem::path partial_;
+  std::string quoted_;
+  OutputOptions options_;
+  std::optional<OutputName> name_;
   Descriptor descriptor_;
+  bool is_stream_ = false;
+  int64_t size_ = 0;
+  int64_t valid_size_ = 0;
+  std::atomic<bool> name_is_synced_ = false;
   std::future<void> old_file_freed_;
+  PeriodicSync periodic_sync_;
 };
 
 }  // namespace fl

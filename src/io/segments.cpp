@@ -1,12 +1,15 @@
 #include "io/segments.hpp"
 
 #include <filesystem>
+#include <set>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/log.hpp"
 #include "base/path.hpp"
 #include "base/text.hpp"
+#include "base/worker.hpp"
 
 namespace fl {
 namespace {
@@ -36,15 +39,26 @@ class SegmentNames {
     return folder_ / path_of(fmt::format("{}{:06}{}", before_, number, after_));
   }
 
-  /// One of these files that exists already, or an empty path.
-  fs::path find_old() const {
+  /// The numbers of the files whose names start like these, finished or partial.
+  std::set<uint64_t> numbers_in_folder() const {
+    constexpr std::string_view digits = "0123456789";
+    const size_t digits_after = std::min(after_.find_first_not_of(digits), after_.size());
+    std::set<uint64_t> numbers;
     std::error_code unreadable;  // Opening the first segment explains that better.
     for (const fs::path& file : fs::directory_iterator(folder_, unreadable)) {
       const std::string name = text_of(file.filename());
-      const size_t fixed = before_.size() + after_.size();
-      if (name.size() <= fixed) continue;
-      const auto number = parse_number<uint64_t>(name.substr(before_.size(), name.size() - fixed));
-      if (number && path(*number) == file) return file;
+      if (!name.starts_with(before_)) continue;
+      const size_t end = std::min(name.find_first_not_of(digits, before_.size()), name.size());
+      const std::string text = name.substr(before_.size(), end - before_.size() - digits_after);
+      if (const auto number = parse_number<uint64_t>(text)) numbers.insert(*number);
+    }
+    return numbers;
+  }
+
+  /// The first of these files from number `first` on that exists, or an empty path.
+  fs::path find_old(uint64_t first) const {
+    for (const uint64_t number : numbers_in_folder()) {
+      if (number >= first && kind_of(path(number))) return path(number);
     }
     return {};
   }
@@ -66,14 +80,17 @@ class SegmentSink final : public Sink {
         headers_(track.headers.begin(), track.headers.end()),
         track_{track.codec, track.spec, track.rate, headers_} {
     options_.segment_ns = 0;
+    options_.replacements = &replacements_;
     open_next();
   }
 
   void write(const Packet& packet, int64_t time) override {
+    if (failed_) std::rethrow_exception(failure_);
     if (!start_) start_ = time;
     if (packet.key && time / length_ > *start_ / length_) {
-      segment_->close(Outcome::complete);
-      kept_ += std::exchange(segment_, nullptr)->kept();
+      segment_->idle();
+      kept_ += segment_->kept();
+      closer_.queue([this, full = std::shared_ptr(std::move(segment_))] { close_full(*full); });
       as_failure_of_the_run([&] { open_next(); });
       start_ = time;
     }
@@ -83,7 +100,13 @@ class SegmentSink final : public Sink {
   void idle() override { segment_->idle(); }
 
   void close(Outcome outcome) override {
+    closer_.drain();
+    if (failed_ && outcome != Outcome::damaged) std::rethrow_exception(failure_);
     if (segment_) segment_->close(outcome);
+    settle_all(replacements_, outcome);
+    if (start_ && options_.overwrite && (options_.live || outcome == Outcome::complete)) {
+      report_old_segments();
+    }
   }
 
   Tally kept() const override { return (segment_ ? segment_->kept() : Tally()) += kept_; }
@@ -91,6 +114,25 @@ class SegmentSink final : public Sink {
  private:
   void open_next() {
     segment_ = open_sink(text_of(names_.path(opened_++)), options_, container_, track_);
+  }
+
+  /// It does not throw, or the segments that wait behind it would be removed.
+  void close_full(Sink& segment) noexcept {
+    for (const Outcome outcome : {Outcome::complete, Outcome::damaged}) {
+      try {
+        return segment.close(outcome);
+      } catch (...) {
+        if (!failed_) failure_ = std::current_exception();
+        failed_ = true;
+      }
+    }
+  }
+
+  void report_old_segments() const {
+    if (const fs::path old = names_.find_old(opened_); !old.empty()) {
+      warn("the segments from '{}' on are an older recording's, and are left as they were",
+           text_of(old));
+    }
   }
 
   SegmentNames names_;
@@ -102,6 +144,10 @@ class SegmentSink final : public Sink {
   uint64_t opened_ = 0;
   std::unique_ptr<Sink> segment_;  ///< Null once one could not be opened.
   std::optional<int64_t> start_;
+  std::vector<OutputName> replacements_;
+  std::exception_ptr failure_;  ///< Of closing a segment. It is set before `failed_`.
+  std::atomic<bool> failed_ = false;
+  Worker closer_{16};  ///< Closing waits for the disk, and the next segment's frames must not.
 };
 
 }  // namespace
@@ -118,7 +164,10 @@ std::unique_ptr<Sink> open_segments(const std::string& path, const OutputOptions
          container.extension);
   }
   SegmentNames names(path_of(path));
-  if (const fs::path old = options.overwrite ? fs::path() : names.find_old(); !old.empty()) {
+  for (const uint64_t number : names.numbers_in_folder()) {
+    OutputName::refuse_if_in_progress(names.path(number));
+  }
+  if (const fs::path old = options.overwrite ? fs::path() : names.find_old(0); !old.empty()) {
     fail(Fault::argument,
          "the segment '{}' exists; choose another name, or replace it with --overwrite",
          text_of(old));

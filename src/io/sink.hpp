@@ -45,7 +45,7 @@ class Sink : Immovable {
   /// `time` is in nanoseconds from the first frame, and increases.
   virtual void write(const Packet& packet, int64_t time) = 0;
 
-  /// To be called while no packet comes, so that what a live sink holds back is written.
+  /// To be called while no packet comes, so that what the sink holds back is written.
   virtual void idle() {}
 
   /// A sink that is destroyed without this removes its unfinished file, unless that is live.

@@ -218,6 +218,18 @@ std::string y4m_stream_header(const ImageSpec& spec, FrameRate rate) {
                      colour.range == Range::full ? "FULL" : "LIMITED", last);
 }
 
+std::string y4m_header_with_rate(std::string header, FrameRate rate) {
+  const size_t start = header.find(" F");
+  const size_t room = header.find(" C") - start;
+  std::string fields = fmt::format(" F{}:{}", rate.numerator, rate.denominator);
+  for (const std::string_view field : {" Ip", " A1:1"}) {
+    if (fields.size() + field.size() <= room) fields += field;
+  }
+  if (fields.size() > room) return header;
+  fields.resize(room, ' ');
+  return header.replace(start, room, fields);
+}
+
 bool is_y4m(InputFile& file) {
   return file.peek(signature.size()) == signature;
 }

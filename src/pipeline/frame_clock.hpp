@@ -1,29 +1,112 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string>
 
+#include "base/deadline.hpp"
 #include "format/frame_rate.hpp"
 
 namespace fl {
 
-/// Turns capture timestamps, which may be missing, into times from the start of a recording.
-class FrameClock {
+/// The time of a frame whose timestamp leaps ahead. Only the next timestamp tells a pause from a
+/// wild value, so the thread that pushes settles it, unless the one that encodes has waited enough.
+class DoubtfulTime {
  public:
-  /// A gap of over an hour is more likely a wrong timestamp, and containers hold little more. It is
-  /// refused, or for a live recording shortened to an hour.
-  explicit FrameClock(FrameRate rate, bool live = false) : rate_(rate), live_(live) {}
+  DoubtfulTime(int64_t unless_settled, Deadline deadline)
+      : unless_settled_(unless_settled), deadline_(deadline) {}
 
-  /// The next frame's time in nanoseconds. Throws, and does not advance, unless that increases.
-  int64_t advance(int64_t timestamp);
+  /// The first to settle it wins. Both return the time that holds.
+  int64_t settle(std::optional<int64_t> time);
+  int64_t await();
 
  private:
-  FrameRate rate_;
-  bool live_;
-  /// The latest timestamp and its time. Frames without one are counted from there.
-  std::optional<int64_t> anchor_timestamp_;
-  int64_t anchor_time_ = 0;
-  int64_t frames_since_anchor_ = 0;
+  std::mutex mutex_;
+  std::condition_variable settled_;
+  std::optional<int64_t> time_;
+  int64_t unless_settled_;
+  Deadline deadline_;
+};
+
+/// A frame's time, in nanoseconds from the start of the recording.
+struct FrameTime {
+  int64_t time = 0;
+  std::shared_ptr<DoubtfulTime> doubt{};
+
+  /// Blocks for a short while if the time is in doubt.
+  int64_t get() const { return doubt ? doubt->await() : time; }
+};
+
+struct ClockOptions {
+  FrameRate rate{};
+  bool rate_is_known = false;  ///< The user or the source gave it.
+  bool rate_matters = false;   ///< The user gave it, or a bitrate that is spread by it.
+  bool live = false;
+  std::string name = "the recording";  ///< For messages.
+};
+
+/// Turns capture timestamps into times that increase. A frame whose timestamp is missing, repeated,
+/// wild or in the wrong unit follows the frame before, and a clock that restarts is followed anew.
+///
+/// It is a value, so that a push that fails can be undone.
+class FrameClock {
+ public:
+  explicit FrameClock(std::shared_ptr<const ClockOptions> options);
+
+  FrameTime advance(int64_t timestamp, Clock::time_point arrival);
+
+  /// Logs what advance() has found, sparingly.
+  void report();
+
+  /// No frame may follow.
+  void conclude();
+
+ private:
+  /// A timestamp, and the frame that had it.
+  struct Mark {
+    int64_t stamp;
+    int64_t time;
+    Clock::time_point arrival;
+  };
+  struct Leap {
+    Mark mark;
+    int64_t fallback;  ///< The time if the timestamp is wrong.
+    std::shared_ptr<DoubtfulTime> doubt;
+  };
+
+  FrameTime follow(int64_t stamp, Clock::time_point arrival);
+  void accept(Mark mark);
+  void reject(Mark mark);
+  void settle_leap(std::optional<int64_t> next_stamp);
+  bool follows_outlier(int64_t stamp) const;
+  int64_t usual_step() const;
+  int64_t fallback_time(Clock::time_point arrival) const;
+  void report_unit();
+  void report_rate();
+
+  std::shared_ptr<const ClockOptions> options_;
+  std::optional<Mark> anchor_;   ///< The latest timestamp that was believed.
+  std::optional<Mark> outlier_;  ///< The latest that was not, if none has been believed since.
+  std::optional<Leap> leap_;
+  std::array<int64_t, 3> last_steps_;
+
+  int64_t last_time_ = -1;
+  Clock::time_point last_arrival_;
+  int64_t counted_from_ = 0;  ///< Frames without timestamps are counted from this time.
+  int64_t counted_ = 0;
+  int64_t since_anchor_ = 0;  ///< Frames.
+
+  int64_t believed_steps_ = 0;
+  int64_t believed_span_ = 0;
+  int64_t tiny_steps_ = 0;
+  int64_t last_tiny_step_ = 0;
+  int64_t outliers_ = 0;
+  int64_t last_outlier_ = 0;
+  int64_t next_reported_outlier_ = 1;
+  bool reported_unit_ = false;
+  bool reported_rate_ = false;
 };
 
 }  // namespace fl

@@ -1,6 +1,7 @@
 #include "pipeline/outputs.hpp"
 
-#include "io/publisher.hpp"
+#include <algorithm>
+
 #include "io/write_behind.hpp"
 
 namespace fl {
@@ -8,14 +9,14 @@ namespace fl {
 Outputs::Outputs(const std::string& path, const OutputOptions& options, const Container& container,
                  const Track& track, const std::string& address, PacketCallback callback)
     : callback_(std::move(callback)) {
-  if (is_url(path)) {
-    publishers_.push_back(open_publisher(path, track));
-  } else if (!path.empty()) {
+  if (!path.empty() && !is_url(path)) {
     file_ = open_sink(path, options, container, track);
     // Uncompressed frames are too large to copy once more.
     if (options.live && is_video(track.codec)) file_ = write_behind(std::move(file_), track.rate);
   }
-  if (!address.empty()) publishers_.push_back(open_publisher(address, track));
+  const PublishOptions publishing{!options.live && only_publishes(), options.ending};
+  if (is_url(path)) publishers_.push_back(open_publisher(path, track, publishing));
+  if (!address.empty()) publishers_.push_back(open_publisher(address, track, publishing));
 }
 
 template <class Step>
@@ -43,6 +44,20 @@ void Outputs::idle() {
   on_file([](Sink& file) { file.idle(); });
 }
 
+bool Outputs::take_key_frame_request() {
+  return std::ranges::count_if(publishers_, &Publisher::take_key_frame_request) > 0;
+}
+
+const Publisher& Outputs::best_publisher() const {
+  return **std::ranges::max_element(publishers_, {},
+                                    [](const auto& publisher) { return publisher->kept().packets; });
+}
+
+std::optional<Tally> Outputs::kept() const {
+  if (file_failed_) return file_->kept();
+  return only_publishes() ? std::optional(best_publisher().kept()) : std::nullopt;
+}
+
 void Outputs::close(Outcome outcome) {
   // An unclosed file removes itself, which suits one that failed before its first frame.
   if (outcome == Outcome::complete || stored_any_) {
@@ -55,6 +70,7 @@ void Outputs::close(Outcome outcome) {
     if (file_failed_) file_->close(Outcome::damaged);
   }
   for (const auto& publisher : publishers_) publisher->close(outcome);
+  if (only_publishes()) best_publisher().fail_if_nothing_arrived();
 }
 
 }  // namespace fl

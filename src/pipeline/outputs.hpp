@@ -2,9 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "io/sink.hpp"
+#include "io/publisher.hpp"
 
 namespace fl {
 
@@ -27,17 +28,25 @@ class Outputs {
 
   bool file_failed() const { return file_failed_; }
 
-  /// What is left in a file that has failed.
-  Tally kept() const { return file_->kept(); }
+  /// Whether a receiver is waiting for a key frame. Asking clears it.
+  bool take_key_frame_request();
 
+  /// Throws if the file fails, or if there are only addresses and nothing has reached any.
   void close(Outcome outcome);
 
+  /// After close(), where it may be less than was stored: what is left in a file that has failed,
+  /// or what reached an address that is the only output.
+  std::optional<Tally> kept() const;
+
  private:
+  bool only_publishes() const { return !file_ && !callback_; }
+  const Publisher& best_publisher() const;
+
   template <class Step>
   void on_file(Step step);
 
   std::unique_ptr<Sink> file_;
-  std::vector<std::unique_ptr<Sink>> publishers_;
+  std::vector<std::unique_ptr<Publisher>> publishers_;
   PacketCallback callback_;
   bool stored_any_ = false;
   bool file_failed_ = false;

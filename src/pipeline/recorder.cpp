@@ -50,6 +50,12 @@ ImageSpec stored_image(const ImageSpec& input, const Container& container,
   return image;
 }
 
+std::shared_ptr<const ClockOptions> clock_options(const RecorderOptions& options, std::string name) {
+  return std::make_shared<ClockOptions>(ClockOptions{
+      options.rate, options.rate_is_known, options.rate_is_chosen || options.encode.bitrate > 0,
+      options.output.live, std::move(name)});
+}
+
 void report_lost_edges(Size input, Size output) {
   if (input == output) return;
   const bool row = input.height != output.height;
@@ -70,7 +76,7 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
       name_(name_in_messages(path)),
       options_(options),
       queue_length_(queue_length(options)),
-      clock_(options.rate, options.output.live),
+      clock_(clock_options(options, name_)),
       develop_wanted_(options.develop),
       pushed_(queue_length_),
       developed_(encoder_input_frames) {
@@ -80,9 +86,9 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
     fail(Fault::argument,
          "a recorder needs a path to write, an address, or a callback for its packets");
   }
-  const Container& container = path.empty() || is_url(path)
-                                   ? annex_b(options.encode)
-                                   : choose_container(path, options.container, options.encode);
+  const bool has_file = !path.empty() && !is_url(path);
+  const Container& container = has_file ? choose_container(path, options.container, options.encode)
+                                        : annex_b(options.encode);
   const Codec codec = container.choose_codec(options.encode);
   const ImageSpec stored = stored_image(input, container, options);
 
@@ -118,6 +124,9 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
   if (!is_video(codec) && !options.encode.leave_video_alone()) {
     warn("the video options have no effect on a .{} file", container.extension);
   }
+  if (!has_file && (options.output.segment_ns > 0 || !options.container.empty())) {
+    warn("a container and segments have no effect without a file");
+  }
   report_lost_edges(area_of(input, options.develop.look).size, stored.size);
 
   encode_thread_ = std::thread([this] { encode_frames(); });
@@ -132,18 +141,24 @@ Recorder::Recorder(const std::string& path, const ImageSpec& input, Place place,
 }
 
 Recorder::~Recorder() {
+  abandon_unless_ended();
+}
+
+void Recorder::abandon_unless_ended() noexcept try {
+  const DeferredLog deferred;
+  *options_.output.ending = true;
+  const std::lock_guard lock(callers_);
   if (stopped_) return;
   stop(Outcome::cut_short);
   finish_due_retirements();
-  try {
-    if (!failure_reported_) rethrow_failure();
-  } catch (const std::exception& failure) {
-    warn("{}", failure.what());  // No call is left that could return it.
-  }
+  if (!failure_reported_) rethrow_failure();
+} catch (const std::exception& failure) {
+  warn("{}", failure.what());  // No call is left that could return it.
 }
 
 void Recorder::release(std::shared_ptr<Recorder> recorder) {
-  if (recorder_of_this_thread != recorder.get()) return;
+  if (recorder_of_this_thread != recorder.get()) return recorder->abandon_unless_ended();
+  *recorder->options_.output.ending = true;
   {
     const std::lock_guard lock(recorder->notifying_);
     recorder->released_ = true;
@@ -183,6 +198,13 @@ void Recorder::set_develop_options(const DevelopOptions& options) {
   develop_wanted_ = options;
 }
 
+/// A source that knows no rate makes its timestamps up, and those give way to the recorder's rate.
+int64_t Recorder::timestamp_of(const Frame& frame) const {
+  const Stamp stamp = frame.stamp();
+  const bool outranked = stamp.pace.assumed && stamp.pace.fps != options_.rate.fps();
+  return outranked ? no_timestamp : stamp.timestamp;
+}
+
 void Recorder::push(const Frame& frame) {
   if (!frame.spec().same_shape(input_) && !encoder_->inputs().lent(frame)) {
     fail(Fault::argument, "the recorder was opened for {} frames, and this one is {}",
@@ -190,7 +212,7 @@ void Recorder::push(const Frame& frame) {
   }
   if (frame.buffer()->storage->on_loan()) {  // Only this thread can read it.
     Gpu* const gpu = frame.place().gpu;
-    push_copy(frame.place(), frame.stamp().timestamp, [&](const Frame& spare) {
+    push_copy(frame.place(), timestamp_of(frame), [&](const Frame& spare) {
       if (gpu && !copy_stream_) copy_stream_.emplace(*gpu);
       copy(frame, spare, gpu ? copy_stream_->get().handle : on_host);
       return spare.relabelled(frame.spec().colour);
@@ -198,7 +220,7 @@ void Recorder::push(const Frame& frame) {
     return;
   }
   Reservation input(frame);
-  admit(frame.stamp().timestamp, [&](Deadline) { return std::optional(std::move(input)); });
+  admit(timestamp_of(frame), [&](Deadline) { return std::optional(std::move(input)); });
 }
 
 void Recorder::push(const uint8_t* pixels, size_t pitch, int64_t timestamp) {
@@ -235,6 +257,7 @@ void Recorder::push_copy(Place place, int64_t timestamp,
 /// `make_frame` gives the frame to queue, or nothing if there was no room for it by the deadline.
 template <class MakeFrame>
 void Recorder::admit(int64_t timestamp, MakeFrame make_frame) {
+  const DeferredLog deferred;
   const Clock::time_point arrival = Clock::now();
   const Deadline deadline = Deadline::after_ms(options_.timeout_ms);
   const std::unique_lock lock = take_turn();
@@ -242,24 +265,19 @@ void Recorder::admit(int64_t timestamp, MakeFrame make_frame) {
   if (stopped_) fail(Fault::argument, "the recorder has finished, and takes no more frames");
 
   FrameClock clock = clock_;
-  const Timing timing{clock.advance(timestamp), arrival};
+  const FrameTime time = clock.advance(timestamp, arrival);
   std::optional<Reservation> input = make_frame(deadline);
   statistics_.frame_arrived(arrival);
   bool queued = false;
   if (input) {
-    const int64_t segment =
-        options_.output.segment_ns > 0 ? timing.time / options_.output.segment_ns : 0;
     const bool key_frame = key_frame_wanted_.exchange(false);
-    Item item{*std::move(input),
-              timing,
-              {key_frame || segment != segment_, bitrate_wanted_},
-              develop_wanted()};
+    Item item{*std::move(input), time, arrival, {key_frame, bitrate_wanted_}, develop_wanted()};
     queued = pushed_.push(item, deadline);
-    if (queued) segment_ = segment;
     if (!queued && key_frame) key_frame_wanted_ = true;
   }
   if (queued || (options_.drop_when_full && !has_failed())) {
     clock_ = clock;  // A dropped frame leaves a gap.
+    clock_.report();
     if (!queued) count_drop();
     return;
   }
@@ -287,6 +305,10 @@ DevelopOptions Recorder::develop_wanted() {
 }
 
 void Recorder::finish(Outcome outcome) {
+  const DeferredLog deferred;
+  refuse_own_threads();
+  // Before taking a turn, as a push or another finish may be waiting for a pipe that has stalled.
+  if (outcome != Outcome::complete || options_.output.live) *options_.output.ending = true;
   if (const std::unique_lock lock = take_turn(); !stopped_) {
     stop(outcome);
   } else if (abandoned_ && outcome == Outcome::complete) {
@@ -312,6 +334,7 @@ void Recorder::stop(Outcome outcome) {
   stopped_ = true;
   abandoned_ = outcome != Outcome::complete;
   if (abandoned_) outcome_ = outcome;
+  clock_.conclude();
   pushed_.close();
   for (std::thread* thread : {&develop_thread_, &encode_thread_}) {
     thread->get_id() == std::this_thread::get_id() ? thread->detach() : thread->join();
@@ -322,6 +345,7 @@ void Recorder::stop(Outcome outcome) {
 }
 
 void Recorder::develop_frames() {
+  const DeferredLog deferred;
   recorder_of_this_thread = this;
   const bool developed_all = attempt([&] {
     const Pool& outputs = encoder_->inputs();
@@ -332,7 +356,7 @@ void Recorder::develop_frames() {
         developer_->set_options(item->develop);
         developer_->develop(item->pixels.frame(), output,
                             gpu_ ? streams_[turn % streams_.size()].get().handle : on_host);
-        item.emplace(Item{Reservation(output), item->timing, item->controls});
+        item.emplace(Item{Reservation(output), item->time, item->arrival, item->controls});
       } else if (const Look& look = item->develop.look;
                  look != Look{.gamma = look.gamma, .crop = look.crop} &&
                  !std::exchange(told_of_lent_frames, true)) {
@@ -349,6 +373,7 @@ void Recorder::develop_frames() {
 }
 
 void Recorder::encode_frames() {
+  const DeferredLog deferred;
   recorder_of_this_thread = this;
   block_write_signals();
   const PacketHandler write = [&](const Packet& packet) {
@@ -359,35 +384,48 @@ void Recorder::encode_frames() {
     statistics_.frame_written(latency, packet.bytes.size());
     if (const std::lock_guard lock(notifying_); !released_) outputs_->notify(packet, timing.time);
   };
-  const bool encoded = attempt([&] {
-    constexpr int idle_ms = 100;
-    Deadline quiet = Deadline::after_ms(idle_ms);
-    for (Backoff backoff; !developed_.drained();) {
-      // While the GPU owes packets, watch for both those and new frames.
-      const bool owed = encoder_->poll(write);
-      if (const std::optional<Item> item = developed_.pop(Deadline::after_ms(owed ? 0 : idle_ms))) {
-        in_encoder_.push_back(item->timing);
-        encoder_->encode(item->pixels.frame(), item->controls, write);
-        backoff = {};
-        quiet = Deadline::after_ms(idle_ms);
-      } else if (quiet.passed()) {
-        outputs_->idle();
-        quiet = Deadline::after_ms(idle_ms);
-      } else {
-        backoff.pause();
-      }
-    }
-  });
+  const bool encoded = attempt([&] { feed_encoder(write); });
   developed_.discard();
   // Also after a failure, for the good frames that the encoder still holds.
   const bool flushed = !outputs_->file_failed() && attempt([&] { encoder_->flush(write); });
   attempt([&] { outputs_->close(encoded && flushed ? outcome_.load() : Outcome::cut_short); });
-  if (outputs_->file_failed()) {
-    const Tally kept = outputs_->kept();
-    statistics_.keep_only(kept.packets, kept.bytes);
-  }
+  if (const auto kept = outputs_->kept()) statistics_.keep_only(kept->packets, kept->bytes);
   outputs_.reset();
   if (released_on_this_thread) self_.reset();
+}
+
+void Recorder::feed_encoder(const PacketHandler& write) {
+  constexpr int idle_ms = 100;
+  constexpr std::chrono::milliseconds longest_hold{500};
+  const int64_t segment_ns = options_.output.segment_ns;
+  int64_t segment = 0;
+  Clock::duration starved{};
+  Deadline quiet = Deadline::after_ms(idle_ms);
+  for (Backoff backoff; !developed_.drained();) {
+    // While the GPU owes packets, watch for both those and new frames.
+    const bool owed = encoder_->poll(write);
+    const Clock::time_point start = Clock::now();
+    std::optional<Item> item = developed_.pop(Deadline::after_ms(owed ? 0 : idle_ms));
+    starved += Clock::now() - start;
+    // A crash loses what the encoder holds, and with few frames coming that can be minutes.
+    if (!owed && !in_encoder_.empty() && starved - in_encoder_.front().starved > longest_hold) {
+      encoder_->stop_holding_frames(write);
+    }
+    if (item) {
+      const int64_t time = item->time.get();
+      const bool new_segment = segment_ns > 0 && std::exchange(segment, time / segment_ns) != time / segment_ns;
+      item->controls.key_frame |= outputs_->take_key_frame_request() || new_segment;
+      in_encoder_.push_back({time, item->arrival, starved});
+      encoder_->encode(item->pixels.frame(), item->controls, write);
+      backoff = {};
+      quiet = Deadline::after_ms(idle_ms);
+    } else if (quiet.passed()) {
+      outputs_->idle();
+      quiet = Deadline::after_ms(idle_ms);
+    } else {
+      backoff.pause();
+    }
+  }
 }
 
 template <class Step>

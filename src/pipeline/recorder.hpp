@@ -22,6 +22,8 @@ namespace fl {
 
 struct RecorderOptions {
   FrameRate rate{};
+  bool rate_is_known = false;   ///< The user or the source gave it,
+  bool rate_is_chosen = false;  ///< and it was the user.
   std::string container{};
   DevelopOptions develop{};
   EncodeOptions encode{};
@@ -63,8 +65,9 @@ class Recorder : Immovable {
   /// Writes what was pushed and closes the output as Outcome::complete or Outcome::cut_short.
   void finish(Outcome outcome);
 
-  /// Drops a reference for good. On one of the recorder's own threads that cannot wait for the end,
-  /// so the packets' callback is silenced, and the thread keeps the reference until it ends.
+  /// Ends the recording as the destructor does. One of the recorder's own threads cannot wait for
+  /// that, so there the packets' callback is silenced, and the thread keeps the reference until it
+  /// ends.
   static void release(std::shared_ptr<Recorder> recorder);
 
   RecorderStats stats() const { return statistics_.snapshot(); }
@@ -75,10 +78,12 @@ class Recorder : Immovable {
   struct Timing {
     int64_t time;
     Clock::time_point arrival;
+    Clock::duration starved;  ///< How long the encoder had waited for frames, before this one.
   };
   struct Item {
     Reservation pixels;
-    Timing timing;
+    FrameTime time;
+    Clock::time_point arrival;
     Controls controls;
     DevelopOptions develop{};
   };
@@ -93,6 +98,9 @@ class Recorder : Immovable {
   std::unique_lock<std::mutex> take_turn();
   void develop_frames();
   void encode_frames();
+  void feed_encoder(const PacketHandler& write);
+  int64_t timestamp_of(const Frame& frame) const;
+  void abandon_unless_ended() noexcept;
   /// Returns whether the step succeeded. The first failure is kept for the caller.
   template <class Step>
   bool attempt(Step step) noexcept;
@@ -118,7 +126,6 @@ class Recorder : Immovable {
   std::array<std::optional<Pool>, 2>
       copies_;  ///< Of what cannot be read later: on the host, on the GPU.
   std::optional<WorkStream> copy_stream_;
-  int64_t segment_ = 0;
   Clock::time_point next_complaint_;
   bool stopped_ = false;
   bool abandoned_ = false;

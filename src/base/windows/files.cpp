@@ -38,6 +38,17 @@ FileKind kind_in(DWORD attributes) {
   return (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? FileKind::folder : FileKind::regular;
 }
 
+bool seek_to(const Descriptor& file, int64_t position) {
+  return ::_lseeki64(file.get(), position, SEEK_SET) >= 0;
+}
+
+/// Locked bytes cannot be read, so the lock is on one that no file reaches.
+OVERLAPPED place_of_lock() {
+  OVERLAPPED place{};
+  place.OffsetHigh = 0x7FFFFFFF;
+  return place;
+}
+
 }  // namespace
 
 std::optional<FileKind> kind_of(const fs::path& path) {
@@ -76,7 +87,7 @@ Descriptor open_to_write(const fs::path& path) {
 }
 
 Descriptor create_new(const fs::path& path, const fs::path& /*model*/) {
-  return open_file(path, GENERIC_WRITE, CREATE_NEW, FILE_ATTRIBUTE_NORMAL);
+  return open_file(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW, FILE_ATTRIBUTE_NORMAL);
 }
 
 /// A file that is open cannot be replaced.
@@ -107,10 +118,6 @@ bool write_at(const Descriptor& file, int64_t position, std::span<const uint8_t>
   return seek_to(file, before) && written;
 }
 
-bool seek_to(const Descriptor& file, int64_t position) {
-  return ::_lseeki64(file.get(), position, SEEK_SET) >= 0;
-}
-
 int64_t seek_by(const Descriptor& file, int64_t distance) {
   return ::_lseeki64(file.get(), distance, SEEK_CUR);
 }
@@ -124,12 +131,45 @@ bool flush_to_disk(const Descriptor& file) {
                    ::GetLastError() == ERROR_INVALID_FUNCTION);
 }
 
+/// Renaming writes through.
+bool flush_folder(const fs::path& /*folder*/) {
+  return true;
+}
+
+/// Only an administrator may flush a volume. Pictures, which use this, are not written on Windows.
+bool flush_file_system(const fs::path& /*folder*/) {
+  return true;
+}
+
+void lock_file(const Descriptor& file) {
+  OVERLAPPED place = place_of_lock();
+  ::LockFileEx(handle_of(file), LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, &place);
+}
+
+void unlock_file(const Descriptor& file) {
+  OVERLAPPED place = place_of_lock();
+  ::UnlockFileEx(handle_of(file), 0, 1, 0, &place);
+}
+
+bool is_locked(const fs::path& path) {
+  const Descriptor file = open_to_read(path);
+  OVERLAPPED place = place_of_lock();
+  return file && !::LockFileEx(handle_of(file), LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &place) &&
+         ::GetLastError() == ERROR_LOCK_VIOLATION;
+}
+
+bool is_removed(const Descriptor& file) {
+  FILE_STANDARD_INFO about{};
+  return ::GetFileInformationByHandleEx(handle_of(file), FileStandardInfo, &about, sizeof about) &&
+         (about.DeletePending || about.NumberOfLinks == 0);
+}
+
 bool rename_over(const fs::path& from, const fs::path& to) {
-  return succeeded(::MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING));
+  return succeeded(::MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
 }
 
 bool rename_if_free(const fs::path& from, const fs::path& to) {
-  return succeeded(::MoveFileExW(from.c_str(), to.c_str(), 0));
+  return succeeded(::MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_WRITE_THROUGH));
 }
 
 bool remove_file(const fs::path& path) {

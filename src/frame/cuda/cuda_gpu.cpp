@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/immortal.hpp"
+#include "base/process.hpp"
 #include "frame/cuda/runtime.hpp"
 #include "frame/gpu.hpp"
 
@@ -193,6 +193,8 @@ GpuCensus take_census() {
 
 struct Gpus {
   GpuCensus census = take_census();
+  GpuCensus census_after_fork{0, "CUDA was started before this process was forked"};
+  Birthplace birthplace;
   std::mutex starting;
   std::vector<std::atomic<CudaGpu*>> started = decltype(started)(census.count);
 };
@@ -204,14 +206,15 @@ CUcontext cuda::context_of(const Gpu& gpu) {
 }
 
 const GpuCensus& gpu_census() {
-  return immortal<Gpus>().census;
+  const auto& gpus = immortal<Gpus>();
+  return gpus.census.count > 0 && gpus.birthplace.inherited() ? gpus.census_after_fork : gpus.census;
 }
 
 Gpu& open_gpu(int ordinal) {
   auto& gpus = immortal<Gpus>();
-  const int count = gpus.census.count;
+  const int count = gpu_census().count;
   if (ordinal < 0) fail(Fault::argument, "{} is not the number of a GPU", ordinal);
-  if (count == 0) fail(Fault::unavailable, "no GPU is usable: {}", gpus.census.why_none);
+  if (count == 0) fail(Fault::unavailable, "no GPU is usable: {}", gpu_census().why_none);
   if (ordinal >= count) {
     fail(Fault::unavailable, "there is no GPU {}; this machine has {}, numbered from 0", ordinal,
          count);

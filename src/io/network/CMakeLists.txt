@@ -1,7 +1,8 @@
-target_sources(framelane_objects PRIVATE address.cpp)
+target_sources(framelane_objects PRIVATE address.cpp sender.cpp)
 if(FRAMELANE_HAS_FFMPEG)
   target_sources(framelane_objects PRIVATE
     authorization.cpp
+    libav_muxer.cpp
     rtsp_link.cpp
     rtsp_session.cpp
     socket.cpp

@@ -1,6 +1,7 @@
 #include "io/network/address.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -10,6 +11,9 @@ namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
 constexpr int rtsp_port = 554;
+
+/// Unlike a command line, the environment is not shown to other users.
+constexpr const char* password_variable = "FRAMELANE_RTSP_PASSWORD";
 
 bool is_word(std::string_view text, std::string_view marks) {
   return !text.empty() && std::ranges::all_of(lower_case(text), [&](char c) {
@@ -99,7 +103,11 @@ Address parse_address(std::string_view url) {
     std::string_view user = rest.substr(0, at);
     const std::string_view password = take_from(user, user.find(':'));
     address.user = unescape(user);
-    if (!password.empty()) address.password = unescape(password.substr(1));
+    if (!password.empty()) {
+      address.password = unescape(password.substr(1));
+    } else if (const char* const secret = std::getenv(password_variable)) {
+      address.password = secret;
+    }
     if (std::ranges::any_of(address.user, is_control)) refuse(address.scheme, "has no valid user");
     rest.remove_prefix(at + 1);
   }

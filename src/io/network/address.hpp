@@ -24,7 +24,8 @@ struct Address {
 /// What stands before "://", or nothing if `text` is no URL.
 std::string_view scheme_of(std::string_view text);
 
-/// Its errors quote no part that could be a password.
+/// A user without a password gets that of FRAMELANE_RTSP_PASSWORD. Its errors quote no part that
+/// could be a password.
 Address parse_address(std::string_view url);
 
 }  // namespace fl

@@ -17,16 +17,19 @@ class Link : Immovable {
   /// `time` is in nanoseconds.
   virtual void send(const Packet& packet, int64_t time) = 0;
 
-  /// Tells the receiver that no more will come.
-  virtual void finish() {}
+  /// To be called a few times a second while there is nothing to send.
+  virtual void keep_alive() {}
+
+  /// Tells the receiver that no more will come. Throws if it turns out to be absent.
+  virtual void finish() = 0;
 };
 
 /// RTP inside an RTSP connection. The track must have its headers.
 std::unique_ptr<Link> open_rtsp_link(const Address& address, const Track& track,
-                                     const Cancelled& cancelled);
+                                     const Waiting& waiting);
 
 /// MPEG-TS in datagrams.
 std::unique_ptr<Link> open_udp_link(const Address& address, const Track& track,
-                                    const Cancelled& cancelled);
+                                    const Waiting& waiting);
 
 }  // namespace fl

@@ -1,7 +1,8 @@
+#include <algorithm>
 #include <array>
 #include <vector>
 
-#include "io/libav_muxer.hpp"
+#include "io/network/libav_muxer.hpp"
 #include "io/network/link.hpp"
 #include "io/network/rtsp_session.hpp"
 
@@ -13,22 +14,34 @@ constexpr int rtp_packet_size = 1400;
 
 class RtspLink final : public Link {
  public:
-  RtspLink(const Address& address, const Track& track, const Cancelled& cancelled)
+  RtspLink(const Address& address, const Track& track, const Waiting& waiting)
       : muxer_(
             "rtp", track,
             {.write = [this](auto packet) { interleave(packet); }, .packet_size = rtp_packet_size}),
-        session_(address, description(), cancelled) {}
+        session_(address, description(), waiting) {}
 
   ~RtspLink() override {
     try {
-      if (!batch_.empty()) muxer_.finish();  // Only this makes the RTP muxer free its buffer.
+      if (sent_any_) muxer_.finish();  // Only this makes the RTP muxer free its buffer.
     } catch (const std::exception&) {        // Nothing more is sent.
     }
   }
 
   void send(const Packet& packet, int64_t time) override {
     batch_.clear();
+    sent_any_ = true;
     muxer_.write(packet, time);
+    session_.send(batch_);
+  }
+
+  /// Some servers time a publisher out by its requests, and others by its packets.
+  void keep_alive() override {
+    if (!session_.keep_alive()) return;
+    constexpr uint8_t receiver_report = 201;  // An empty one: RFC 3550, section 6.4.2.
+    std::array<uint8_t, 8> report{0x80, receiver_report, 0, 1};
+    std::ranges::copy(ssrc_, &report[4]);
+    batch_.clear();
+    interleave(report);
     session_.send(batch_);
   }
 
@@ -52,9 +65,12 @@ class RtspLink final : public Link {
     batch_.insert(batch_.end(), {'$', report, static_cast<uint8_t>(packet.size() >> 8),
                                  static_cast<uint8_t>(packet.size())});
     batch_.insert(batch_.end(), packet.begin(), packet.end());
+    if (!report) std::ranges::copy(packet.subspan(8, ssrc_.size()), ssrc_.begin());
   }
 
   std::vector<uint8_t> batch_;
+  std::array<uint8_t, 4> ssrc_{};
+  bool sent_any_ = false;
   LibavMuxer muxer_;
   RtspSession session_;
 };
@@ -62,8 +78,8 @@ class RtspLink final : public Link {
 }  // namespace
 
 std::unique_ptr<Link> open_rtsp_link(const Address& address, const Track& track,
-                                     const Cancelled& cancelled) {
-  return std::make_unique<RtspLink>(address, track, cancelled);
+                                     const Waiting& waiting) {
+  return std::make_unique<RtspLink>(address, track, waiting);
 }
 
 }  // namespace fl

@@ -1,6 +1,6 @@
 #include "io/network/rtsp_session.hpp"
 
-#include <array>
+#include <algorithm>
 #include <vector>
 
 #include "base/error.hpp"
@@ -10,6 +10,7 @@ namespace fl {
 namespace {
 
 constexpr int unauthorized = 401;
+constexpr int session_not_found = 454;
 constexpr std::string_view line_end = "\r\n";
 constexpr size_t longest_head = 16384;
 
@@ -29,6 +30,9 @@ class RtspSession::Reply {
     if (!head_.starts_with(version)) not_rtsp();
     return parse_number<int>(head_.substr(version.size(), 3)).value_or(0);
   }
+
+  /// A server may also send a request of its own.
+  bool has_status(int code) const { return head_.starts_with("RTSP/1.0 ") && status() == code; }
 
   /// The values of the header `name`, which is in lower case.
   std::vector<std::string> all(std::string_view name) const {
@@ -51,8 +55,8 @@ class RtspSession::Reply {
   std::string head_;
 };
 
-RtspSession::RtspSession(const Address& address, std::string_view sdp, Cancelled cancelled)
-    : socket_(address, std::move(cancelled)),
+RtspSession::RtspSession(const Address& address, std::string_view sdp, Waiting waiting)
+    : socket_(address, std::move(waiting)),
       url_(address.shown() + address.query),
       authorization_(address.user, address.password) {
   ask({"OPTIONS", url_});
@@ -63,21 +67,42 @@ RtspSession::RtspSession(const Address& address, std::string_view sdp, Cancelled
                            "Transport: RTP/AVP/TCP;unicast;interleaved=0-1;mode=record\r\n"});
   const std::string session = reply.first("session");
   session_ = session.substr(0, session.find(';'));
+  constexpr std::string_view timeout = "timeout=";
+  if (const size_t at = session.find(timeout); at != std::string::npos) {
+    const int seconds = parse_number<uint16_t>(session.substr(at + timeout.size())).value_or(0);
+    if (seconds > 0) longest_quiet_ms_ = std::min(longest_quiet_ms_, seconds * 1000 / 3);
+  }
   ask({"RECORD", url_, "Range: npt=0.000-\r\n"});
 }
 
 void RtspSession::send(std::span<const uint8_t> interleaved_packets) {
-  // The server's reports are of no use here, but unread they would in time block it.
-  std::array<char, 4096> reports;
-  socket_.receive(reports);
+  read_what_has_come();
   socket_.send(interleaved_packets);
+  quiet_too_long_ = Deadline::after_ms(longest_quiet_ms_);
+}
+
+bool RtspSession::keep_alive() {
+  read_what_has_come();
+  if (!quiet_too_long_.passed()) return false;
+  send_request({"OPTIONS", url_});
+  return true;
 }
 
 void RtspSession::tear_down() {
   send_request({"TEARDOWN", url_});
   // Closing with a report unread would reset the connection, and lose the frames still on their
   // way.
-  read_reply();
+  socket_.wait_until_taken();
+  while (replies_ < requests_) read_reply();
+}
+
+/// The server's reports are of no use here, but unread they would in time block it.
+void RtspSession::read_what_has_come() {
+  constexpr int most_messages = 64;
+  for (int count = 0; count < most_messages && socket_.is_readable(); ++count) {
+    const std::optional<Reply> reply = read_message(Socket::patience());
+    if (reply && reply->has_status(session_not_found)) fail(Fault::io, "it has ended the session");
+  }
 }
 
 RtspSession::Reply RtspSession::ask(const Request& request) {
@@ -103,14 +128,22 @@ void RtspSession::send_request(const Request& request) {
       request.url, ++requests_, session_.empty() ? "" : fmt::format("Session: {}\r\n", session_),
       authorization_.header(request.method, request.url), request.headers, request.body);
   socket_.send({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+  quiet_too_long_ = Deadline::after_ms(longest_quiet_ms_);
 }
 
 RtspSession::Reply RtspSession::read_reply() {
-  const Deadline deadline = Socket::patience();
-  std::string head;
-  while ((head = read(1, deadline)) == "$") {  // A report: its channel, size and bytes.
+  for (const Deadline deadline = Socket::patience();;) {
+    if (std::optional<Reply> reply = read_message(deadline)) return *std::move(reply);
+  }
+}
+
+/// Gives nothing for a report.
+std::optional<RtspSession::Reply> RtspSession::read_message(Deadline deadline) {
+  std::string head = read(1, deadline);
+  if (head == "$") {  // Then come its channel, size and bytes.
     const std::string start = read(3, deadline);
     read(static_cast<uint8_t>(start[1]) << 8 | static_cast<uint8_t>(start[2]), deadline);
+    return std::nullopt;
   }
   while (!head.ends_with("\r\n\r\n")) {
     if (head.size() > longest_head) not_rtsp();
@@ -118,6 +151,7 @@ RtspSession::Reply RtspSession::read_reply() {
   }
   Reply reply(std::move(head));
   read(parse_number<uint16_t>(reply.first("content-length")).value_or(0), deadline);
+  ++replies_;
   return reply;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "io/network/authorization.hpp"
@@ -11,9 +12,14 @@ namespace fl {
 class RtspSession {
  public:
   /// Returns once the server takes packets, on channel 0, and their reports, on channel 1.
-  RtspSession(const Address& address, std::string_view sdp, Cancelled cancelled);
+  RtspSession(const Address& address, std::string_view sdp, Waiting waiting);
 
   void send(std::span<const uint8_t> interleaved_packets);
+
+  /// Takes in what the server has sent, and makes a request if the link has been quiet for a while.
+  /// Returns whether it has.
+  bool keep_alive();
+
   void tear_down();
 
  private:
@@ -28,6 +34,8 @@ class RtspSession {
   Reply ask(const Request& request);
   void send_request(const Request& request);
   Reply read_reply();
+  std::optional<Reply> read_message(Deadline deadline);
+  void read_what_has_come();
   std::string read(size_t count, Deadline deadline);
 
   Socket socket_;
@@ -35,6 +43,9 @@ class RtspSession {
   Authorization authorization_;
   std::string session_;
   int requests_ = 0;
+  int replies_ = 0;
+  int longest_quiet_ms_ = 2000;  ///< Servers give up after ten seconds or more, unless they say.
+  Deadline quiet_too_long_;
 };
 
 }  // namespace fl

@@ -3,6 +3,8 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -12,6 +14,8 @@
 
 namespace fl {
 namespace {
+
+constexpr int slice_ms = 50;
 
 [[noreturn]] void fail_with_errno() {
   throw Error(Fault::io, last_system_error());
@@ -39,7 +43,7 @@ const addrinfo* first_to_try(const addrinfo* list) {
 
 }  // namespace
 
-Socket::Socket(const Address& address, Cancelled cancelled) : cancelled_(std::move(cancelled)) {
+Socket::Socket(const Address& address, Waiting waiting) : waiting_(std::move(waiting)) {
   const auto peers = look_up(address);
   for (const addrinfo* peer = first_to_try(peers.get());; peer = peer->ai_next) {
     try {
@@ -76,7 +80,7 @@ void Socket::send(std::span<const uint8_t> bytes) {
     if (count >= 0) {
       bytes = bytes.subspan(count);
     } else if (errno == EAGAIN) {
-      wait(Direction::out, patience());
+      wait(Direction::out, waiting_.for_slow_peer ? Deadline() : patience());
     } else {
       fail_with_errno();
     }
@@ -90,10 +94,17 @@ std::string_view Socket::receive(std::span<char> buffer) {
   return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
 }
 
+void Socket::wait_until_taken() const {
+  for (int unsent = 0; waiting_.for_slow_peer && !waiting_.cancelled();) {
+    if (::ioctl(descriptor_.get(), TIOCOUTQ, &unsent) != 0 || unsent == 0) return;
+    pollfd broken{descriptor_.get(), 0, 0};
+    if (::poll(&broken, 1, slice_ms) > 0) return;
+  }
+}
+
 void Socket::wait(Direction direction, Deadline deadline) const {
-  constexpr int slice_ms = 50;
   do {
-    if (deadline.passed() || cancelled_()) {
+    if (deadline.passed() || waiting_.cancelled()) {
       throw Error(Fault::timeout,
                   direction == Direction::in ? "it does not answer" : "it takes no data");
     }

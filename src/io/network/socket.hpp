@@ -11,20 +11,30 @@ struct addrinfo;
 
 namespace fl {
 
-/// Asked now and then during a wait: whether to give it up.
-using Cancelled = std::function<bool()>;
+/// How long a socket waits.
+struct Waiting {
+  /// Asked now and then during a wait: whether to give it up.
+  std::function<bool()> cancelled;
+  /// Whether a peer may take as long as it likes to accept data. No other wait lasts beyond a few
+  /// seconds without progress.
+  bool for_slow_peer = false;
+};
 
-/// A connected socket: TCP for RTSP, else UDP. No wait lasts beyond a few seconds without progress,
-/// or once it is cancelled. Failures throw, with the cause alone as their message.
+/// A connected socket: TCP for RTSP, else UDP. Failures throw, with the cause alone as their message.
 class Socket {
  public:
-  Socket(const Address& address, Cancelled cancelled);
+  Socket(const Address& address, Waiting waiting);
 
   /// All of the bytes, which over UDP are one datagram.
   void send(std::span<const uint8_t> bytes);
 
   /// What has arrived, as far as it fits; it may be nothing. Throws if the peer has closed.
   std::string_view receive(std::span<char> buffer);
+
+  bool is_readable() const { return wait_until_ready(descriptor_, Direction::in, 0); }
+
+  /// For a slow peer, waits until it has acknowledged all that was sent.
+  void wait_until_taken() const;
 
   /// How long a peer may take.
   static Deadline patience() { return Deadline::after_ms(5000); }
@@ -35,7 +45,7 @@ class Socket {
   void connect(const addrinfo& peer);
 
   Descriptor descriptor_;
-  Cancelled cancelled_;
+  Waiting waiting_;
 };
 
 }  // namespace fl

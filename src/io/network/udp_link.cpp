@@ -2,7 +2,7 @@
 #include <array>
 #include <thread>
 
-#include "io/libav_muxer.hpp"
+#include "io/network/libav_muxer.hpp"
 #include "io/network/link.hpp"
 
 namespace fl {
@@ -17,8 +17,8 @@ constexpr int burst_datagrams = 32;
 
 class UdpLink final : public Link {
  public:
-  UdpLink(const Address& address, const Track& track, const Cancelled& cancelled)
-      : socket_(address, cancelled),
+  UdpLink(const Address& address, const Track& track, const Waiting& waiting)
+      : socket_(address, waiting),
         muxer_("mpegts", track,
                {.write = [this](auto packets) { send_datagram(packets); },
                 .packet_size = datagram_size}) {
@@ -30,6 +30,12 @@ class UdpLink final : public Link {
     datagrams_of_frame_ = 0;
     muxer_.write(packet, time);
     muxer_.flush();
+  }
+
+  /// A refusal of the last datagram shows in the next call on the socket.
+  void finish() override {
+    std::array<char, 1> nothing{};
+    socket_.receive(nothing);
   }
 
  private:
@@ -55,8 +61,8 @@ class UdpLink final : public Link {
 }  // namespace
 
 std::unique_ptr<Link> open_udp_link(const Address& address, const Track& track,
-                                    const Cancelled& cancelled) {
-  return std::make_unique<UdpLink>(address, track, cancelled);
+                                    const Waiting& waiting) {
+  return std::make_unique<UdpLink>(address, track, waiting);
 }
 
 }  // namespace fl

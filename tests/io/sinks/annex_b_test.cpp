@@ -1,6 +1,6 @@
 #include "io/annex_b.hpp"
 
-#include "io/fragments/codec_record.hpp"
+#include "io/mux/codec_record.hpp"
 #include "support/failures.hpp"
 
 namespace fl {

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <thread>
 
-#include "io/fragments/seek_index.hpp"
+#include "io/mux/seek_index.hpp"
 #include "io/sinks/clip.hpp"
 #include "support/failures.hpp"
 #include "support/scratch.hpp"

@@ -22,6 +22,8 @@ class ByteWriter {
   /// Fills in a field whose value was not known when its turn came.
   void patch(size_t at, int width, uint64_t value);
 
+  void reserve(size_t size) { bytes_.reserve(size); }
+
   /// Keeps the memory.
   void clear() { bytes_.clear(); }
 

@@ -12,14 +12,13 @@ extern "C" {
 
 namespace fl {
 
-/// One of libavformat's muxers, with one video stream. It hands its bytes to callbacks and never
+/// One of libavformat's muxers, with one video stream. It hands its bytes to a callback and never
 /// sees a path or an address, with which it could be made to open any of its protocols.
 class LibavMuxer : Immovable {
  public:
   struct Output {
     std::function<void(std::span<const uint8_t>)> write;
-    std::function<void(int64_t position)> seek{};
-    int packet_size = 0;  ///< If set, each write is one packet of at most this size.
+    int packet_size;  ///< Each write is one packet of at most this size.
   };
 
   LibavMuxer(const char* name, const Track& track, Output output);
@@ -27,7 +26,7 @@ class LibavMuxer : Immovable {
   /// For settings, until the first packet.
   AVFormatContext& context() { return *context_; }
 
-  /// These throw what the callbacks threw. `time` is in nanoseconds.
+  /// These throw what the callback threw. `time` is in nanoseconds.
   void write(const Packet& packet, int64_t time);
   void flush();
   void finish();

@@ -1,7 +1,8 @@
-#include "io/fragments/codec_record.hpp"
+#include "io/mux/codec_record.hpp"
 
 #include "base/error.hpp"
 #include "io/annex_b.hpp"
+#include "io/mux/byte_writer.hpp"
 
 namespace fl {
 namespace {
@@ -11,14 +12,11 @@ constexpr int chroma_420 = 1;
 /// The first `count` bytes of the sequence parameter set, without those that escape start codes.
 std::vector<uint8_t> start_of_sequence_set(Codec codec, std::span<const uint8_t> headers,
                                            size_t count) {
-  std::vector<uint8_t> plain;
   for (const NalUnit unit : find_parameter_sets(ParameterSet::sequence, codec, headers)) {
-    int zeros = 0;
-    for (const uint8_t byte : unit) {
-      if (zeros < 2 || byte != 3) plain.push_back(byte);
-      if (plain.size() == count) return plain;
-      zeros = byte == 0 ? zeros + 1 : 0;
-    }
+    std::vector<uint8_t> plain = without_emulation_prevention(unit);
+    if (plain.size() < count) break;
+    plain.resize(count);
+    return plain;
   }
   fail(Fault::internal,
        "the encoder gave no whole {} sequence parameter set; try another with --encoder",
@@ -55,7 +53,7 @@ void write_h264(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
 }
 
 /// Clause 8.3.3.1.
-void write_hevc(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
+void write_hevc(ByteWriter& out, int depth, std::span<const uint8_t> headers, bool in_band) {
   const auto start = start_of_sequence_set(Codec::hevc, headers, 15);
   out.append(std::span(start).subspan(3));  // Profile, tier, constraints and level.
   out.u16(0xF000);                          // No promise of spatial segments,
@@ -70,7 +68,7 @@ void write_hevc(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
   const auto kinds = {video, sequence, picture};
   out.u8(kinds.size());
   for (const ParameterSet kind : kinds) {
-    constexpr int complete = 0x80;
+    const int complete = in_band ? 0 : 0x80;
     const auto units = find_parameter_sets(kind, Codec::hevc, headers);
     out.u8(complete | nal_type_of(kind, Codec::hevc));
     out.u16(units.size());
@@ -80,11 +78,11 @@ void write_hevc(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
 
 }  // namespace
 
-ByteWriter codec_record(Codec codec, int depth, std::span<const uint8_t> headers) {
+CodecRecord codec_record(Codec codec, int depth, std::span<const uint8_t> headers, bool in_band) {
   ByteWriter out;
   out.u8(1);  // The version.
-  (codec == Codec::hevc ? write_hevc : write_h264)(out, depth, headers);
-  return out;
+  codec == Codec::hevc ? write_hevc(out, depth, headers, in_band) : write_h264(out, depth, headers);
+  return {{out.bytes().begin(), out.bytes().end()}, in_band};
 }
 
 }  // namespace fl

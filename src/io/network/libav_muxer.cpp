@@ -1,7 +1,6 @@
-#include "io/libav_muxer.hpp"
+#include "io/network/libav_muxer.hpp"
 
 #include <algorithm>
-#include <cerrno>
 
 #include "base/error.hpp"
 #include "io/annex_b.hpp"
@@ -70,15 +69,8 @@ LibavMuxer::LibavMuxer(const char* name, const Track& track, Output output)
     guarded(self, [&](const Output& to) { to.write({bytes, static_cast<size_t>(count)}); });
     return count;
   };
-  const auto seek = [](void* self, int64_t position, int whence) -> int64_t {
-    if (whence != SEEK_SET) return AVERROR(ENOSYS);
-    guarded(self, [&](const Output& to) { to.seek(position); });
-    return position;
-  };
-  const int buffer_size = output_.packet_size > 0 ? output_.packet_size : 1 << 18;
-  auto* const buffer = static_cast<uint8_t*>(allocated(av_malloc(buffer_size)));
-  io_.reset(avio_alloc_context(buffer, buffer_size, 1, this, nullptr, write_bytes,
-                               output_.seek ? +seek : nullptr));
+  auto* const buffer = static_cast<uint8_t*>(allocated(av_malloc(output_.packet_size)));
+  io_.reset(avio_alloc_context(buffer, output_.packet_size, 1, this, nullptr, write_bytes, nullptr));
   if (!io_) av_free(buffer);
   allocated(io_.get())->max_packet_size = output_.packet_size;
   context->pb = io_.get();

@@ -1,4 +1,4 @@
-#include "io/fragments/byte_writer.hpp"
+#include "io/mux/byte_writer.hpp"
 
 namespace fl {
 

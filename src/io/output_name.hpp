@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/posix.hpp"
+
+namespace fl {
+
+/// How an output ended, which decides what becomes of its file.
+enum class Outcome {
+  complete,   ///< It takes its name, replacing an old file if that was allowed.
+  cut_short,  ///< It is valid but not whole: it takes its name only if that is free.
+  damaged,    ///< A write failed: what is there stays under the partial name.
+};
+
+/// The way of a file to its name. It is written as NAME.partial.EXTENSION and renamed later, so
+/// that a failure never harms an existing file. Its writer holds a lock on it, by which other
+/// recorders, in any process, know to leave it alone.
+class OutputName {
+ public:
+  /// Throws if a file has the name and may not be replaced.
+  OutputName(const std::string& path, bool overwrite);
+
+  /// Throws if some recorder is writing a file of that name, or on the way to it.
+  static void refuse_if_in_progress(const std::filesystem::path& path);
+
+  /// Makes the file, and locks it.
+  Descriptor create_partial();
+  void remove_partial();
+
+  /// Where the file is now.
+  const std::filesystem::path& path() const { return partial_.empty() ? final_ : partial_; }
+
+  /// Whether completing it would replace an old file.
+  bool replaces() const;
+
+  /// Returns false, with errno set, if the name is not to be had.
+  bool try_to_take(bool may_replace);
+
+  /// Gives the file the name that it has earned. Throws if a complete one cannot have it.
+  void settle(Outcome outcome);
+
+  const std::filesystem::path& final_path() const { return final_; }
+
+ private:
+  std::string quoted_;
+  bool overwrite_;
+  std::filesystem::path final_;
+  std::filesystem::path partial_;
+};
+
+/// Settles the files of a series that waited for its outcome, empties the list, and gets their new
+/// names onto the disk.
+void settle_all(std::vector<OutputName>& names, Outcome outcome);
+
+}  // namespace fl

@@ -10,6 +10,7 @@ target_compile_definitions(test_support INTERFACE
 # These reach inside the library.
 add_executable(unit_tests
   base/base_test.cpp
+  base/passwords_test.cpp
   develop/agreement_test.cpp
   develop/best_test.cpp
   develop/general_agreement_test.cpp
@@ -27,7 +28,8 @@ add_executable(unit_tests
   io/output_file_test.cpp
   io/source_test.cpp
   io/write_behind_test.cpp
-  pipeline/accounting_test.cpp)
+  pipeline/accounting_test.cpp
+  pipeline/frame_clock_test.cpp)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
 if(FRAMELANE_HAS_FFMPEG)
   target_sources(unit_tests PRIVATE h264/conformance_test.cpp h264/limits_test.cpp
@@ -48,6 +50,7 @@ add_executable(api_tests
   api/copy_test.cpp
   api/develop_options_test.cpp
   api/encoding_test.cpp
+  api/hangs_test.cpp
   api/live_test.cpp
   api/recorder_test.cpp
   api/sample_checks_test.cpp

@@ -59,7 +59,7 @@ void bind_descriptions(nb::module_& module) {
       .def_prop_ro("width", [](const FrameSpec& spec) { return spec.size.width; })
       .def_prop_ro("height", [](const FrameSpec& spec) { return spec.size.height; })
       .def_prop_ro("colour", [](const FrameSpec& spec) { return spec.colour; })
-      .def_ro("fps", &FrameSpec::fps)
+      .def_rw("fps", &FrameSpec::fps)
       .def_prop_ro("device", device_of);
 }
 

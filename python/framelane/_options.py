@@ -97,7 +97,9 @@ def expect(kind: type, **values: object) -> None:
     }
     for name, value in values.items():
         if value is not None and not isinstance(value, kind):
-            raise TypeError(f"{name} is {value!r}; expected {words[kind]}")
+            # An address may hold a password.
+            shown = f"a {type(value).__name__}" if name == "publish" else repr(value)
+            raise TypeError(f"{name} is {shown}; expected {words[kind]}")
 
 
 def to_options(look: Look, format: str | None = None, tags: Tags = ()) -> _core.DevelopOptions:

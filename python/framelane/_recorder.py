@@ -83,6 +83,7 @@ def _abandon_if_ours(core: _core.Recorder, process: int) -> None:
     """The script may have crashed, so the frames are kept but replace no file."""
     if os.getpid() == process:  # A forked child has none of its threads.
         core.abandon()
+        _core.run_errands()
 
 
 class _Recording:

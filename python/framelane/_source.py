@@ -27,7 +27,7 @@ from ._options import (
     to_size,
     to_tags,
 )
-from ._reports import ArgumentError, TimeLimitError
+from ._reports import ArgumentError, TimeLimitError, flush_log
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -122,6 +122,7 @@ class Source:
             core.stop()
             self._last_stats, self._core = self.stats, None
             self._spares.clear()
+            flush_log()
 
     def __iter__(self) -> Self:
         return self

@@ -68,7 +68,7 @@ struct Controls {
 };
 
 /// Turns frames into packets: one for each, in the same order, though perhaps some calls later.
-/// Only inputs() and input_stream() may be used from several threads.
+/// The const members, except headers(), may be used from several threads.
 class Encoder : Immovable {
  public:
   virtual ~Encoder() = default;
@@ -92,7 +92,7 @@ class Encoder : Immovable {
   /// Delivers the packets that are ready. Returns whether more will come without another frame.
   virtual bool poll(const PacketHandler& /*deliver*/) { return false; }
 
-  /// Delivers the packets that it keeps back until more frames come, and keeps none from now on.
+  /// Delivers the packets that it keeps back until more frames come. More may follow.
   virtual void stop_holding_frames(const PacketHandler& /*deliver*/) {}
 
   virtual bool can_change_bitrate() const { return true; }

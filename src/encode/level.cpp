@@ -50,8 +50,7 @@ bool raise_in_hevc_unit(std::span<uint8_t> unit, const VideoLevel& level) {
 }  // namespace
 
 LevelRequest level_request(const EncoderConfig& config) {
-  return {config.codec == Codec::hevc ? VideoStandard::hevc : VideoStandard::h264,
-          config.image.size, config.rate, config.options.qp, config.options.bitrate};
+  return {standard_of(config.codec), config.image.size, config.rate, config.options.qp, config.options.bitrate};
 }
 
 Vbv hardware_vbv(const LevelChoice& choice) {

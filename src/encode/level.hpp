@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "encode/encoder.hpp"
@@ -7,6 +8,10 @@
 
 /// What the back ends share to keep a stream within its level.
 namespace fl {
+
+inline VideoStandard standard_of(Codec codec) {
+  return codec == Codec::hevc ? VideoStandard::hevc : VideoStandard::h264;
+}
 
 LevelRequest level_request(const EncoderConfig& config);
 
@@ -28,6 +33,8 @@ class LevelWatch {
              int64_t max_bitrate);
 
   void add(const Packet& packet);
+
+  int64_t room_in_buffer() const { return std::max<int64_t>(choice_.vbv.buffer_bits - backlog_, 1); }
 
   /// The bitrate to change to when `wanted` is asked for. The level cannot rise with it.
   int64_t allow(int64_t wanted);

@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include <cerrno>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -56,6 +57,14 @@ void LibavCodec::set_bitrate(int64_t bitrate) {
 void LibavCodec::set_cap(const Vbv& vbv) {
   context_->rc_max_rate = vbv.bitrate;
   context_->rc_buffer_size = static_cast<int>(vbv.buffer_bits);
+}
+
+void LibavCodec::continue_stream_of(const LibavCodec& earlier) {
+  watch_ = earlier.watch_;
+  skip_a_packet_ = earlier.ends_with_idr_pic_id_0_ && context_->codec_id == AV_CODEC_ID_H264;
+  if (watch_ && watch_->room_in_buffer() < context_->rc_buffer_size / 10 * 9) {
+    context_->rc_initial_buffer_occupancy = static_cast<int>(watch_->room_in_buffer());
+  }
 }
 
 int LibavCodec::open() {
@@ -110,6 +119,8 @@ void LibavCodec::send(const AVFrame* frame, const PacketHandler& deliver) {
       packet.bytes = key_packet_;
     }
     undelivered_ = false;
+    ends_with_idr_pic_id_0_ = packet.key && key_packets_++ % 2 == 0;
+    if (std::exchange(skip_a_packet_, false)) continue;
     if (watch_) watch_->add(packet);
     deliver(packet);
   }

@@ -30,6 +30,15 @@ class LibavCodec {
   /// It will see every packet, and every change of the bitrate.
   void set_watch(const LevelWatch& watch) { watch_ = watch; }
 
+  /// For the time before open(), if its packets will follow those of `earlier`.
+  void continue_stream_of(const LibavCodec& earlier);
+
+  /// Two IDR pictures in a row must differ in idr_pic_id (7.4.3 of H.264), which x264 alternates
+  /// from 0. If this is true, send the first frame twice, as key frames: one packet is left out.
+  bool needs_spare_idr() const { return frames_ == 0 && skip_a_packet_; }
+
+  int64_t frames() const { return frames_; }
+
   /// Returns libavcodec's result, as each encoder has its own reasons to refuse.
   int open();
 
@@ -52,6 +61,9 @@ class LibavCodec {
   std::vector<uint8_t> key_packet_;
   bool undelivered_ = false;  ///< A failure left `packet_` behind, and later ones depend on it.
   int64_t frames_ = 0;
+  int64_t key_packets_ = 0;
+  bool ends_with_idr_pic_id_0_ = false;
+  bool skip_a_packet_ = false;
 };
 
 }  // namespace fl

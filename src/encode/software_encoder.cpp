@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "base/deadline.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -107,11 +108,15 @@ std::string configure_rate(LibavCodec& codec, const EncoderConfig& config,
   return chroma_offset(0) + ":qcomp=1:aq-mode=0:" + (h264 ? "mbtree=0" : "cutree=0");
 }
 
-void configure_threads(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice) {
+/// Whether frames may wait in the encoder, for look-ahead and for threads that take one each.
+enum class Delay { allowed, none };
+
+void configure_threads(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice,
+                       Delay delay) {
   AVCodecContext& context = codec.context();
   context.thread_count = 0;  // As many as suit the cores.
-  if (!config.live) return;
-  const int frame_threads = live_frame_threads(config);
+  if (!config.live && delay == Delay::allowed) return;
+  const int frame_threads = delay == Delay::allowed ? live_frame_threads(config) : 1;
   codec.set_option("tune", "zerolatency");
   context.thread_type = frame_threads > 1 ? FF_THREAD_FRAME : FF_THREAD_SLICE;
   if (config.codec != Codec::h264) return;
@@ -120,16 +125,18 @@ void configure_threads(LibavCodec& codec, const EncoderConfig& config, const Lev
       frame_threads > 1 ? frame_threads : std::min(available_cores(), choice.max_slices);
 }
 
-void configure_video(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice) {
+void configure_video(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice,
+                     Delay delay) {
   const bool fast = config.options.preset == Preset::fast || must_hurry(config);
   std::string settings = configure_rate(codec, config, choice);
-  configure_threads(codec, config, choice);
+  configure_threads(codec, config, choice, delay);
   codec.set_option("forced-idr", "1");
   codec.set_watch({config, choice, choice.needs_cap, choice.vbv.bitrate});
   if (config.codec == Codec::h264) {
     codec.context().level = choice.level.idc();
     codec.set_option("preset", fast ? "ultrafast" : "veryfast");
-    codec.set_option("x264-params", settings);
+    // With force-cfr, the parameter sets are the same for either delay.
+    codec.set_option("x264-params", "force-cfr=1:" + settings);
     return;
   }
   // x265 takes a level only together with a cap.
@@ -141,49 +148,87 @@ void configure_video(LibavCodec& codec, const EncoderConfig& config, const Level
   codec.set_option("x265-params", "log-level=none:info=0:bframes=0:open-gop=0:" + settings);
 }
 
+/// The libraries give up the frames that they hold only at the end of a stream. So when frames stop
+/// coming, the stream is ended and another continues it from a key frame.
 class SoftwareEncoder final : public Encoder {
  public:
   SoftwareEncoder(const EncoderConfig& config, const Engine& engine)
-      : name_(is_video(config.codec) ? "software" : engine.library),
+      : config_(config),
+        engine_(engine),
         inputs_({&find_format(engine.format), config.image.size, config.image.colour},
-                Place::host_for(config.gpu), encoder_input_frames),
-        codec_(engine.library, config, engine.libav_format) {
-    if (config.codec == Codec::png) {
-      codec_.context().compression_level = 1;
-      codec_.set_option("pred", "paeth");
-    } else if (config.codec == Codec::tiff) {
-      codec_.set_option("compression_algo", "raw");
-    } else {
-      configure_video(codec_, config, software_level(config));
-    }
-    if (const int result = codec_.open(); result < 0) {
-      fail(Fault::argument, "{} refuses {} at {} frames a second with these settings: {}",
-           engine.library, describe(inputs_.spec()), config.rate.fps(), ffmpeg::explain(result));
-    }
-    if (config.codec == Codec::hevc) codec_.raise_level(software_level(config).level);
+                Place::host_for(config.gpu), encoder_input_frames) {
+    open(Delay::allowed);
+    description_ = codec_->description();
     if (is_video(config.codec) && must_hurry(config)) {
       inform("using the fast preset, as with the balanced one {} could fall behind on {}",
              engine.library, count_of(available_cores(), "core"));
     }
   }
 
-  const char* name() const override { return name_; }
-  std::string description() const override { return codec_.description(); }
+  const char* name() const override {
+    return is_video(config_.codec) ? "software" : engine_.library;
+  }
+  std::string description() const override { return description_; }
   const Pool& inputs() const override { return inputs_; }
-  std::span<const uint8_t> headers() const override { return codec_.headers(); }
+  std::span<const uint8_t> headers() const override { return codec_->headers(); }
 
   void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
-    codec_.send(codec_.next_frame(Access(frame, Mode::read), controls).get(), deliver);
+    if (delay_ == Delay::none && codec_->frames() % config_.gop() == 0) resume_delay_if_busy();
+    const Clock::time_point start = Clock::now();
+    if (codec_->needs_spare_idr()) {
+      codec_->send(codec_->next_frame(Access(frame, Mode::read), controls).get(), deliver);
+      controls.key_frame = true;
+    }
+    codec_->send(codec_->next_frame(Access(frame, Mode::read), controls).get(), deliver);
+    busy_ += Clock::now() - start;
   }
 
-  bool can_change_bitrate() const override { return codec_.context().codec_id == AV_CODEC_ID_H264; }
+  void stop_holding_frames(const PacketHandler& deliver) override {
+    flush(deliver);
+    const bool is_a_pause = codec_->frames() >= config_.gop();
+    open(is_a_pause ? Delay::allowed : Delay::none);
+  }
 
-  void flush(const PacketHandler& deliver) override { codec_.send(nullptr, deliver); }
+  bool can_change_bitrate() const override { return config_.codec == Codec::h264; }
+
+  void flush(const PacketHandler& deliver) override { codec_->send(nullptr, deliver); }
 
  private:
-  const char* name_;
+  void open(Delay delay) {
+    auto codec = std::make_unique<LibavCodec>(engine_.library, config_, engine_.libav_format);
+    if (config_.codec == Codec::png) {
+      codec->context().compression_level = 1;
+      codec->set_option("pred", "paeth");
+    } else if (config_.codec == Codec::tiff) {
+      codec->set_option("compression_algo", "raw");
+    } else {
+      configure_video(*codec, config_, software_level(config_), delay);
+    }
+    if (codec_) codec->continue_stream_of(*codec_);
+    if (const int result = codec->open(); result < 0) {
+      fail(Fault::argument, "{} refuses {} at {} frames a second with these settings: {}",
+           engine_.library, describe(inputs_.spec()), config_.rate.fps(), ffmpeg::explain(result));
+    }
+    if (config_.codec == Codec::hevc) codec->raise_level(software_level(config_).level);
+    codec_ = std::move(codec);
+    delay_ = delay;
+    busy_ = {};
+  }
+
+  /// To be called where a key frame is due anyway.
+  void resume_delay_if_busy() {
+    const Clock::duration elapsed = Clock::now() - std::exchange(gop_start_, Clock::now());
+    if (2 * std::exchange(busy_, {}) > elapsed) open(Delay::allowed);
+  }
+
+  EncoderConfig config_;
+  Engine engine_;
   Pool inputs_;
-  LibavCodec codec_;
+  std::unique_ptr<LibavCodec> codec_;
+  std::string description_;
+  Delay delay_ = Delay::allowed;
+  Clock::time_point gop_start_;
+  Clock::duration busy_{};  ///< Since then.
 };
 
 }  // namespace

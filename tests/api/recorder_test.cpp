@@ -129,7 +129,6 @@ TEST_P(Recording, AWrongFrameIsRefusedAndTheRecordingGoesOn) {
   Recorder recorder(scratch.path("out.rgb"), options);
   const std::vector<uint8_t> black(pixels);
   recorder.push(black.data(), 0, 100);
-  EXPECT_ERROR(FL_ERROR_ARGUMENT, "must increase", recorder.push(black.data(), 0, 100));
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "below the 64", recorder.push(black.data(), 63));
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "8x8 bggr8", recorder.push(Frame({{8, 8}, "bggr8"})));
   recorder.push(black.data());

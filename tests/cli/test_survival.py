@@ -1,8 +1,9 @@
 """What is left of a live recording, however it ends."""
 
-import contextlib
 import json
 import os
+import re
+import shutil
 import resource
 import signal
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import GREYS, command, decode, files, greys, run, times
+from tools import GREYS, command, decode, files, greys, recording, run, times, wait_for
 
 FRAME_BYTES = 64 * 48 * 3 // 2
 CLUSTER = bytes.fromhex("1f43b675")
@@ -27,24 +28,6 @@ def frames_in(path):
 
 def streams():
     return json.loads(Path("s.json").read_text())["streams"]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-@contextlib.contextmanager
-def recording(arguments, names, **options):
-    """Gives the process once its files have appeared, which they do with their first frames."""
-    with subprocess.Popen(command(arguments), **options) as process:
-        try:
-            wait_for(lambda: all(map(os.path.exists, names)) or process.poll() is not None)
-            yield process
-        finally:
-            process.kill()
 
 
 @pytest.mark.parametrize("moment", [0.27, 0.93])
@@ -115,3 +98,40 @@ def test_segments_play_alone_and_lose_no_frame():
 
     os.remove(names[0])
     assert "exists" in run(arguments, status=2).message
+
+
+def system_calls(arguments):
+    """The thread, time, name and file of each call that writes, syncs or renames."""
+    if not shutil.which("strace"):
+        pytest.skip("needs strace")
+    wanted = "trace=write,writev,pwrite64,fsync,fdatasync,rename,renameat,renameat2"
+    tracer = ["strace", "-f", "-ttt", "-y", "-e", wanted, "-o", "trace"]
+    environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # That needs ptrace itself.
+    subprocess.run([*tracer, *command(arguments)], check=True, env=environment)
+    calls = re.findall(r"^(\d+) +([\d.]+) (\w+)\((?:\d+<(.*?)>)?", Path("trace").read_text(), re.M)
+    return [(thread, float(at), name, os.path.basename(file)) for thread, at, name, file in calls]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.y4m", "a.png"])
+def test_a_file_is_on_the_disk_before_it_takes_its_name(name):
+    calls = system_calls(f"convert sim: {GREYS} --frames 1 --device cpu --quiet {name}")
+    steps = [re.search("write|sync|rename", call)[0] for _, _, call, _ in calls]
+    assert steps[-4:] == ["write", "sync", "rename", "sync"]
+    assert calls[-1][3] == Path.cwd().name
+
+
+def test_another_thread_syncs_a_recording_as_it_goes():
+    calls = system_calls(f"record sim: {CAMERA} --fps 50 --duration 2.5 -o a.mp4")
+    calls = [call for call in calls if call[3].endswith(".mp4")]
+    writer = calls[0][0]
+    assert sum("sync" in name and thread != writer for thread, _, name, _ in calls) >= 2
+
+
+def test_a_recording_in_progress_is_not_replaced_and_a_removed_one_fails():
+    arguments = f"record sim: {CAMERA} -o a.mp4 --overwrite"
+    with recording(arguments, ["a.mp4"], stderr=subprocess.PIPE) as process:
+        assert "is being recorded" in run(arguments, status=2).message
+        assert "is being recorded" in run("convert sim: a.mp4 --overwrite", status=2).message
+        os.remove("a.mp4")
+        assert process.wait(60) == 1
+        assert b"was removed" in process.stderr.read()

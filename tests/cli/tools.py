@@ -1,8 +1,10 @@
+import contextlib
 import functools
 import json
 import os
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,24 @@ def run(arguments, *more, status=0, **options):
 
 def convert(arguments, *more, **options):
     return run("convert " + arguments, *more, **options)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@contextlib.contextmanager
+def recording(arguments, names, **options):
+    """Gives the process once its files have appeared, which they do with their first frames."""
+    with subprocess.Popen(command(arguments), **options) as process:
+        try:
+            wait_for(lambda: all(map(os.path.exists, names)) or process.poll() is not None)
+            yield process
+        finally:
+            process.kill()
 
 
 @functools.cache

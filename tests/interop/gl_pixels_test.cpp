@@ -219,7 +219,10 @@ class GlEndurance : public GlFixture {
     EXPECT_EQ(good, frames);
     EXPECT_EQ(counters().allocations, warm.allocations);
     EXPECT_EQ(counters().registrations, warm.registrations);
-    EXPECT_EQ(descriptors(), warm_descriptors);
+    // The driver's threads open their shader cache for moments, so either count may be too high.
+    for (int wait = 0; wait < 500 && descriptors() > warm_descriptors; ++wait)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    EXPECT_LE(descriptors(), warm_descriptors);
   }
 
   static std::function<void()> image_copy(GLuint from, GLuint to,

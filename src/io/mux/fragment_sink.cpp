@@ -98,9 +98,10 @@ class FragmentSink final : public Sink {
 
   const Summary& summary(int64_t duration) {
     const FrameRate rate = meter_.rate();
-    if (kept_.packets == 0 || rate != summary_.rate || sets_in_band_ != summary_.record.in_band) {
+    if (kept_.packets == 0 || rate != track_.rate || rate != summary_.rate ||
+        sets_in_band_ != summary_.record.in_band) {
       summary_.record = codec_record(track_.codec, track_.spec.format->samples.bits,
-                                     with_rate(headers_, track_, rate), sets_in_band_);
+                                     with_rate(headers_, track_, rate, given_), sets_in_band_);
     }
     summary_.rate = rate;
     summary_.duration = duration;

@@ -34,7 +34,7 @@ class StreamSink final : public Sink {
     if (!holding_) return put(packet);
     if (held_.empty()) due_ = Deadline::after_ms(longest_hold_ms);
     held_.push_back({{packet.bytes.begin(), packet.bytes.end()}, packet.key});
-    held_bytes_ += std::ssize(packet.bytes);
+    held_in_all_.add(packet);
   }
 
   void idle() override {
@@ -61,7 +61,7 @@ class StreamSink final : public Sink {
 
   bool rate_has_shown() const {
     return meter_.rate() == track_.rate || meter_.steps() >= most_held_frames ||
-           held_bytes_ >= most_held_bytes || due_.passed();
+           held_in_all_.bytes >= most_held_bytes || due_.passed();
   }
 
   std::string stream_header() const { return y4m_ ? y4m_stream_header(track_.spec, stated_) : ""; }
@@ -71,7 +71,7 @@ class StreamSink final : public Sink {
       std::string head = kept_.packets == 0 ? stream_header() : "";
       file_.write(bytes_of(head.append(y4m_frame_header)), packet.bytes);
     } else if (packet.key && stated_ != track_.rate) {
-      file_.write(with_rate(packet.bytes, track_, stated_));
+      file_.write(with_rate(packet.bytes, track_, stated_, held_in_all_));
     } else {
       file_.write(packet.bytes);
     }
@@ -85,7 +85,7 @@ class StreamSink final : public Sink {
   FrameRate stated_;
   bool holding_;
   std::vector<Held> held_;
-  int64_t held_bytes_ = 0;
+  Tally held_in_all_;
   Deadline due_;
 };
 

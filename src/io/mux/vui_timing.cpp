@@ -1,5 +1,6 @@
 #include "io/mux/vui_timing.hpp"
 
+#include "encode/level.hpp"
 #include "io/annex_b.hpp"
 
 namespace fl {
@@ -40,7 +41,7 @@ void restate(std::span<uint8_t> rbsp, uint64_t ticks_a_frame, FrameRate old, Fra
 }  // namespace
 
 std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& track,
-                               FrameRate rate) {
+                               FrameRate rate, Tally so_far) {
   if (rate == track.rate) return {stream.begin(), stream.end()};
   std::vector<uint8_t> restated;
   for (NalUnit unit; !(unit = take_nal_unit(stream)).empty();) {
@@ -51,6 +52,12 @@ std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& tra
     std::vector<uint8_t> rbsp = without_emulation_prevention(unit);
     restate(rbsp, track.codec == Codec::h264 ? 2 : 1, track.rate, rate);
     append_unit(restated, with_emulation_prevention(rbsp));
+  }
+  if (rate.fps() > track.rate.fps()) {
+    const VideoStandard standard = standard_of(track.codec);
+    const double packet_bits = 8.0 * so_far.bytes / std::max<int64_t>(so_far.packets, 1);
+    const auto bitrate = static_cast<int64_t>(packet_bits * rate.fps());
+    raise_level(restated, lowest_level(standard, track.spec.size, rate, bitrate));
   }
   return restated;
 }

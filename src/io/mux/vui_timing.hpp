@@ -7,6 +7,8 @@
 namespace fl {
 
 /// A copy of an Annex B stream whose parameter sets state `rate` where they stated the track's.
-std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& track, FrameRate rate);
+/// If that is faster, their level rises to one that allows it at this mean size of a packet.
+std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& track, FrameRate rate,
+                               Tally so_far);
 
 }  // namespace fl

@@ -28,17 +28,17 @@ TEST(AnnexB, HeadersAreTheParameterSetsAlone) {
 
 TEST(CodecRecord, OfH264) {
   const Bytes headers{0, 0, 1, 0x67, 100, 0, 51, 9, 0, 0, 1, 0x68, 8};
-  EXPECT_EQ(copy_of(codec_record(Codec::h264, 8, headers).bytes()),
+  EXPECT_EQ(copy_of(codec_record(Codec::h264, 8, headers, false).bytes),
             (Bytes{1,  100, 0, 51, 0xFF, 0xE1, 0, 5,    0x67, 100,  0,
                    51, 9,   1, 0,  2,    0x68, 8, 0xFD, 0xF8, 0xF8, 0}));
 }
 
 TEST(CodecRecord, OfHevcHasItsProfileWithoutEscapes) {
   const Bytes headers{0, 0, 1, 0x42, 1, 1, 2, 0x20, 0, 0, 3, 0, 0x90, 0, 0, 3, 0, 0, 3, 0, 153, 7};
-  EXPECT_EQ(copy_of(codec_record(Codec::hevc, 10, headers).bytes().first(23)),
+  EXPECT_EQ(copy_of(std::span<const uint8_t>(codec_record(Codec::hevc, 10, headers, false).bytes).first(23)),
             (Bytes{1,   2,    0x20, 0,    0,    0,    0x90, 0, 0, 0,    0, 0,
                    153, 0xF0, 0,    0xFC, 0xFD, 0xFA, 0xFA, 0, 0, 0x0F, 3}));
-  EXPECT_FAULT(internal, "no whole", codec_record(Codec::hevc, 10, std::span(headers).first(12)));
+  EXPECT_FAULT(internal, "no whole", codec_record(Codec::hevc, 10, std::span(headers).first(12), false));
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <csignal>
 #include <thread>
 
-#include "io/mux/seek_index.hpp"
 #include "io/sinks/clip.hpp"
 #include "support/failures.hpp"
 #include "support/scratch.hpp"
@@ -15,7 +14,7 @@ namespace {
 using namespace testing_support;
 using Names = std::set<std::string>;
 
-constexpr OutputOptions live{.live = true};
+const OutputOptions live{.live = true};
 
 class FileSizeLimit {
  public:
@@ -144,6 +143,27 @@ TEST_P(LiveContainer, SeeksAndTellsItsDurationClosedOrNot) {
   }
 }
 
+TEST_P(LiveContainer, AnOrdinaryFilePlaysWhileItIsWritten) {
+  const auto sink = open_file(path, {});
+  clip.write(*sink, 0, 130);
+  EXPECT_GE(play(scratch.path("out.partial." + GetParam())).times.size(), 110U);
+  sink->close(Outcome::complete);
+  EXPECT_EQ(scratch.names(), Names{name});
+  EXPECT_EQ(play(path).times.size(), 130U);
+}
+
+TEST_P(LiveContainer, ALongIndexWaitsInTheFileAndComesBackWhole) {
+  constexpr int frames = 300'000;
+  const auto sink = open_file(path, {.live = true, .syncs = false});
+  const auto time_of = [](int64_t frame) { return (frame * 10 + frame % 3) * millisecond; };
+  for (int frame = 0; frame < frames; ++frame) sink->write(clip[0], time_of(frame));
+  sink->close(Outcome::complete);
+  const std::vector<int64_t> times = play(path, time_of(frames - 100)).times;
+  ASSERT_GE(times.size(), 100U);
+  ASSERT_LT(times.size(), 200U);
+  for (int back = 1; back <= 100; ++back) EXPECT_EQ(times.end()[-back], time_of(frames - back));
+}
+
 TEST_P(LiveContainer, FindsParameterSetsInTheFirstKeyFrame) {
   for (const Codec codec : {Codec::h264, Codec::hevc}) {
     for (const bool is_live : {true, false}) {
@@ -159,14 +179,6 @@ TEST_P(LiveContainer, FindsParameterSetsInTheFirstKeyFrame) {
 
 INSTANTIATE_TEST_SUITE_P(Sinks, LiveContainer, testing::Values("mp4", "mkv"),
                          [](const auto& test) { return test.param; });
-
-TEST(SeekIndex, StaysBoundedAndEven) {
-  SeekIndex index;
-  constexpr int64_t offered = 5 * SeekIndex::capacity;
-  for (int64_t i = 0; i < offered; ++i) index.offer({i, i});
-  ASSERT_EQ(std::ssize(index.points()), offered / 8);
-  for (int64_t i = 0; i < offered / 8; ++i) ASSERT_EQ(index.points()[i].time, 8 * i);
-}
 
 }  // namespace
 }  // namespace fl

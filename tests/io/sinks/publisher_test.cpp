@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <future>
 #include <random>
 
 #include "base/channel.hpp"
@@ -54,8 +55,9 @@ class Publishing : public testing::Test {
   }
 
   /// A publisher that has had one frame, and the server's end of its connection.
-  std::pair<std::unique_ptr<Sink>, Descriptor> connect(const std::string& user = "") {
-    auto sink = open_publisher("rtsp://" + user + bind(SOCK_STREAM) + "/a", clip.track(10));
+  std::pair<std::unique_ptr<Publisher>, Descriptor> connect(const std::string& user = "",
+                                                            const PublishOptions& options = {}) {
+    auto sink = open_publisher("rtsp://" + user + bind(SOCK_STREAM) + "/a", clip.track(10), options);
     ::listen(receiver.get(), 1);
     clip.write(*sink, 0, 1);
     return {std::move(sink), Descriptor(::accept(receiver.get(), nullptr, nullptr))};
@@ -64,7 +66,7 @@ class Publishing : public testing::Test {
   static void accept_session(const Descriptor& client) {
     for (const char* method : {"OPTIONS", "ANNOUNCE", "SETUP", "RECORD"}) {
       EXPECT_TRUE(receive(client).starts_with(method));
-      answer(client, "200 OK");
+      answer(client, "200 OK\r\nSession: 1;timeout=1");
     }
   }
 
@@ -79,6 +81,7 @@ class Publishing : public testing::Test {
   }
 
   std::string next_message(int timeout_ms = patience_ms) {
+    flush_log();
     return log_.pop(Deadline::after_ms(timeout_ms)).value_or("");
   }
 
@@ -163,6 +166,67 @@ TEST_F(Publishing, ASlowServerResumesAtAKeyFrame) {
   EXPECT_EQ(times.at(20) - times[0], 20U * 900);
   EXPECT_EQ(times.at(21) - times[0], 50U * 900);
   EXPECT_SAYS(next_message(), "too slow");
+}
+
+TEST_F(Publishing, ASlowServerIsWaitedForIfAsked) {
+  const auto [sink, client] = connect("", {.waits = true});
+  accept_session(client);
+  const std::future<void> server = std::async(std::launch::async, [socket = &client] {
+    std::this_thread::sleep_for(1500ms);
+    for (std::string piece; !(piece = receive(*socket)).empty();) {
+      if (piece.find("TEARDOWN") != std::string::npos) break;
+    }
+    ::shutdown(socket->get(), SHUT_RDWR);
+  });
+  flood(*sink);
+  sink->close(Outcome::complete);
+  EXPECT_EQ(sink->kept().packets, 100);
+  EXPECT_EQ(next_message(0), "");
+}
+
+TEST_F(Publishing, AnIdleLinkIsKeptAliveAndAsksForAKeyFrame) {
+  const auto [sink, client] = connect();
+  accept_session(client);
+  for (int requests = 0; requests < 4;) {
+    const std::string piece = receive(client);
+    ASSERT_FALSE(piece.empty());
+    if (piece.find("OPTIONS rtsp://") == std::string::npos) continue;
+    answer(client, "200 OK");
+    ++requests;
+  }
+  EXPECT_TRUE(sink->take_key_frame_request());
+  EXPECT_FALSE(sink->take_key_frame_request());
+}
+
+TEST_F(Publishing, AServerThatHangsUpIsCalledAgainWithoutAFrame) {
+  auto [sink, client] = connect();
+  accept_session(client);
+  client.close();
+  ASSERT_TRUE(wait_until_ready(receiver, Direction::in, patience_ms));
+  const Descriptor second(::accept(receiver.get(), nullptr, nullptr));
+  accept_session(second);
+  EXPECT_SAYS(receive(second), "OPTIONS");
+  EXPECT_TRUE(sink->take_key_frame_request());
+}
+
+TEST_F(Publishing, NothingArrivedIsAFailure) {
+  for (const bool rtsp : {true, false}) {
+    const std::string url = rtsp ? "rtsp://" + bind(SOCK_STREAM) : "udp://" + bind(SOCK_DGRAM);
+    receiver.close();
+    const auto sink = open_publisher(url, clip.track());
+    clip.write(*sink, 0, 60);
+    sink->close(Outcome::complete);
+    EXPECT_FAULT(io, "no frame reached", sink->fail_if_nothing_arrived()) << url;
+  }
+}
+
+TEST_F(Publishing, ThePasswordMayComeFromTheEnvironment) {
+  ::setenv("FRAMELANE_RTSP_PASSWORD", "secret", 1);
+  const auto [sink, client] = connect("me@");
+  ::unsetenv("FRAMELANE_RTSP_PASSWORD");
+  receive(client);
+  answer(client, "401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"r\"");
+  EXPECT_SAYS(receive(client), "\r\nAuthorization: Basic bWU6c2VjcmV0\r\n");
 }
 
 TEST_F(Publishing, AnAnswerOfAnotherProtocolIsReported) {

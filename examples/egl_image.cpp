@@ -1,11 +1,11 @@
 // An EGLImage as a frame. This one is made from a texture; a Jetson's come from NvBufSurfaces.
 
+#include <cstdio>
 #include <framelane/framelane.hpp>
 
-#include "example.hpp"
 #include "headless_gl.hpp"
 
-bool example() {
+int main() try {
   const HeadlessGl context;
   const GLuint name = make_texture(GL_RGBA8, 640, 480);
   draw_into(name);
@@ -26,5 +26,8 @@ bool example() {
     }
   }
   eglDestroyImage(HeadlessGl::display(), image);
-  return right;
+  return right ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

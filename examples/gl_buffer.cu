@@ -1,17 +1,20 @@
 // A vertex buffer that a kernel and OpenGL take turns on.
 
+#include <cstdio>
 #include <framelane/framelane.hpp>
 #include <vector>
 
-#include "example.hpp"
 #include "headless_gl.hpp"
 
 __global__ void rise(float4* points) {
   points[threadIdx.x].y += 1;
 }
 
-bool example() {
-  need_gpu();
+int main() try {
+  if (framelane::gpu_count() == 0) {
+    std::puts("needs a GPU");
+    return 77;
+  }
   const HeadlessGl context;
   std::vector<float4> points(256);
   const GLuint name = make_buffer(points.size() * sizeof(float4), points.data());
@@ -27,5 +30,8 @@ bool example() {
     // glDrawArrays goes here, and sees this step's points.
   }
   glGetBufferSubData(GL_ARRAY_BUFFER, 0, points.size() * sizeof(float4), points.data());
-  return points.back().y == 10;
+  return points.back().y == 10 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,11 +1,11 @@
 // What OpenGL draws, into a video and into host memory.
 
+#include <cstdio>
 #include <framelane/framelane.hpp>
 
-#include "example.hpp"
 #include "headless_gl.hpp"
 
-bool example() {
+int main() try {
   const HeadlessGl context;
   const GLuint name = make_texture(GL_RGBA8, 640, 480);
   draw_into(name);
@@ -21,5 +21,8 @@ bool example() {
   recorder.finish();
 
   const auto screenshot = drawn.continuous(framelane::Memory::host).read();
-  return screenshot.data()[0] == 255 && recorder.stats().frames_out == 11;
+  return screenshot.data()[0] == 255 && recorder.stats().frames_out == 11 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,12 +1,12 @@
 // Camera frames into a texture.
 
+#include <cstdio>
 #include <framelane/framelane.hpp>
 #include <vector>
 
-#include "example.hpp"
 #include "headless_gl.hpp"
 
-bool example() {
+int main() try {
   const HeadlessGl context;
   const GLuint name = make_texture(GL_RGBA8, 640, 480);
   const framelane::Frame texture = framelane::gl::texture(
@@ -22,5 +22,8 @@ bool example() {
   std::vector<uint8_t> rgba(size_t{4} * 640 * 480);
   glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, rgba.data());
   const uint8_t* const sky = &rgba[size_t{4} * 600];
-  return sky[2] > sky[1] && sky[1] > sky[0];
+  return sky[2] > sky[1] && sky[1] > sky[0] ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,8 +1,7 @@
 // Your kernel, on your stream, between two of framelane's steps; and an array that comes out of it.
 
+#include <cstdio>
 #include <framelane/framelane.hpp>
-
-#include "example.hpp"
 
 __global__ void invert_and_count(uint8_t* rgb, size_t pitch, int row_bytes, int* histogram) {
   for (int x = threadIdx.x; x < row_bytes; x += blockDim.x) {
@@ -12,9 +11,12 @@ __global__ void invert_and_count(uint8_t* rgb, size_t pitch, int row_bytes, int*
   }
 }
 
-bool example() {
+int main() try {
   using framelane::Memory;
-  need_gpu();
+  if (framelane::gpu_count() == 0) {
+    std::puts("needs a GPU");
+    return 77;
+  }
   cudaStream_t stream;
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
 
@@ -41,5 +43,8 @@ bool example() {
   cudaStreamDestroy(stream);
   int total = 0;
   for (int level = 0; level < 256; ++level) total += counts.as<int>()[level];
-  return total == 3 * 640 * 480;
+  return total == 3 * 640 * 480 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,11 +1,12 @@
 // Double buffering: the host works on one frame while the next comes over the bus.
 
+#include <cstdio>
 #include <framelane/framelane.hpp>
 
-#include "example.hpp"
-
-bool example() {
-  const framelane::FrameSpec spec{.size = {640, 480}, .format = "bgr", .memory = best_memory()};
+int main() try {
+  using framelane::Memory;
+  const Memory memory = framelane::gpu_count() > 0 ? Memory::device : Memory::host;
+  const framelane::FrameSpec spec{.size = {640, 480}, .format = "bgr", .memory = memory};
   framelane::Source camera("sim:", {.size = spec.size, .frames = 20});
   framelane::Developer developer;
   const framelane::Pool pictures(spec, 2);
@@ -24,5 +25,8 @@ bool example() {
   }
   readback.finish();
   while (const auto last = readback.receive()) use(*last);
-  return in_order == 20;
+  return in_order == 20 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,13 +1,12 @@
 // A camera SDK's own buffers, page-locked once and recorded without a copy on the host.
 
 #include <atomic>
+#include <cstdio>
 #include <framelane/framelane.hpp>
 #include <optional>
 #include <vector>
 
-#include "example.hpp"
-
-bool example() {
+int main() try {
   constexpr framelane::Size size{640, 480};
   constexpr size_t frame_bytes = size_t{640} * 480;
   constexpr int buffers = 8;
@@ -28,5 +27,8 @@ bool example() {
         framelane::Frame::wrap(spec, {{&sdk_memory[i * frame_bytes], 640}}, [&] { ++requeued; }));
   }
   recorder.finish();
-  return requeued == buffers;
+  return requeued == buffers ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

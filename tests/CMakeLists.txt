@@ -135,6 +135,13 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT FRAMELANE_SANITIZE)
   set_tests_properties(abi PROPERTIES ENVIRONMENT FRAMELANE_LIBRARY=$<TARGET_FILE:framelane>)
 endif()
 
+if(TARGET framelane_opencv AND NOT FRAMELANE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME docs COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/docs)
+  set(opencv_headers "$<TARGET_PROPERTY:framelane_opencv,INTERFACE_INCLUDE_DIRECTORIES>")
+  set_tests_properties(docs PROPERTIES ENVIRONMENT
+    "CXX=${CMAKE_CXX_COMPILER};CPATH=$<JOIN:${opencv_headers},:>;FRAMELANE_LIBRARY=$<TARGET_FILE:framelane>")
+endif()
+
 if(FRAMELANE_PYTHON AND FRAMELANE_HAS_FFMPEG)
   add_test(NAME python COMMAND ${FRAMELANE_PYTHON_INTERPRETER}
     -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)

@@ -4,7 +4,7 @@ project(parent LANGUAGES ${LANGUAGES})
 enable_testing()
 
 # Names that framelane uses when it stands alone, or that any video project might.
-foreach(name example_main header_check headless_gl test_support unit_tests)
+foreach(name example_read_back header_check headless_gl test_support unit_tests)
   add_library(${name} INTERFACE)
 endforeach()
 find_package(PkgConfig REQUIRED)

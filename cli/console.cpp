@@ -84,7 +84,8 @@ class Printer {
       }
       writing_ = true;
       lock.unlock();
-      fl::write_all(standard_error, {reinterpret_cast<const uint8_t*>(text.data()), text.size()}, {});
+      fl::write_all(standard_error, {reinterpret_cast<const uint8_t*>(text.data()), text.size()},
+                    {});
       lock.lock();
       writing_ = false;
       ++writes_;

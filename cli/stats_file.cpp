@@ -40,7 +40,8 @@ bool holds_something_else(const std::string& path) {
 
 void refuse_other_content(const std::string& path) {
   if (path == "-" || !holds_something_else(path)) return;
-  wrong_call(fmt::format("--stats '{}' exists and holds something else; choose another name", path));
+  wrong_call(
+      fmt::format("--stats '{}' exists and holds something else; choose another name", path));
 }
 
 /// Returns 0 or errno.

@@ -151,7 +151,8 @@ bool try_write(Held<Recorder>& recorder, Held<Developer>& developer, const Pictu
   return false;
 }
 
-/// A pipe or a receiver may hold it up for good, so Ctrl-C must get through. That abandons the rest.
+/// A pipe or a receiver may hold it up for good, so Ctrl-C must get through. That abandons the
+/// rest.
 void finish(Held<Recorder>& recorder) {
   std::future<void> finished = std::async(std::launch::async, [&] { recorder->finish(); });
   const auto has_ended = [&] {

@@ -35,8 +35,8 @@ Descriptor open_to_read(const std::filesystem::path& path);
 /// For what exists already.
 Descriptor open_to_write(const std::filesystem::path& path);
 
-/// Fails if the name is taken. The file can be read, and renamed while it is open. It has the permissions of
-/// `model`, if that exists; on Windows it inherits its folder's.
+/// Fails if the name is taken. The file can be read, and renamed while it is open. It has the
+/// permissions of `model`, if that exists; on Windows it inherits its folder's.
 Descriptor create_new(const std::filesystem::path& path, const std::filesystem::path& model);
 
 /// Keeps a file's blocks from being freed when it is replaced, on systems that allow that.

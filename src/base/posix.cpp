@@ -59,7 +59,8 @@ void stop_blocking(Descriptor& stream) {
   // Copies of a descriptor share its flags, so the pipe is opened anew.
   const std::string path = "/proc/self/fd/" + std::to_string(stream.get());
   const bool writable = (::fcntl(stream.get(), F_GETFL) & O_ACCMODE) != O_RDONLY;
-  if (Descriptor own(writable ? ::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1); own) {
+  if (Descriptor own(writable ? ::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1);
+      own) {
     stream = std::move(own);
   }
 }

@@ -43,8 +43,8 @@ bool retry(const Descriptor& descriptor, Direction direction);
 bool write_all(const Descriptor& descriptor, std::span<const uint8_t> head,
                std::span<const uint8_t> body);
 
-/// Makes write_some() fail with EAGAIN rather than wait for a pipe's reader. Whoever shares the pipe
-/// sees no change.
+/// Makes write_some() fail with EAGAIN rather than wait for a pipe's reader. Whoever shares the
+/// pipe sees no change.
 void stop_blocking(Descriptor& stream);
 
 /// For a pipe, a socket or a device. Returns how many bytes it took, or -1 with errno set.

@@ -50,7 +50,8 @@ bool raise_in_hevc_unit(std::span<uint8_t> unit, const VideoLevel& level) {
 }  // namespace
 
 LevelRequest level_request(const EncoderConfig& config) {
-  return {standard_of(config.codec), config.image.size, config.rate, config.options.qp, config.options.bitrate};
+  return {standard_of(config.codec), config.image.size, config.rate, config.options.qp,
+          config.options.bitrate};
 }
 
 Vbv hardware_vbv(const LevelChoice& choice) {

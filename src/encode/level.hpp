@@ -34,7 +34,9 @@ class LevelWatch {
 
   void add(const Packet& packet);
 
-  int64_t room_in_buffer() const { return std::max<int64_t>(choice_.vbv.buffer_bits - backlog_, 1); }
+  int64_t room_in_buffer() const {
+    return std::max<int64_t>(choice_.vbv.buffer_bits - backlog_, 1);
+  }
 
   /// The bitrate to change to when `wanted` is asked for. The level cannot rise with it.
   int64_t allow(int64_t wanted);

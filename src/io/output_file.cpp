@@ -156,6 +156,7 @@ void OutputFile::close_without_frames(Outcome outcome, std::span<const uint8_t> 
 void OutputFile::close(Outcome outcome) {
   periodic_sync_.stop();
   if (!descriptor_) return;
+  if (outcome == Outcome::damaged && valid_size_ == 0) return remove();
   if (outcome != Outcome::damaged) {
     refuse_if_removed();
     sync();

@@ -89,8 +89,9 @@ class SegmentSink final : public Sink {
     if (!start_) start_ = time;
     if (packet.key && time / length_ > *start_ / length_) {
       segment_->idle();
-      kept_ += segment_->kept();
-      closer_.queue([this, full = std::shared_ptr(std::move(segment_))] { close_full(*full); });
+      const std::shared_ptr full = std::move(segment_);
+      kept_ += full->kept();
+      close_later(full);
       as_failure_of_the_run([&] { open_next(); });
       start_ = time;
     }
@@ -114,6 +115,13 @@ class SegmentSink final : public Sink {
  private:
   void open_next() {
     segment_ = open_sink(text_of(names_.path(opened_++)), options_, container_, track_);
+  }
+
+  void close_later(const std::shared_ptr<Sink>& segment) try {
+    closer_.queue([this, segment] { close_full(*segment); });
+  } catch (const std::exception&) {  // Memory or threads have run out.
+    closer_.drain();
+    close_full(*segment);
   }
 
   /// It does not throw, or the segments that wait behind it would be removed.

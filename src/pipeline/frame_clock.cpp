@@ -122,7 +122,8 @@ void FrameClock::settle_leap(std::optional<int64_t> next_stamp) {
 }
 
 void FrameClock::accept(Mark mark) {
-  const bool is_step = anchor_ && mark.time - anchor_->time == gap_between(anchor_->stamp, mark.stamp);
+  const bool is_step =
+      anchor_ && mark.time - anchor_->time == gap_between(anchor_->stamp, mark.stamp);
   if (is_step) {
     const int64_t step = (mark.time - anchor_->time) / since_anchor_;
     last_steps_[believed_steps_++ % last_steps_.size()] = step;
@@ -168,10 +169,11 @@ int64_t FrameClock::fallback_time(Clock::time_point arrival) const {
 void FrameClock::report() {
   if (outliers_ >= next_reported_outlier_) {
     next_reported_outlier_ = outliers_ < 100 ? 100 : 10 * outliers_;
-    warn("the timestamp {} ns does not fit those around it, so in {} its frame follows the one "
-         "before{}",
-         last_outlier_, options_->name,
-         outliers_ > 1 ? fmt::format("; that makes {} such frames", outliers_) : "");
+    warn(
+        "the timestamp {} ns does not fit those around it, so in {} its frame follows the one "
+        "before{}",
+        last_outlier_, options_->name,
+        outliers_ > 1 ? fmt::format("; that makes {} such frames", outliers_) : "");
   }
   if (tiny_steps_ >= steps_to_judge_unit) report_unit();
   if (believed_steps_ >= steps_to_judge_rate) report_rate();
@@ -186,9 +188,10 @@ void FrameClock::conclude() {
 
 void FrameClock::report_unit() {
   if (tiny_steps_ <= 4 * believed_steps_ || std::exchange(reported_unit_, true)) return;
-  warn("timestamps are nanoseconds, and these are only {} apart, so {} has {:g} frames a second "
-       "instead; if they are in another unit convert them, and if they are right give that fps",
-       last_tiny_step_, options_->name, options_->rate.fps());
+  warn(
+      "timestamps are nanoseconds, and these are only {} apart, so {} has {:g} frames a second "
+      "instead; if they are in another unit convert them, and if they are right give that fps",
+      last_tiny_step_, options_->name, options_->rate.fps());
 }
 
 /// Both the mean and the latest steps must disagree with the rate, as a pause sways the mean.

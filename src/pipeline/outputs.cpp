@@ -29,7 +29,6 @@ void Outputs::on_file(Step step) {
 
 void Outputs::store(const Packet& packet, int64_t time) {
   on_file([&](Sink& file) { file.write(packet, time); });
-  stored_any_ = true;
   for (const auto& publisher : publishers_) publisher->write(packet, time);
 }
 
@@ -49,8 +48,8 @@ bool Outputs::take_key_frame_request() {
 }
 
 const Publisher& Outputs::best_publisher() const {
-  return **std::ranges::max_element(publishers_, {},
-                                    [](const auto& publisher) { return publisher->kept().packets; });
+  return **std::ranges::max_element(
+      publishers_, {}, [](const auto& publisher) { return publisher->kept().packets; });
 }
 
 std::optional<Tally> Outputs::kept() const {
@@ -59,16 +58,13 @@ std::optional<Tally> Outputs::kept() const {
 }
 
 void Outputs::close(Outcome outcome) {
-  // An unclosed file removes itself, which suits one that failed before its first frame.
-  if (outcome == Outcome::complete || stored_any_) {
-    try {
-      on_file([&](Sink& file) { file.close(outcome); });
-    } catch (...) {
-      file_->close(Outcome::damaged);
-      throw;
-    }
-    if (file_failed_) file_->close(Outcome::damaged);
+  try {
+    on_file([&](Sink& file) { file.close(outcome); });
+  } catch (...) {
+    file_->close(Outcome::damaged);
+    throw;
   }
+  if (file_failed_) file_->close(Outcome::damaged);
   for (const auto& publisher : publishers_) publisher->close(outcome);
   if (only_publishes()) best_publisher().fail_if_nothing_arrived();
 }

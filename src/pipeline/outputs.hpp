@@ -48,7 +48,6 @@ class Outputs {
   std::unique_ptr<Sink> file_;
   std::vector<std::unique_ptr<Publisher>> publishers_;
   PacketCallback callback_;
-  bool stored_any_ = false;
   bool file_failed_ = false;
   bool callback_failed_ = false;
 };

@@ -50,7 +50,8 @@ ImageSpec stored_image(const ImageSpec& input, const Container& container,
   return image;
 }
 
-std::shared_ptr<const ClockOptions> clock_options(const RecorderOptions& options, std::string name) {
+std::shared_ptr<const ClockOptions> clock_options(const RecorderOptions& options,
+                                                  std::string name) {
   return std::make_shared<ClockOptions>(ClockOptions{
       options.rate, options.rate_is_known, options.rate_is_chosen || options.encode.bitrate > 0,
       options.output.live, std::move(name)});
@@ -413,7 +414,8 @@ void Recorder::feed_encoder(const PacketHandler& write) {
     }
     if (item) {
       const int64_t time = item->time.get();
-      const bool new_segment = segment_ns > 0 && std::exchange(segment, time / segment_ns) != time / segment_ns;
+      const bool new_segment =
+          segment_ns > 0 && std::exchange(segment, time / segment_ns) != time / segment_ns;
       item->controls.key_frame |= outputs_->take_key_frame_request() || new_segment;
       in_encoder_.push_back({time, item->arrival, starved});
       encoder_->encode(item->pixels.frame(), item->controls, write);

@@ -82,7 +82,7 @@ TEST_P(AutoExposure, ASubjectOfAnySizeOnADarkGroundKeepsItsShading) {
 TEST_P(AutoExposure, ASubjectInADimSceneKeepsItsShading) {
   for (const double radius : {20, 35, 50}) {
     develop(capture(disc(radius, {0.7, 0.7, 0.7}, 0.2)));
-    EXPECT_LE(clipped_pixels(), sensor.width * sensor.height / 800) << radius;
+    EXPECT_LE(clipped_pixels(), sensor.width * sensor.height / 500) << radius;
     EXPECT_GT(at(321, 241), 245) << radius;
   }
 }

@@ -97,16 +97,17 @@ TEST_P(Encoding, TheSamePicturesGiveTheSameStreamFromAnyFrame) {
 }
 
 TEST_P(Encoding, AKeyFrameComesOnDemandAndTimesKeepTheirGaps) {
+  constexpr int64_t ms = 1'000'000;
   const Bytes grey(size_t{160} * 96, 99);
   const Stream264 stream = record({size, "gray8"}, {}, [&](Recorder& recorder) {
     for (int i = 0; i < 6; ++i) {
       if (i == 4) recorder.request_key_frame();
-      recorder.push(grey.data(), 0, 1000 + i * i);
+      recorder.push(grey.data(), 0, 1000 + i * i * 4 * ms);
     }
     EXPECT_ERROR(FL_ERROR_ARGUMENT, "opened with a bitrate", recorder.set_bitrate(1'000'000));
   });
   EXPECT_EQ(stream.keys, (std::vector{0, 4}));
-  EXPECT_EQ(stream.times, (std::vector<int64_t>{0, 1, 4, 9, 16, 25}));
+  EXPECT_EQ(stream.times, (std::vector<int64_t>{0, 4 * ms, 16 * ms, 36 * ms, 64 * ms, 100 * ms}));
   EXPECT_EQ(stream.packets[4][4] & 0x1f, 7);  // A key frame starts with its SPS.
 }
 

@@ -141,14 +141,14 @@ def test_a_numpy_file_is_read_past_its_header():
 def test_coded_pictures_and_video_are_refused(output):
     source = "-f rawvideo -pix_fmt gray -s 64x48 -i - -pix_fmt yuv420p"
     line = ["ffmpeg", "-v", "error", *source.split(), *output.split()]
-    if subprocess.run(line, input=greys(3)).returncode != 0:
+    if subprocess.run(line, input=greys(9)).returncode != 0:
         pytest.skip("needs an FFmpeg that writes it")
     path = Path(output.split()[-1])
     content = path.read_bytes()
     path.unlink()
     message = refusal(content)
     Path("in").write_bytes(content)
-    assert len(follow(message)) == 3 * FRAME * (1 if "-frames" in output else 3)
+    assert len(follow(message)) == 3 * FRAME * (1 if "-frames" in output else 9)
 
 
 @pytest.mark.parametrize("start", ["ffd8ffe0ffd9", "0000000109010000", "1f8b0880", "424d4248"])

@@ -30,7 +30,6 @@ FRAME = 64 * 48
         (f"in.raw a.mp4 {GREYS} --stats in.raw", "would write over"),
         (f"in.raw a.mp4 {GREYS} --what", "--what"),
         (f"in.raw a.h264 {GREYS} --codec hevc", "cannot hold HEVC"),
-        (f"in.raw a.mkv {GREYS} --fps 2000", "use MP4"),
         ("sim: a.mp4 --stats in.raw", "holds something else"),
         (f"in.raw a.mp4 {GREYS} --encoder cuda --device cpu", "GPU"),
         (f"in.raw a.avi {GREYS}", "mp4, mkv"),

@@ -149,7 +149,7 @@ def test_auto_comes_near_a_real_sensors_known_colours(name, layout, known):
     for options in ["--auto", f"{known} --gamma srgb"]:
         done = convert(f"{layout} {options} --container rgb", real_data(f"raw/{name}"), "-")
         means.append(np.frombuffer(done.stdout, np.uint8).reshape(-1, 3).mean(0))
-    assert 70 < means[0].mean() < 150
+    assert 0.9 * means[1].mean() < means[0].mean() < 150
     assert np.abs(means[0] / means[0].sum() - means[1] / means[1].sum()).max() < 0.07
 
 

@@ -1,12 +1,13 @@
 """Stacks, animations and orientations, as tifffile and Pillow write and read them."""
 
+import itertools
 import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
 from test_pictures import developed, needs_its_reader, png, tiff
-from tools import convert, files, probe, times
+from tools import convert, decode, files, probe, times
 
 tifffile = pytest.importorskip("tifffile")
 Image = pytest.importorskip("PIL.Image")
@@ -130,13 +131,20 @@ def rgb_of(frames):
     return b"".join(frame.convert("RGB").tobytes() for frame in frames)
 
 
-@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
-@pytest.mark.parametrize("disposal", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("mode", "disposal"),
+    [("L", 0), *itertools.product(["RGB", "RGBA"], [0, 1])],  # Pillow cannot dispose of grey.
+)
 def test_an_animated_png_gives_every_frame(mode, disposal):
     frames = moving_patch(mode)
     save_animation("a.png", frames, disposal=disposal, duration=40)
     assert developed("a.png") == rgb_of(frames)
     assert developed("-", input=Path("a.png").read_bytes()) == rgb_of(frames)
+
+
+def test_a_frame_may_be_undone_as_ffmpeg_undoes_it():
+    save_animation("a.png", moving_patch("RGBA"), disposal=[0, 2, 2, 0, 2], duration=40)
+    assert developed("a.png") == decode("a.png").reshape(-1, 4)[:, :3].tobytes()
 
 
 def test_a_default_picture_is_no_frame_of_the_animation():

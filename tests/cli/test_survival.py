@@ -104,7 +104,7 @@ def system_calls(arguments):
     """The thread, time, name and file of each call that writes, syncs or renames."""
     if not shutil.which("strace"):
         pytest.skip("needs strace")
-    wanted = "trace=write,writev,pwrite64,fsync,fdatasync,rename,renameat,renameat2"
+    wanted = "trace=write,writev,pwrite64,fsync,fdatasync,/^(link|rename)"
     tracer = ["strace", "-f", "-ttt", "-y", "-e", wanted, "-o", "trace"]
     environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # That needs ptrace itself.
     subprocess.run([*tracer, *command(arguments)], check=True, env=environment)
@@ -115,7 +115,7 @@ def system_calls(arguments):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.y4m", "a.png"])
 def test_a_file_is_on_the_disk_before_it_takes_its_name(name):
     calls = system_calls(f"convert sim: {GREYS} --frames 1 --device cpu --quiet {name}")
-    steps = [re.search("write|sync|rename", call)[0] for _, _, call, _ in calls]
+    steps = [re.search("write|sync|$", call)[0] or "rename" for _, _, call, _ in calls]
     assert steps[-4:] == ["write", "sync", "rename", "sync"]
     assert calls[-1][3] == Path.cwd().name
 

@@ -119,7 +119,7 @@ def test_auto_prefers_the_gpu_and_says_what_it_chose(gpu):
 def test_an_odd_size_loses_its_last_row_and_column_and_says_so(device):
     done = convert(f"sim: out.mp4 --size 67x35 --frames 2 --qp 0 --quiet --device {device}")
     assert "67x35 loses its last row and column and becomes 66x34" in done.message
-    convert(f"sim: out.y4m --size 67x35 --frames 2 --device {device}")
+    convert(f"sim: out.y4m --size 67x35 --frames 2 --matrix bt709 --device {device}")
     assert decode("out.mp4").size == 2 * 66 * 34 * 3 // 2
     assert psnr(decode("out.mp4") + 0.01, decode("out.y4m")) > 55
 
@@ -137,7 +137,7 @@ def test_y4m_reaches_the_encoder_untouched(device, tags):
 
 
 def test_pictures_and_headerless_outputs_agree(device):
-    source = f"--size 161x120 --frames 2 --device {device}"
+    source = f"--size 161x120 --matrix bt601 --frames 2 --device {device}"
     for output in ("a.rgb", "a{frame}.png", "a.nv12", "a.y4m"):
         convert(f"sim: {output} {source}")
     pictures = np.concatenate([decode("a000000.png"), decode("a000001.png")])

@@ -2,6 +2,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -51,6 +52,15 @@ def recording(arguments, names, **options):
 def capabilities():
     lines = run("doctor").stdout.decode().splitlines()
     return {line[:16].strip() for line in lines if line[16:].startswith("ok ")}
+
+
+def snippets(language):
+    """The manual's blocks of code, as parameters of a test."""
+    return [
+        pytest.param(code, id=f"{page.name}-{number}")
+        for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+        for number, code in enumerate(re.findall(f"```{language}\n(.*?)```", page.read_text(), re.S))
+    ]
 
 
 def real_data(name):

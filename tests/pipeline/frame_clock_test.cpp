@@ -56,8 +56,8 @@ TEST_F(FrameTimes, GapsStayAndMissingStampsAreFilled) {
 
 TEST_F(FrameTimes, OneBadStampMovesNoOtherFrame) {
   const Times good = in_ms({1000, 1010, 1020, 1030, 1040, 1050, 1060});
-  for (const int64_t bad : {1020 * ms, int64_t{0}, 1500 * ms, 600'000 * ms, 30 * day * ms,
-                            INT64_MAX, INT64_MIN + 1}) {
+  for (const int64_t bad :
+       {1020 * ms, int64_t{0}, 1500 * ms, 600'000 * ms, 30 * day * ms, INT64_MAX, INT64_MIN + 1}) {
     Times stamps = good;
     stamps[3] = bad;
     log.clear();

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import flat, lumas, noise, run_python
-from tools import ROOT, decode, files, mosaic, probe, psnr, times
+from tools import ROOT, decode, files, mosaic, probe, psnr, snippets, times
 
 import framelane
 from framelane import ArgumentError, Recorder, develop
@@ -31,10 +31,13 @@ def test_raw_rgb_and_nv12_give_one_video(format, picture):
     assert np.abs(decode("a.mp4", "rgb24").reshape(5, 48, 64, 3).astype(int) - ORANGE).max() <= 3
 
 
-def test_the_readme_s_example_and_picture():
-    example = (ROOT / "README.md").read_text().split("```python")[1].split("```")[0]
-    exec(example, {})
-    assert (len(times("out.mp4")), probe("out.mp4")["width"]) == (100, 2064)
+@pytest.mark.parametrize("code", snippets("python"))
+def test_the_manual_s_code_runs_as_it_stands(code):
+    exec(code, {})
+    assert [probe(name)["width"] for name in files()] == [2064] * code.count("Recorder")
+
+
+def test_the_readme_s_picture():
     done = run_python(f"sys.argv += ['a.png']\n{(ROOT / 'examples/picture.py').read_text()}")
     assert done.returncode == 0, done.stderr
     assert psnr(decode("a.png") + 0.001, decode(ROOT / "docs/picture.png")) > 45

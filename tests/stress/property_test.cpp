@@ -325,7 +325,7 @@ class RecorderGame {
   void expect_its_files() {
     recorder_.reset();
     std::map<std::string, std::string> wanted{{"a.nv12", "old"}};
-    if (state_ == State::finished) wanted["a.nv12"] = pushed_;
+    if (state_ == State::finished && !pushed_.empty()) wanted["a.nv12"] = pushed_;
     if (state_ != State::finished && !pushed_.empty()) wanted["a.partial.nv12"] = pushed_;
     EXPECT_EQ(folder_.names().size(), wanted.size());
     for (const auto& [name, content] : wanted) EXPECT_TRUE(folder_.read(name) == content) << name;
@@ -341,9 +341,7 @@ class RecorderGame {
     constexpr int64_t longest_gap = 3600 * second;
     const int64_t step = dice_.pick(
         std::array<int64_t, 8>{-second, 0, 1, 1, second, second, longest_gap, longest_gap + 1});
-    const bool untimely = !pushed_.empty() && (step <= 0 || step > longest_gap);
-    if (is(wrong || untimely || state_ != State::open ? FL_ERROR_ARGUMENT : FL_OK,
-           push(timestamp_ + step))) {
+    if (is(wrong || state_ != State::open ? FL_ERROR_ARGUMENT : FL_OK, push(timestamp_ + step))) {
       timestamp_ += step;
       pushed_.append(pixels.begin(), pixels.end());
     }

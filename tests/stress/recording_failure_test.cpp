@@ -43,7 +43,7 @@ class FailingRecording : public Failing {
       } else if (output.replaces && !output.live && stats.frames_out < frames) {
         EXPECT_TRUE(folder.read(name) == "old");
       }
-      examine(folder, output, finished, stats.frames_out);
+      examine(folder, finished, stats.frames_out);
     });
   }
 
@@ -81,19 +81,16 @@ class FailingRecording : public Failing {
   }
 
   /// Whatever is left in the folder plays, and holds just the frames that were counted as written.
-  static void examine(const Scratch& folder, const Output& output, bool finished, int64_t written) {
-    // libavformat writes a cluster in pieces, and those that fitted are worth keeping.
-    const bool may_be_torn = !finished && !output.live && output.extension == "mkv";
+  static void examine(const Scratch& folder, bool finished, int64_t written) {
     int played = 0;
     for (const std::string& name : folder.names()) {
       if (folder.read(name) == "old") continue;
       EXPECT_FALSE(finished && name.find("partial") != name.npos) << name;
       const Playback playback = play(folder.path(name));
-      EXPECT_TRUE(may_be_torn || playback.flaw.empty()) << name << ": " << playback.flaw;
+      EXPECT_EQ(playback.flaw, "") << name;
       for (const int level : playback.levels) EXPECT_NEAR(level, level_of(played++), 2) << name;
     }
-    EXPECT_TRUE(may_be_torn ? played >= written : played == written)
-        << played << " frames play, and " << written << " were counted";
+    EXPECT_EQ(played, written);
   }
 };
 

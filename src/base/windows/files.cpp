@@ -165,7 +165,8 @@ bool is_removed(const Descriptor& file) {
 }
 
 bool rename_over(const fs::path& from, const fs::path& to) {
-  return succeeded(::MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
+  return succeeded(
+      ::MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
 }
 
 bool rename_if_free(const fs::path& from, const fs::path& to) {

@@ -207,7 +207,8 @@ CUcontext cuda::context_of(const Gpu& gpu) {
 
 const GpuCensus& gpu_census() {
   const auto& gpus = immortal<Gpus>();
-  return gpus.census.count > 0 && gpus.birthplace.inherited() ? gpus.census_after_fork : gpus.census;
+  return gpus.census.count > 0 && gpus.birthplace.inherited() ? gpus.census_after_fork
+                                                              : gpus.census;
 }
 
 Gpu& open_gpu(int ordinal) {

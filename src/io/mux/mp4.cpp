@@ -74,9 +74,10 @@ class Writer final : public FragmentWriter {
   void write_index(const Summary& summary) override {
     const std::optional<uint64_t> size_of_tables = table_.finish(summary.duration);
     if (!size_of_tables) {
-      return inform("{} stays a fragmented MP4, as an index cannot hold so long a pause or so "
-                    "many frames",
-                    file_.quoted());
+      return inform(
+          "{} stays a fragmented MP4, as an index cannot hold so long a pause or so "
+          "many frames",
+          file_.quoted());
     }
     ByteWriter movie;
     indexed_movie(movie, track_, summary, *size_of_tables);

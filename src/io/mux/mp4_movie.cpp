@@ -144,7 +144,8 @@ class Movie {
   }
 
   void empty_tables() {
-    for (const char* table : {"stts", "stsc", "stco"}) full_box(out_, {table}, [&] { out_.u32(0); });
+    for (const char* table : {"stts", "stsc", "stco"})
+      full_box(out_, {table}, [&] { out_.u32(0); });
     full_box(out_, {"stsz"}, [&] { out_.zeros(8); });
   }
 

@@ -40,8 +40,8 @@ void restate(std::span<uint8_t> rbsp, uint64_t ticks_a_frame, FrameRate old, Fra
 
 }  // namespace
 
-std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& track,
-                               FrameRate rate, Tally so_far) {
+std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& track, FrameRate rate,
+                               Tally so_far) {
   if (rate == track.rate) return {stream.begin(), stream.end()};
   std::vector<uint8_t> restated;
   for (NalUnit unit; !(unit = take_nal_unit(stream)).empty();) {

@@ -70,7 +70,8 @@ LibavMuxer::LibavMuxer(const char* name, const Track& track, Output output)
     return count;
   };
   auto* const buffer = static_cast<uint8_t*>(allocated(av_malloc(output_.packet_size)));
-  io_.reset(avio_alloc_context(buffer, output_.packet_size, 1, this, nullptr, write_bytes, nullptr));
+  io_.reset(
+      avio_alloc_context(buffer, output_.packet_size, 1, this, nullptr, write_bytes, nullptr));
   if (!io_) av_free(buffer);
   allocated(io_.get())->max_packet_size = output_.packet_size;
   context->pb = io_.get();

@@ -23,7 +23,7 @@ class RtspLink final : public Link {
   ~RtspLink() override {
     try {
       if (sent_any_) muxer_.finish();  // Only this makes the RTP muxer free its buffer.
-    } catch (const std::exception&) {        // Nothing more is sent.
+    } catch (const std::exception&) {  // Nothing more is sent.
     }
   }
 

@@ -52,7 +52,8 @@ void Sender::send(const Packet& packet, int64_t time, bool after_skip) try {
 }
 
 void Sender::idle() try {
-  if (!pausing_ && Clock::now() - last_arrival_ > std::max<Clock::duration>(1s, 3 * last_interval_)) {
+  if (!pausing_ &&
+      Clock::now() - last_arrival_ > std::max<Clock::duration>(1s, 3 * last_interval_)) {
     key_frame_wanted_ = pausing_ = true;  // For the viewers that join meanwhile.
   }
   if (link_) {

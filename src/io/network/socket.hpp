@@ -20,7 +20,8 @@ struct Waiting {
   bool for_slow_peer = false;
 };
 
-/// A connected socket: TCP for RTSP, else UDP. Failures throw, with the cause alone as their message.
+/// A connected socket: TCP for RTSP, else UDP. Failures throw, with the cause alone as their
+/// message.
 class Socket {
  public:
   Socket(const Address& address, Waiting waiting);

@@ -35,10 +35,13 @@ TEST(CodecRecord, OfH264) {
 
 TEST(CodecRecord, OfHevcHasItsProfileWithoutEscapes) {
   const Bytes headers{0, 0, 1, 0x42, 1, 1, 2, 0x20, 0, 0, 3, 0, 0x90, 0, 0, 3, 0, 0, 3, 0, 153, 7};
-  EXPECT_EQ(copy_of(std::span<const uint8_t>(codec_record(Codec::hevc, 10, headers, false).bytes).first(23)),
-            (Bytes{1,   2,    0x20, 0,    0,    0,    0x90, 0, 0, 0,    0, 0,
-                   153, 0xF0, 0,    0xFC, 0xFD, 0xFA, 0xFA, 0, 0, 0x0F, 3}));
-  EXPECT_FAULT(internal, "no whole", codec_record(Codec::hevc, 10, std::span(headers).first(12), false));
+  EXPECT_EQ(
+      copy_of(
+          std::span<const uint8_t>(codec_record(Codec::hevc, 10, headers, false).bytes).first(23)),
+      (Bytes{1,   2,    0x20, 0,    0,    0,    0x90, 0, 0, 0,    0, 0,
+             153, 0xF0, 0,    0xFC, 0xFD, 0xFA, 0xFA, 0, 0, 0x0F, 3}));
+  EXPECT_FAULT(internal, "no whole",
+               codec_record(Codec::hevc, 10, std::span(headers).first(12), false));
 }
 
 }  // namespace

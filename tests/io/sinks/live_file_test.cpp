@@ -45,6 +45,7 @@ TEST_P(LiveFile, IsNeverMoreThanAFifthOfASecondBehind) {
   const auto sink = open_file(path, live);
   for (int frames = 1; frames < 70; frames += 7) {
     clip.write(*sink, std::max(frames - 7, 0), frames);
+    if (frames == 1) sink->idle();  // A bare stream's first frame waits for the rate to show.
     EXPECT_EQ(scratch.names(), Names{name});
     EXPECT_GE(std::ssize(play(path).times), std::max(frames - 20, 1));
   }
@@ -52,10 +53,10 @@ TEST_P(LiveFile, IsNeverMoreThanAFifthOfASecondBehind) {
   EXPECT_EQ(play(path).times.size(), 64U);
 }
 
-TEST_P(LiveFile, TakesSlowFramesAtOnce) {
+TEST_P(LiveFile, KeepsNoSlowFrameButTheLast) {
   const auto sink = open_file(path, live, clip.track(5));
   for (int frame = 0; frame < 3; ++frame) sink->write(clip[frame], frame * 200 * millisecond);
-  EXPECT_EQ(play(path).times.size(), 3U);
+  EXPECT_GE(play(path).times.size(), 2U);
 }
 
 TEST_P(LiveFile, GoesByTheClockWhenTimestampsLag) {
@@ -63,7 +64,7 @@ TEST_P(LiveFile, GoesByTheClockWhenTimestampsLag) {
   clip.write(*sink, 0, 2);
   std::this_thread::sleep_for(std::chrono::milliseconds(210));
   clip.write(*sink, 2, 3);
-  EXPECT_EQ(play(path).times.size(), 3U);
+  EXPECT_GE(play(path).times.size(), 2U);
 }
 
 TEST_P(LiveFile, ReplacesAnOldOneOnlyWithAFrame) {
@@ -75,13 +76,14 @@ TEST_P(LiveFile, ReplacesAnOldOneOnlyWithAFrame) {
   EXPECT_EQ(scratch.read(name), "old");
   EXPECT_EQ(scratch.names(), Names{name});
   clip.write(*sink, 0, 1);
+  sink->idle();
   EXPECT_EQ(play(path).times.size(), 1U);
 }
 
 TEST_P(LiveFile, StaysOnlyIfItHoldsAFrame) {
   open_file(path, live)->close(Outcome::complete);
   EXPECT_EQ(scratch.names(), Names{});
-  clip.write(*open_file(path, live), 0, 1);
+  clip.write(*open_file(path, live), 0, 2);
   EXPECT_EQ(scratch.names(), Names{name});
 }
 

@@ -57,7 +57,8 @@ class Publishing : public testing::Test {
   /// A publisher that has had one frame, and the server's end of its connection.
   std::pair<std::unique_ptr<Publisher>, Descriptor> connect(const std::string& user = "",
                                                             const PublishOptions& options = {}) {
-    auto sink = open_publisher("rtsp://" + user + bind(SOCK_STREAM) + "/a", clip.track(10), options);
+    auto sink =
+        open_publisher("rtsp://" + user + bind(SOCK_STREAM) + "/a", clip.track(10), options);
     ::listen(receiver.get(), 1);
     clip.write(*sink, 0, 1);
     return {std::move(sink), Descriptor(::accept(receiver.get(), nullptr, nullptr))};

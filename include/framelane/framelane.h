@@ -10,6 +10,7 @@
  *    sizeof, and then set the fields you care about. The library keeps no pointer into it.
  *  - The library works in each GPU's primary context and leaves the caller's current context as it
  *    found it. It installs no signal handler and prints nothing.
+ *  - In a forked child, calls on the parent's sources and recorders give FL_ERROR_ARGUMENT.
  *  - Strings are UTF-8, sizes and pitches are bytes, timestamps are nanoseconds.
  */
 #ifndef FRAMELANE_FRAMELANE_H
@@ -59,7 +60,8 @@ enum { FL_LOG_INFO = 0, FL_LOG_WARNING = 1 };
 typedef void (*fl_log_callback)(fl_log_level level, const char* message, void* user);
 
 /* Sends notices (a fallback, a dropped row) to `callback`: from any thread, one at a time. NULL
- * discards them, which is the default. The previous callback is not running once this returns. */
+ * discards them, which is the default. The previous callback is not running once this returns.
+ * No frame waits for the callback, and it may make any call, also one that ends a recorder. */
 FL_API void fl_set_log_callback(fl_log_callback callback, void* user);
 
 /* Totals for the process. In a steady state none of them moves. */
@@ -524,7 +526,7 @@ typedef void (*fl_packet_callback)(const fl_packet* packet, void* user);
 
 typedef struct fl_recorder_options {
   size_t struct_size;
-  double fps;                        /* default 30 */
+  double fps;                        /* default 0: that of the frames' spec, or else 30 */
   const char* container;             /* an extension such as "mp4"; default NULL, the path's */
   const fl_develop_options* develop; /* NULL for the defaults */
   const fl_encode_options* encode;   /* NULL for the defaults */
@@ -537,13 +539,14 @@ typedef struct fl_recorder_options {
   void* on_packet_user;
   /* Non-zero for frames from a camera. A push then never waits, whatever `timeout_ms` is, and
    * counts a frame that finds the queue full as dropped. The file has its name from its first
-   * frame. It plays up to half a second before a crash, unless the disk had fallen behind. The
-   * software encoder's defaults are chosen to keep up. */
+   * frame. The software encoder's defaults are chosen to keep up. */
   int32_t live;
   /* Default 0, one file. Else a new one starts this often, with a key frame. Its number replaces
    * "{segment}" in the path, or goes before the extension. */
   double segment_seconds;
-  /* An rtsp:// or udp:// address that gets the video too, or NULL. Its troubles are only logged. */
+  /* An rtsp:// or udp:// address that gets the video too, or NULL. Its troubles are only logged,
+   * unless it is the only output: a recorder that is not live then waits for it, and the finish
+   * fails if nothing arrived. A user without a password takes $FRAMELANE_RTSP_PASSWORD. */
   const char* publish;
 } fl_recorder_options;
 
@@ -570,7 +573,8 @@ typedef struct fl_recorder fl_recorder;
  * `frames` gives the size and format of what will be pushed. Its matrix and range are the video's:
  * Bayer and RGB are converted to them, and YCbCr frames that have them are encoded untouched.
  * Developing and encoding run on the recorder's own threads; a failure there is returned by the
- * next push and by fl_recorder_finish. */
+ * next push and by fl_recorder_finish. The file plays while it is written, as
+ * NAME.partial.EXTENSION unless it is live. A name that another recorder is writing is refused. */
 FL_API fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
                                   const fl_recorder_options* options, fl_recorder** recorder);
 
@@ -588,8 +592,9 @@ FL_API fl_status fl_recorder_set_develop_options(fl_recorder* recorder,
                                                  const fl_develop_options* options);
 
 /* Queues a frame from any memory without copying it. You may release the frame at once; a write to
- * it waits until the recorder has read it. Timestamps must increase, and are counted from the
- * first. A frame without one comes 1/fps after the frame before it. An OpenGL frame is copied here.
+ * it waits until the recorder has read it. Timestamps are counted from the first. A frame without
+ * one comes 1/fps after the frame before it, and one whose timestamp is repeated or wild follows
+ * that frame too, with a warning. An OpenGL frame is copied here.
  * The time limit does not cover a write that another thread still has open on the frame. */
 FL_API fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame);
 
@@ -598,13 +603,14 @@ FL_API fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame);
 FL_API fl_status fl_recorder_push(fl_recorder* recorder, const void* pixels, size_t pitch,
                                   int64_t timestamp);
 
-/* Blocks until every frame is written and released, then closes the file and gives it its name.
- * With no frames a file that is not live is still made, and replaces an existing one. */
+/* Blocks until every frame is written and released, and the file is on the disk under its name.
+ * With no frames a file that is not live is still made, but replaces no existing one. */
 FL_API fl_status fl_recorder_finish(fl_recorder* recorder);
 
 /* The same for a recording that went wrong: it replaces no existing file, though a live one has
  * done so already. The frames stay beside that file, as NAME.partial.EXTENSION. With no frames,
- * nothing stays. */
+ * nothing stays. It gives up on a pipe or a receiver that has stalled, and so ends a push or a
+ * finish that waits for one on another thread. */
 FL_API fl_status fl_recorder_abandon(fl_recorder* recorder);
 
 FL_API fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* stats,

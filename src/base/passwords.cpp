@@ -1,6 +1,7 @@
 #include "base/passwords.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace fl {
 namespace {
@@ -14,14 +15,18 @@ struct Secret {
   size_t end = 0;
 };
 
+/// Whether `word` comes just before `end`, in any letter case.
+bool ends_with_word(std::string_view text, size_t end, std::string_view word) {
+  const auto same = [](char letter, char lower) { return (letter | 0x20) == lower; };
+  return end >= word.size() &&
+         std::ranges::equal(text.substr(end - word.size(), word.size()), word, same);
+}
+
 /// Where the text after the first scheme from `from` on begins. RTSP's counts with any number of
 /// slashes, since paths are tidied to one.
 size_t after_scheme(std::string_view text, size_t from) {
-  const auto same = [](char letter, char lower) { return (letter | 0x20) == lower; };
   for (size_t colon = from; (colon = text.find(':', colon)) != nowhere; ++colon) {
-    const bool rtsp =
-        colon >= 4 && std::ranges::equal(text.substr(colon - 4, 4), std::string_view("rtsp"), same);
-    if (rtsp || text.substr(colon).starts_with("://")) {
+    if (ends_with_word(text, colon, "rtsp") || text.substr(colon).starts_with("://")) {
       return text.find_first_not_of("/\\", colon + 1);
     }
   }
@@ -54,6 +59,18 @@ Secret query(std::string_view text, size_t from) {
   return {};
 }
 
+/// Some video recorders take it in the path, as in "/user=me&password=word&channel=1".
+Secret named_password(std::string_view text, size_t from) {
+  const size_t address = after_scheme(text, 0);
+  for (size_t sign = std::max(from, address); (sign = text.find('=', sign)) != nowhere; ++sign) {
+    const auto is_name = [&](std::string_view name) { return ends_with_word(text, sign, name); };
+    if (std::ranges::none_of(std::array{"password", "passwd", "pass", "pwd"}, is_name)) continue;
+    const size_t end = std::min(text.find_first_of(word_ends, sign), text.find('&', sign));
+    return {sign + 1, std::min(end, text.size())};
+  }
+  return {};
+}
+
 /// Puts up to three stars in the secret's place.
 std::string_view cut(std::span<char> message, std::string_view text, Secret secret) {
   const size_t stars = std::min<size_t>(secret.end - secret.start, 3);
@@ -67,8 +84,10 @@ std::string_view cut(std::span<char> message, std::string_view text, Secret secr
 std::string_view hide_passwords(std::span<char> message) noexcept {
   std::string_view text(message.data(), message.size());
   text = cut(message, text, user_and_password(text));
-  for (Secret secret; (secret = query(text, secret.start)).start != 0;) {
-    text = cut(message, text, secret);
+  for (const auto find : {query, named_password}) {
+    for (Secret secret; (secret = find(text, secret.start)).start != 0;) {
+      text = cut(message, text, secret);
+    }
   }
   return text;
 }

@@ -59,8 +59,8 @@ class QueuedPublisher final : public Publisher {
 
   bool take_key_frame_request() override { return sender_.take_key_frame_request(); }
 
-  void fail_if_nothing_arrived() const override {
-    if (given_any_ && kept().packets == 0) throw Error(Fault::io, sender_.why_nothing_arrived());
+  void fail_unless_delivered() const override {
+    if (given_any_) sender_.fail_unless_delivered();
   }
 
  private:

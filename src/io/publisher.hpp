@@ -10,15 +10,16 @@ namespace fl {
 bool is_url(std::string_view text);
 
 /// Sends H.264 or HEVC to an RTSP server, or as MPEG-TS over UDP, from a thread of its own. The
-/// receiver's troubles are logged, and a lost one is tried again. kept() is what it was sent.
+/// receiver's troubles are logged, and a lost one is tried again. kept() is what has arrived.
 class Publisher : public Sink {
  public:
   /// Whether the receiver has come back or has had a pause, and should not have to wait for the
   /// next key frame. Asking clears it.
   virtual bool take_key_frame_request() = 0;
 
-  /// After close(): throws if there were packets, and none reached the receiver.
-  virtual void fail_if_nothing_arrived() const = 0;
+  /// After close(): throws if there were packets, and none reached the receiver; or if one that
+  /// is waited for has not read to the end.
+  virtual void fail_unless_delivered() const = 0;
 };
 
 struct PublishOptions {

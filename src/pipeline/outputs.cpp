@@ -66,7 +66,7 @@ void Outputs::close(Outcome outcome) {
   }
   if (file_failed_) file_->close(Outcome::damaged);
   for (const auto& publisher : publishers_) publisher->close(outcome);
-  if (only_publishes()) best_publisher().fail_if_nothing_arrived();
+  if (only_publishes()) best_publisher().fail_unless_delivered();
 }
 
 }  // namespace fl

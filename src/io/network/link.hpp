@@ -6,6 +6,9 @@
 
 namespace fl {
 
+/// UDP's only sign of absence is a refusal, which hosts send as seldom as once a second.
+inline constexpr int proof_of_life_ms = 1200;
+
 /// One connection to a receiver, which ends with the first call that throws.
 ///
 /// libavformat makes the packets, but its own network code is not used. That reports each failure
@@ -20,8 +23,12 @@ class Link : Immovable {
   /// To be called a few times a second while there is nothing to send.
   virtual void keep_alive() {}
 
-  /// Tells the receiver that no more will come. Throws if it turns out to be absent.
+  /// Tells the receiver that no more will come. Throws if it turns out to be absent, or not to have
+  /// read to the end.
   virtual void finish() = 0;
+
+  /// The packets that are known to have arrived. It may be asked after a failure too.
+  virtual Tally arrived() = 0;
 };
 
 /// RTP inside an RTSP connection. The track must have its headers.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <vector>
 
 #include "io/network/libav_muxer.hpp"
@@ -32,6 +33,8 @@ class RtspLink final : public Link {
     sent_any_ = true;
     muxer_.write(packet, time);
     session_.send(batch_);
+    arrived();
+    on_their_way_.push_back({session_.socket().sent(), std::ssize(packet.bytes)});
   }
 
   /// Some servers time a publisher out by its requests, and others by its packets.
@@ -47,7 +50,19 @@ class RtspLink final : public Link {
 
   void finish() override { session_.tear_down(); }
 
+  Tally arrived() override {
+    const int64_t taken = session_.socket().taken();
+    for (; !on_their_way_.empty() && on_their_way_.front().end <= taken; on_their_way_.pop_front())
+      arrived_ += {1, on_their_way_.front().bytes};
+    return arrived_;
+  }
+
  private:
+  struct SentPacket {
+    int64_t end;  ///< In the connection's bytes.
+    int64_t bytes;
+  };
+
   /// In SDP.
   std::string description() {
     AVFormatContext* context = &muxer_.context();
@@ -71,6 +86,8 @@ class RtspLink final : public Link {
   std::vector<uint8_t> batch_;
   std::array<uint8_t, 4> ssrc_{};
   bool sent_any_ = false;
+  std::deque<SentPacket> on_their_way_;
+  Tally arrived_;
   LibavMuxer muxer_;
   RtspSession session_;
 };

@@ -93,7 +93,11 @@ void RtspSession::tear_down() {
   // Closing with a report unread would reset the connection, and lose the frames still on their
   // way.
   socket_.wait_until_taken();
-  while (replies_ < requests_) read_reply();
+  try {
+    while (replies_ < requests_) read_reply();
+  } catch (const PeerClosed&) {
+    if (socket_.taken() < socket_.sent()) throw;
+  }
 }
 
 /// The server's reports are of no use here, but unread they would in time block it.

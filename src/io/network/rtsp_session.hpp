@@ -20,7 +20,10 @@ class RtspSession {
   /// Returns whether it has.
   bool keep_alive();
 
+  /// Throws unless the server has read all that was sent.
   void tear_down();
+
+  const Socket& socket() const { return socket_; }
 
  private:
   struct Request {

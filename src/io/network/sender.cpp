@@ -13,9 +13,6 @@ using namespace std::chrono_literals;
 
 constexpr int retry_ms = 250;
 
-/// UDP's only sign of absence is a refusal, which hosts send as seldom as once a second.
-constexpr int proof_of_life_ms = 1200;
-
 }  // namespace
 
 Sender::Sender(Address address, const Track& track, Waiting waiting)
@@ -40,8 +37,6 @@ void Sender::send(const Packet& packet, int64_t time, bool after_skip) try {
 
   if (waiting_.for_slow_peer && !is_rtsp()) keep_pace(time);
   link_->send(packet, time);
-  unproven_.add(packet);
-  if (is_rtsp() || proven_.passed()) delivered_ += std::exchange(unproven_, {});
   if (reported_lost_ && proven_.passed()) {
     reported_lost_ = false;
     inform("{} is back, {:.1f} s into the video", name_,
@@ -67,14 +62,20 @@ void Sender::idle() try {
 
 void Sender::finish() try {
   if (link_) link_->finish();
-  delivered_ += std::exchange(unproven_, {});
+  drop_link();
 } catch (const std::exception& failure) {
-  // A server has had every frame, and learns of the end when the socket closes.
+  drop_link();
   last_cause_ = failure.what();
+  end_is_in_doubt_ = true;
 }
 
-std::string Sender::why_nothing_arrived() const {
-  return fmt::format("no frame reached {}, the only output: {}", name_, last_cause_);
+void Sender::fail_unless_delivered() const {
+  if (delivered_.packets == 0) {
+    fail(Fault::io, "no frame reached {}, the only output: {}", name_, last_cause_);
+  }
+  if (end_is_in_doubt_ && waiting_.for_slow_peer) {
+    fail(Fault::io, "{} has not read the video to its end: {}", name_, last_cause_);
+  }
 }
 
 void Sender::connect() {
@@ -104,9 +105,13 @@ void Sender::note_arrival() {
   pausing_ = false;
 }
 
-void Sender::lose_link(const char* cause) {
+void Sender::drop_link() {
+  if (link_) delivered_ += link_->arrived();
   link_.reset();
-  unproven_ = {};
+}
+
+void Sender::lose_link(const char* cause) {
+  drop_link();
   next_try_ = Deadline::after_ms(retry_ms);
   last_cause_ = cause;
   if (std::exchange(reported_lost_, true)) return;

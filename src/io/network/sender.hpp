@@ -26,13 +26,14 @@ class Sender {
 
   /// These are for after finish().
   Tally delivered() const { return delivered_; }
-  std::string why_nothing_arrived() const;
+  void fail_unless_delivered() const;
 
  private:
   bool is_rtsp() const { return address_.scheme == Address::Scheme::rtsp; }
   void connect();
   void keep_pace(int64_t time);
   void note_arrival();
+  void drop_link();
   void lose_link(const char* cause);
 
   Address address_;
@@ -45,7 +46,6 @@ class Sender {
   bool awaits_key_frame_ = true;  ///< A receiver can start only at one.
   Deadline next_try_ = Deadline::after_ms(0);
   Deadline proven_;
-  Tally unproven_;  ///< Datagrams that may yet turn out to have been refused.
   Tally delivered_;
 
   std::optional<Clock::time_point> start_;  ///< When time 0 was due.
@@ -55,6 +55,7 @@ class Sender {
   std::atomic<bool> key_frame_wanted_ = false;
 
   std::string last_cause_ = "it took no data in time";
+  bool end_is_in_doubt_ = false;
   bool reported_lost_ = false;
   bool reported_slow_ = false;
 };

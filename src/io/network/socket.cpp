@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <memory>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -74,11 +75,28 @@ void Socket::connect(const addrinfo& peer) {
   if (error != 0) fail_with_errno();
 }
 
+int64_t Socket::taken() const {
+  int on_their_way = 0;
+  ::ioctl(descriptor_.get(), TIOCOUTQ, &on_their_way);
+  return sent_ - on_their_way;
+}
+
+/// The system's buffer may hold minutes of a small video, so a full one is no timely sign.
+void Socket::fail_if_stalled() {
+  const int64_t now_taken = taken();
+  if (std::exchange(last_taken_, now_taken) != now_taken || now_taken == sent_) {
+    stalled_ = patience();
+  }
+  if (stalled_.passed()) fail(Fault::timeout, "it takes no data");
+}
+
 void Socket::send(std::span<const uint8_t> bytes) {
+  if (!waiting_.for_slow_peer) fail_if_stalled();
   while (!bytes.empty()) {
     const ssize_t count = ::send(descriptor_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count >= 0) {
       bytes = bytes.subspan(count);
+      sent_ += count;
     } else if (errno == EAGAIN) {
       wait(Direction::out, waiting_.for_slow_peer ? Deadline() : patience());
     } else {
@@ -89,14 +107,13 @@ void Socket::send(std::span<const uint8_t> bytes) {
 
 std::string_view Socket::receive(std::span<char> buffer) {
   const ssize_t count = ::recv(descriptor_.get(), buffer.data(), buffer.size(), 0);
-  if (count == 0) fail(Fault::io, "it closed the connection");
+  if (count == 0) throw PeerClosed();
   if (count < 0 && errno != EAGAIN) fail_with_errno();
   return {buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
 }
 
 void Socket::wait_until_taken() const {
-  for (int unsent = 0; waiting_.for_slow_peer && !waiting_.cancelled();) {
-    if (::ioctl(descriptor_.get(), TIOCOUTQ, &unsent) != 0 || unsent == 0) return;
+  while (waiting_.for_slow_peer && !waiting_.cancelled() && taken() < sent_) {
     pollfd broken{descriptor_.get(), 0, 0};
     if (::poll(&broken, 1, slice_ms) > 0) return;
   }

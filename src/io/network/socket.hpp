@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/deadline.hpp"
+#include "base/error.hpp"
 #include "base/posix.hpp"
 #include "io/network/address.hpp"
 
@@ -34,6 +35,10 @@ class Socket {
 
   bool is_readable() const { return wait_until_ready(descriptor_, Direction::in, 0); }
 
+  /// The bytes so far. Over TCP, the peer has taken those that it has acknowledged.
+  int64_t sent() const { return sent_; }
+  int64_t taken() const;
+
   /// For a slow peer, waits until it has acknowledged all that was sent.
   void wait_until_taken() const;
 
@@ -44,9 +49,18 @@ class Socket {
 
  private:
   void connect(const addrinfo& peer);
+  void fail_if_stalled();
 
   Descriptor descriptor_;
   Waiting waiting_;
+  int64_t sent_ = 0;
+  int64_t last_taken_ = 0;
+  Deadline stalled_ = patience();
+};
+
+/// The peer has ended the connection in good order, which it can do only with nothing unread.
+struct PeerClosed : Error {
+  PeerClosed() : Error(Fault::io, "it closed the connection") {}
 };
 
 }  // namespace fl

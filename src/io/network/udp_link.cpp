@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <thread>
+#include <utility>
 
 #include "io/network/libav_muxer.hpp"
 #include "io/network/link.hpp"
@@ -30,13 +31,18 @@ class UdpLink final : public Link {
     datagrams_of_frame_ = 0;
     muxer_.write(packet, time);
     muxer_.flush();
+    unproven_.add(packet);
+    if (proven_.passed()) arrived_ += std::exchange(unproven_, {});
   }
 
   /// A refusal of the last datagram shows in the next call on the socket.
   void finish() override {
     std::array<char, 1> nothing{};
     socket_.receive(nothing);
+    arrived_ += std::exchange(unproven_, {});
   }
+
+  Tally arrived() override { return arrived_; }
 
  private:
   /// Null packets fill a frame's last datagram, which then need not wait for the next frame.
@@ -56,6 +62,9 @@ class UdpLink final : public Link {
   Socket socket_;
   LibavMuxer muxer_;
   int datagrams_of_frame_ = 0;
+  Deadline proven_ = Deadline::after_ms(proof_of_life_ms);
+  Tally unproven_;  ///< They may yet turn out to have been refused.
+  Tally arrived_;
 };
 
 }  // namespace

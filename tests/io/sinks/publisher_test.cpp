@@ -182,7 +182,20 @@ TEST_F(Publishing, ASlowServerIsWaitedForIfAsked) {
   flood(*sink);
   sink->close(Outcome::complete);
   EXPECT_EQ(sink->kept().packets, 100);
+  sink->fail_unless_delivered();
   EXPECT_EQ(next_message(0), "");
+}
+
+TEST_F(Publishing, AServerThatDiesWithFramesUnreadIsAFailure) {
+  auto [sink, client] = connect("", {.waits = true});
+  accept_session(client);
+  clip.write(*sink, 1, 10);
+  const std::future<void> death = std::async(std::launch::async, [socket = &client] {
+    std::this_thread::sleep_for(300ms);
+    socket->close();
+  });
+  sink->close(Outcome::complete);
+  EXPECT_FAULT(io, "has not read the video to its end", sink->fail_unless_delivered());
 }
 
 TEST_F(Publishing, AnIdleLinkIsKeptAliveAndAsksForAKeyFrame) {
@@ -217,7 +230,7 @@ TEST_F(Publishing, NothingArrivedIsAFailure) {
     const auto sink = open_publisher(url, clip.track());
     clip.write(*sink, 0, 60);
     sink->close(Outcome::complete);
-    EXPECT_FAULT(io, "no frame reached", sink->fail_if_nothing_arrived()) << url;
+    EXPECT_FAULT(io, "no frame reached", sink->fail_unless_delivered()) << url;
   }
 }
 

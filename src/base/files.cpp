@@ -91,7 +91,8 @@ bool flush_to_disk(const Descriptor& file) {
 
 bool flush_folder(const fs::path& folder) {
   const Descriptor opened = open_to_read(folder);
-  return opened ? flush_to_disk(opened) : errno == EACCES;  // A drop folder cannot be read.
+  // A drop folder cannot be read, and one that was moved has had its names written with that.
+  return opened ? flush_to_disk(opened) : errno == EACCES || errno == ENOENT;
 }
 
 bool flush_file_system(const fs::path& folder) {
@@ -113,6 +114,17 @@ void unlock_file(const Descriptor& file) {
 bool is_locked(const fs::path& path) {
   const Descriptor file = hold_blocks(path);
   return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+Folder::Folder(fs::path path)
+    : path_(std::move(path)), handle_(::open(path_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
+
+fs::path Folder::path() const {
+  if (!handle_ || kind_of(path_) || is_removed(handle_)) return path_;
+  std::error_code unknown;
+  const fs::path moved =
+      fs::read_symlink("/proc/self/fd/" + std::to_string(handle_.get()), unknown);
+  return unknown ? path_ : moved;
 }
 
 bool is_removed(const Descriptor& file) {

@@ -69,6 +69,17 @@ void lock_file(const Descriptor& file);
 void unlock_file(const Descriptor& file);
 bool is_locked(const std::filesystem::path& path);
 
+/// A folder that is found again if it is moved, unless another takes its name.
+class Folder {
+ public:
+  explicit Folder(std::filesystem::path path);
+  std::filesystem::path path() const;
+
+ private:
+  std::filesystem::path path_;
+  Descriptor handle_;
+};
+
 /// Whether an open file has no name left.
 bool is_removed(const Descriptor& file);
 

@@ -62,6 +62,7 @@ void OutputFile::write_part(std::span<const uint8_t> bytes) {
 void OutputFile::append(std::span<const uint8_t> head, std::span<const uint8_t> body) {
   if (!descriptor_) descriptor_ = as_failure_of_the_run([&] { return name_->create_partial(); });
   if (!is_stream_ && options_.syncs) periodic_sync_.expect_write();
+  if (name_) notice_if_cut();
   const bool written = is_stream_ ? write_to_stream(head) && write_to_stream(body)
                                   : write_all(descriptor_, head, body);
   if (!written) fail_to_write();
@@ -117,6 +118,13 @@ void OutputFile::read_at(int64_t position, std::span<uint8_t> into) {
   if (read_some_at(descriptor_, position, into) != std::ssize(into)) fail_to_write();
 }
 
+/// What follows is still worth writing, so only close() fails.
+void OutputFile::notice_if_cut() {
+  const std::optional<FileStatus> status = status_of(descriptor_);
+  if (!status || status->size >= size_ || std::exchange(was_cut_, true)) return;
+  warn("another program has cut {} short while it is being recorded", quoted_);
+}
+
 void OutputFile::refuse_if_removed() const {
   if (name_ && is_removed(descriptor_)) {
     fail(Fault::io, "{} was removed or replaced while it was being recorded", quoted_);
@@ -160,6 +168,8 @@ void OutputFile::close(Outcome outcome) {
   if (outcome != Outcome::damaged) {
     refuse_if_removed();
     sync();
+    if (name_) notice_if_cut();
+    if (was_cut_) fail(Fault::io, "{} lacks the frames that another program cut off", quoted_);
   } else if (name_ && is_removed(descriptor_)) {
     return name_.reset();  // Its name is another's by now, or nobody's.
   }

@@ -96,6 +96,7 @@ class OutputFile : Immovable {
   void take_name_early();
   void sync_data();
   void sync_name();
+  void notice_if_cut();
   void refuse_if_removed() const;
   void remove();
   [[noreturn]] void fail_to_write();
@@ -105,6 +106,7 @@ class OutputFile : Immovable {
   std::optional<OutputName> name_;
   Descriptor descriptor_;
   bool is_stream_ = false;
+  bool was_cut_ = false;
   int64_t size_ = 0;
   int64_t valid_size_ = 0;
   std::atomic<bool> name_is_synced_ = false;

@@ -93,8 +93,13 @@ void OutputName::settle(Outcome outcome) {
   if (partial_.empty()) return;
   const int error = errno;
   const fs::path partial = std::exchange(partial_, {});
+  if (!kind_of(partial)) {
+    return warn("'{}' was moved while it was written, and keeps the name that it has now",
+                text_of(partial));
+  }
   if (outcome != Outcome::complete) {
-    return warn("{} is left as it was; what was written is in '{}'", quoted_, text_of(partial));
+    return warn("{}what was written is in '{}'",
+                kind_of(final_) ? quoted_ + " is left as it was; " : "", text_of(partial));
   }
   const bool in_progress = error == EEXIST && is_locked(final_);
   errno = error;

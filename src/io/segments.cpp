@@ -36,7 +36,7 @@ class SegmentNames {
   }
 
   fs::path path(uint64_t number) const {
-    return folder_ / path_of(fmt::format("{}{:06}{}", before_, number, after_));
+    return folder_.path() / path_of(fmt::format("{}{:06}{}", before_, number, after_));
   }
 
   /// The numbers of the files whose names start like these, finished or partial.
@@ -45,7 +45,7 @@ class SegmentNames {
     const size_t digits_after = std::min(after_.find_first_not_of(digits), after_.size());
     std::set<uint64_t> numbers;
     std::error_code unreadable;  // Opening the first segment explains that better.
-    for (const fs::path& file : fs::directory_iterator(folder_, unreadable)) {
+    for (const fs::path& file : fs::directory_iterator(folder_.path(), unreadable)) {
       const std::string name = text_of(file.filename());
       if (!name.starts_with(before_)) continue;
       const size_t end = std::min(name.find_first_not_of(digits, before_.size()), name.size());
@@ -64,7 +64,7 @@ class SegmentNames {
   }
 
  private:
-  fs::path folder_;
+  Folder folder_;
   std::string before_;
   std::string after_;
 };

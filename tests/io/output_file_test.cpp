@@ -77,6 +77,26 @@ TEST_F(Output, OneThatWasMovedIsNoFailure) {
   EXPECT_EQ(scratch.read("moved.y4m"), "before and after");
 }
 
+TEST_F(Output, OneWhoseFolderWasMovedIsNoFailure) {
+  for (const bool live : {false, true}) {
+    std::filesystem::create_directory(scratch.path("here"));
+    OutputFile file(scratch.path("here/out.y4m"), {.live = live});
+    file.write(bytes_of("kept"));
+    std::filesystem::rename(scratch.path("here"), scratch.path(live ? "live" : "other"));
+    file.close(Outcome::complete);
+    EXPECT_EQ(scratch.read(live ? "live/out.y4m" : "other/out.partial.y4m"), "kept");
+  }
+}
+
+TEST_F(Output, OneThatWasCutShortGoesOnAndIsAFailure) {
+  OutputFile file(scratch.path("out.y4m"), {.live = true});
+  file.write(bytes_of("lost"));
+  scratch.write("out.y4m", "");
+  file.write(bytes_of("kept"));
+  EXPECT_FAULT(io, "cut off", file.close(Outcome::complete));
+  EXPECT_TRUE(scratch.read("out.y4m").ends_with("kept"));
+}
+
 TEST_F(Output, OneWithoutFramesReplacesNothing) {
   scratch.write("out.y4m", "old");
   OutputFile(scratch.path("out.y4m"), {.overwrite = true})

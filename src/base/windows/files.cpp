@@ -131,6 +131,13 @@ bool flush_to_disk(const Descriptor& file) {
                    ::GetLastError() == ERROR_INVALID_FUNCTION);
 }
 
+/// Windows moves no folder that holds an open file.
+Folder::Folder(fs::path path) : path_(std::move(path)) {}
+
+fs::path Folder::path() const {
+  return path_;
+}
+
 /// Renaming writes through.
 bool flush_folder(const fs::path& /*folder*/) {
   return true;

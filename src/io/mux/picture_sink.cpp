@@ -45,7 +45,7 @@ class NumberedPictures final : public Sink {
     options_.replacements = &replacements_;
     options_.syncs = false;
     file_ = std::make_unique<OutputFile>(name_of_next(pattern), options_);
-    folder_ = path_of(name_of_next(pattern_)).parent_path();
+    folder_.emplace(path_of(name_of_next(pattern_)).parent_path());
   }
 
   ~NumberedPictures() override {
@@ -55,7 +55,7 @@ class NumberedPictures final : public Sink {
   void write(const Packet& packet, int64_t /*time*/) override {
     if (!file_) {
       file_ = as_failure_of_the_run(
-          [&] { return std::make_unique<OutputFile>(name_of_next(pattern_), options_); });
+          [&] { return std::make_unique<OutputFile>(path_of_next(), options_); });
     }
     periodic_sync_.expect_write();
     file_->write(packet.bytes);
@@ -81,6 +81,13 @@ class NumberedPictures final : public Sink {
                            fmt::format("{:06}", kept_.packets));
   }
 
+  std::string path_of_next() const {
+    const std::filesystem::path next = path_of(name_of_next(pattern_));
+    const bool numbers_files =
+        text_of(path_of(pattern_).filename()).find(frame_placeholder) != std::string::npos;
+    return text_of(numbers_files ? folder_->path() / next.filename() : next);
+  }
+
   /// Another recorder of the same name would start with that one.
   void lock_first() {
     first_ = open_to_read(replacements_.empty() ? path_of(name_of_next(pattern_))
@@ -89,13 +96,13 @@ class NumberedPictures final : public Sink {
   }
 
   void sync() const {
-    if (flush_file_system(folder_)) return;
-    fail(Fault::io, "cannot write to '{}': {}", text_of(folder_), last_system_error());
+    if (flush_file_system(folder_->path())) return;
+    fail(Fault::io, "cannot write to '{}': {}", text_of(folder_->path()), last_system_error());
   }
 
   std::string pattern_;
   OutputOptions options_;
-  std::filesystem::path folder_;
+  std::optional<Folder> folder_;  ///< The first picture's.
   std::vector<OutputName> replacements_;
   std::unique_ptr<OutputFile> file_;
   Descriptor first_;

@@ -65,6 +65,20 @@ TEST_F(Segments, OneThatAppearsMeanwhileIsKept) {
   EXPECT_EQ(play(scratch.path("a-000000.mp4")).times.size(), 100U);
 }
 
+TEST_F(Segments, FollowTheirFolderAsPicturesDo) {
+  for (const std::string name : {"a.mp4", "a-{frame}.png"}) {
+    std::filesystem::create_directory(scratch.path("here"));
+    const auto sink = open("here/" + name);
+    clip.write(*sink, 0, 10);
+    std::filesystem::rename(scratch.path("here"), scratch.path(name + ".moved"));
+    clip.write(*sink, 10, 110);
+    sink->close(Outcome::complete);
+    options.segment_ns = 0;
+  }
+  EXPECT_EQ(play(scratch.path("a.mp4.moved/a-000001.mp4")).times.size(), 10U);
+  EXPECT_NE(scratch.read("a-{frame}.png.moved/a-000109.png"), "");
+}
+
 TEST_F(Segments, NeedVideoFiles) {
   EXPECT_FAULT(argument, "is a stream", open_file("-", options));
   EXPECT_FAULT(argument, "single pictures", open("a.png"));

@@ -69,7 +69,7 @@ void compare(fl::Size size, int sets) {
   cudaStream_t stream = new_stream();
   const NppStreamContext context = npp_context(stream);
   const auto ours = [&](fl::Demosaic method, const char* to, const char* from = "bggr8",
-                        const fl::Look& look = {}) {
+                        const fl::Look& look = {}, bool first_frames = true) {
     // Rows are aligned as in a frame that the library allocates.
     const fl::ImageSpec spec{&fl::find_format(to), area_of({nullptr, size}, look).size};
     const fl::Layout layout = fl::Layout::aligned(spec);
@@ -78,7 +78,8 @@ void compare(fl::Size size, int sets) {
                          {spec, layout.planes_at(out[i].get())},
                          method,
                          look,
-                         reinterpret_cast<fl::Meter*>(meter.get())},
+                         reinterpret_cast<fl::Meter*>(meter.get()),
+                         first_frames || i == 0},
                         {&fl::open_gpu(0), stream});
     });
     if (size == reference_size) {
@@ -98,13 +99,14 @@ void compare(fl::Size size, int sets) {
   const auto floor = [&](int i) { queue_floor_kernel(raw[i].get(), out[i].get(), area, stream); };
   using enum fl::Demosaic;
   const fl::Look automatic{.automatic = {true, true, true}, .gamma = fl::Gamma::srgb};
-  const std::vector<double> times = medians(
-      51, {graph_time(stream, sets, npp), graph_time(stream, sets, floor), ours(malvar, "nv12"),
-           ours(bilinear, "nv12"), ours(malvar, "rgb"), ours(malvar, "rgba"),
-           ours(malvar, "nv12", "bggr12_mipi", every_stage(size)),
-           ours(malvar, "nv12", "bggr12_mipi", automatic),
-           ours(malvar, "p010", "bggr14_pfnc", every_stage(size)), ours(malvar, "rgb_planar_f32"),
-           ours(malvar, "nv12", "gray12_mipi"), ours(best, "nv12")});
+  const std::vector<double> times =
+      medians(51, {graph_time(stream, sets, npp), graph_time(stream, sets, floor),
+                   ours(malvar, "nv12"), ours(bilinear, "nv12"), ours(malvar, "rgb"),
+                   ours(malvar, "rgba"), ours(malvar, "nv12", "bggr12_mipi", every_stage(size)),
+                   ours(malvar, "nv12", "bggr12_mipi", automatic),
+                   ours(malvar, "p010", "bggr14_pfnc", every_stage(size)),
+                   ours(malvar, "rgb_planar_f32"), ours(malvar, "nv12", "gray12_mipi"),
+                   ours(best, "nv12"), ours(malvar, "nv12", "bggr12_mipi", automatic, false)});
 
   fmt::print("{}x{} in device memory, a frame:\n", size.width, size.height);
   report("NPP: CFAToRGB, then RGBToYUV420", times[0]);
@@ -115,7 +117,8 @@ void compare(fl::Size size, int sets) {
   report("malvar to RGB", times[4]);
   report("malvar to RGBA", times[5]);
   report("MIPI RAW12, malvar, every stage, to NV12", times[6], speed_up(times[0], times[6]));
-  report("MIPI RAW12, malvar, automatic, to NV12", times[7]);
+  report("MIPI RAW12, malvar, automatic, to NV12", times[12]);
+  report("the same for a camera's first frame", times[7]);
   report("14p, malvar, every stage, to P010", times[8]);
   report("malvar to planar float32", times[9]);
   report("MIPI RAW12 grey to NV12", times[10]);

@@ -27,8 +27,7 @@ framelane::DevelopOptions PictureSettings::over(framelane::DevelopOptions tags,
   options.crop = crop.value_or(options.crop);
   options.flip = flip.value_or(options.flip);
   options.fixed = (black ? FL_FIXED_BLACK : 0) | (white ? FL_FIXED_WHITE : 0) |
-                  (white_balance ? FL_FIXED_WB : 0) | (ccm ? FL_FIXED_CCM : 0) |
-                  (flip ? FL_FIXED_FLIP : 0);
+                  (white_balance ? FL_FIXED_WB : 0) | (ccm ? FL_FIXED_CCM : 0);
   return options;
 }
 

@@ -354,13 +354,7 @@ enum {
 /* In a sequence of files, each frame carries its own file's tags, through copies too. In developing
  * it, they replace each setting that is still what fl_source_get_develop_options gave. These flags
  * keep a setting even then. */
-enum {
-  FL_FIXED_BLACK = 1,
-  FL_FIXED_WHITE = 2,
-  FL_FIXED_WB = 4,
-  FL_FIXED_CCM = 8,
-  FL_FIXED_FLIP = 16
-};
+enum { FL_FIXED_BLACK = 1, FL_FIXED_WHITE = 2, FL_FIXED_WB = 4, FL_FIXED_CCM = 8 };
 
 /* The stages, in their order. By default none changes tone or colour. */
 typedef struct fl_develop_options {
@@ -457,7 +451,7 @@ FL_API fl_status fl_source_get_spec(const fl_source* source, fl_frame_spec* spec
 FL_API fl_status fl_source_get_info(const fl_source* source, fl_source_info* info,
                                     size_t struct_size);
 
-/* The defaults, with the levels, colours, gamma and flip that the first frame's tags ask for. */
+/* The defaults, with the levels, colours and gamma that the first frame's tags ask for. */
 FL_API fl_status fl_source_get_develop_options(const fl_source* source, fl_develop_options* options,
                                                size_t struct_size);
 

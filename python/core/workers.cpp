@@ -34,7 +34,6 @@ void bind_look(nb::module_& module) {
   module.attr("FIXED_WHITE") = int{FL_FIXED_WHITE};
   module.attr("FIXED_WB") = int{FL_FIXED_WB};
   module.attr("FIXED_CCM") = int{FL_FIXED_CCM};
-  module.attr("FIXED_FLIP") = int{FL_FIXED_FLIP};
 
   using Options = DevelopOptions;
   nb::class_<Options>(module, "DevelopOptions")

@@ -11,7 +11,6 @@ FIXED_BLACK: int
 FIXED_WHITE: int
 FIXED_WB: int
 FIXED_CCM: int
-FIXED_FLIP: int
 
 class Memory(enum.Enum):
     host = 0

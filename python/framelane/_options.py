@@ -66,7 +66,6 @@ _FIXED = {
     "white": _core.FIXED_WHITE,
     "wb": _core.FIXED_WB,
     "ccm": _core.FIXED_CCM,
-    "flip": _core.FIXED_FLIP,
 }
 _EXPECTED = {
     "black": "a number",
@@ -178,7 +177,7 @@ def to_tags(options: _core.DevelopOptions) -> Tags:
     """What a file's tags can set, where it differs from the default."""
     default = _core.DevelopOptions()
     tags = []
-    for name in ("black", "white", "wb", "ccm", "gamma", "flip"):
+    for name in ("black", "white", "wb", "ccm", "gamma"):
         if (value := getattr(options, name)) != getattr(default, name):
             value = value.name if isinstance(value, enum.Enum) else value
             tags.append((name, tuple(value) if isinstance(value, list) else value))

@@ -6,7 +6,9 @@ import functools
 import logging
 import os
 import queue
+import select
 import threading
+import time
 from collections.abc import Callable
 
 
@@ -57,6 +59,20 @@ BY_STATUS: dict[int, type[Error]] = {
 _FLUSH_TIMEOUT = 2.0
 
 
+def _streams_take_more() -> bool:
+    """False while a handler would block, on a paused terminal or a full pipe."""
+    handlers: list[logging.Handler | None] = []
+    logger: logging.Logger | None = logging.getLogger("framelane")
+    while logger is not None:
+        handlers += logger.handlers
+        logger = logger.parent if logger.propagate else None
+    for handler in handlers or [logging.lastResort]:
+        with contextlib.suppress(OSError, TypeError, ValueError):  # It has no file.
+            if not select.select([], [getattr(handler, "stream", "")], [], 0)[1]:
+                return False
+    return True
+
+
 class _Courier:
     """Logs from a thread of its own, as a handler may be stuck on a paused terminal."""
 
@@ -66,8 +82,12 @@ class _Courier:
 
     def _serve(self) -> None:
         while True:
+            call = self._calls.get()
+            # A handler that blocks holds locks which Python needs to exit.
+            while not _streams_take_more():
+                time.sleep(0.05)
             with contextlib.suppress(Exception):  # A handler's own failure.
-                self._calls.get()()
+                call()
 
     def send(self, call: Callable[[], None]) -> None:
         if self._thread.ident is None:
@@ -91,7 +111,7 @@ _courier = _Courier()
 def log(is_warning: bool, message: str, from_frame_path: bool = False) -> None:
     level = logging.WARNING if is_warning else logging.INFO
     call = functools.partial(logging.getLogger("framelane").log, level, message)
-    if from_frame_path:
+    if from_frame_path or not _streams_take_more():
         _courier.send(call)
     else:
         call()

@@ -25,14 +25,13 @@ std::optional<Codec> to_codec(fl_codec codec) {
 }
 
 Fixed to_fixed(int64_t flags) {
-  if (flags < 0 || flags >= int64_t{2} * FL_FIXED_FLIP) {
+  if (flags < 0 || flags >= int64_t{2} * FL_FIXED_CCM) {
     fail(Fault::argument, "{} is not a sum of FL_FIXED_ flags", flags);
   }
   return {.black = (flags & FL_FIXED_BLACK) != 0,
           .white = (flags & FL_FIXED_WHITE) != 0,
           .gains = (flags & FL_FIXED_WB) != 0,
-          .colour_matrix = (flags & FL_FIXED_CCM) != 0,
-          .flip = (flags & FL_FIXED_FLIP) != 0};
+          .colour_matrix = (flags & FL_FIXED_CCM) != 0};
 }
 
 }  // namespace

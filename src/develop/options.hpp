@@ -42,7 +42,6 @@ struct Fixed {
   bool white = false;
   bool gains = false;
   bool colour_matrix = false;
-  bool flip = false;
 };
 
 struct DevelopOptions {

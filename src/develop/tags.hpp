@@ -23,10 +23,6 @@ inline Look look_for(const ChangedTags& tags, const DevelopOptions& options) {
   if (!fixed.colour_matrix && look.colour_matrix == first.colour_matrix) {
     look.colour_matrix = own.colour_matrix;
   }
-  if (!fixed.flip && look.flip_x == first.flip_x && look.flip_y == first.flip_y) {
-    look.flip_x = own.flip_x;
-    look.flip_y = own.flip_y;
-  }
   return look;
 }
 

@@ -118,12 +118,17 @@ std::optional<Foreign> identify(Start start, const std::string& file) {
   if (is_mpeg(start)) return video("an MPEG stream");
   if (start.has("FLV\1") && start.has("\0\0\0\x09"sv, 5)) return video("FLV");
   if (start.has("OggS\0\2"sv)) return video("Ogg");
+  if (start.has("nut/multimedia container")) return video("NUT", true);
+  if (start.has("\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02")) return video("MXF", true);
   if (start.has("DKIF\0\0"sv)) return video("IVF");
   if (start.has("\x30\x26\xb2\x75\x8e\x66\xcf\x11")) return video("ASF");
 
   if (is_gzip(start)) return compressed("compressed with gzip", "gzip");
   if (start.has("\x28\xb5\x2f\xfd")) return compressed("compressed with zstd", "zstd");
   if (start.has("\xfd\x37zXZ\0"sv)) return compressed("compressed with xz", "xz");
+  if (start.has("\x5d\0\0"sv) && start.has("\xff\xff\xff\xff\xff\xff\xff\xff\0"sv, 5)) {
+    return compressed("compressed with LZMA", "xz");
+  }
   if (start.has("BZh") && start.has("1AY&SY", 4)) {
     return compressed("compressed with bzip2", "bzip2");
   }
@@ -141,6 +146,9 @@ std::optional<Foreign> identify(Start start, const std::string& file) {
     return Foreign{"a camera's own raw file", "convert it to DNG", true};
   }
   if (start.has("\x93NUMPY")) {
+    if (start.bytes.find("'fortran_order': True") != std::string_view::npos) {
+      return Foreign{"a NumPy array stored by columns", "write it with its method tofile()"};
+    }
     const int header = (start[6] == 1 ? 10 : 12) + start[8] + 256 * start[9];
     return Foreign{"a NumPy array", fmt::format("--offset {} skips its header", header), true};
   }

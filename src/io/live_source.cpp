@@ -120,7 +120,7 @@ class LiveSource final : public Source {
 
     Frame frame = capture.frame->relabelled(info_.spec.colour);
     const int64_t timestamp = clock_.to_host(frame.stamp().timestamp, now, period_);
-    frame.set_stamp({timestamp, sequence_ - 1, {info_.rate.fps()}});
+    frame.set_stamp({timestamp, sequence_ - 1, {info_.rate.fps(), frame.stamp().pace.assumed}});
     return frame;
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "frame/copy.hpp"
 
 namespace fl {
@@ -32,7 +33,7 @@ class PacedCamera : public Camera {
     }
     std::this_thread::sleep_until(std::min(due(), limit));
     if (Clock::now() < due()) return std::nullopt;
-    ready_->set_stamp({nanoseconds(due().time_since_epoch()).count(), index_});
+    ready_->set_stamp({nanoseconds(due().time_since_epoch()).count(), index_, info_.pace()});
     ++index_;
     return Capture{std::exchange(ready_, std::nullopt), std::exchange(missed_, 0)};
   }
@@ -77,7 +78,13 @@ class SourceCamera final : public PacedCamera {
  public:
   SourceCamera(std::unique_ptr<ReaderSource> source, int backlog)
       : PacedCamera(source->info(), source->can_skip() ? std::optional(backlog) : std::nullopt),
-        source_(std::move(source)) {}
+        source_(std::move(source)) {
+    if (info().rate_is_known || info().frames) return;
+    warn(
+        "the pipe states no rate, so it is read at {:g} frames a second, and a faster writer is "
+        "held up; give its rate with --fps",
+        info().rate.fps());
+  }
 
   bool ended() const override { return ended_; }
 

@@ -13,6 +13,8 @@ namespace {
 /// keep coming at that interval.
 constexpr int64_t longest_unproven_gap = 3600 * nanoseconds_per_second;
 
+constexpr int64_t most_steps_in_last_gap = 1000;
+
 /// Times stay below this, some 70 years, so that no sum overflows.
 constexpr int64_t latest_time = int64_t{1} << 61;
 
@@ -142,6 +144,7 @@ void FrameClock::reject(Mark mark) {
   outlier_ = mark;
   ++outliers_;
   last_outlier_ = mark.stamp;
+  last_jump_ = static_cast<double>(mark.stamp) - static_cast<double>(anchor_.value().stamp);
   counted_from_ = last_time_ = mark.time;
   counted_ = 1;
 }
@@ -170,9 +173,9 @@ void FrameClock::report() {
   if (outliers_ >= next_reported_outlier_) {
     next_reported_outlier_ = outliers_ < 100 ? 100 : 10 * outliers_;
     warn(
-        "the timestamp {} ns does not fit those around it, so in {} its frame follows the one "
-        "before{}",
-        last_outlier_, options_->name,
+        "the timestamp {} ns is {:+.4g} s from the last good one, which is taken for a fault or a "
+        "clock that was set, so in {} its frame follows the one before{}",
+        last_outlier_, last_jump_ / nanoseconds_per_second, options_->name,
         outliers_ > 1 ? fmt::format("; that makes {} such frames", outliers_) : "");
   }
   if (tiny_steps_ >= steps_to_judge_unit) report_unit();
@@ -180,7 +183,13 @@ void FrameClock::report() {
 }
 
 void FrameClock::conclude() {
-  if (leap_) settle_leap(std::nullopt);
+  if (leap_) {
+    // With no timestamp to bear it out, a vast leap after regular frames is taken for a wild value.
+    const bool vast = believed_steps_ >= std::ssize(last_steps_) &&
+                      (leap_->mark.time - last_time_) / most_steps_in_last_gap > usual_step();
+    if (vast) leap_->doubt->settle(leap_->fallback);
+    settle_leap(std::nullopt);
+  }
   report();
   report_unit();
   if (believed_steps_ >= std::ssize(last_steps_)) report_rate();

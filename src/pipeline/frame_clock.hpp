@@ -104,6 +104,7 @@ class FrameClock {
   int64_t last_tiny_step_ = 0;
   int64_t outliers_ = 0;
   int64_t last_outlier_ = 0;
+  double last_jump_ = 0;
   int64_t next_reported_outlier_ = 1;
   bool reported_unit_ = false;
   bool reported_rate_ = false;

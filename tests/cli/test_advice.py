@@ -131,11 +131,24 @@ def test_a_numpy_file_is_read_past_its_header():
     assert grey_output(f"- {GREYS} {advice}", input=content).stdout[::3] == greys(2)
 
 
+def test_a_numpy_file_by_columns_is_not_advised_an_offset():
+    content = in_memory(lambda file: np.save(file, np.asfortranarray(scene(64, 48))))
+    assert "tofile()" in refusal(content)
+
+
+def test_bytes_at_the_top_of_words_are_not_taken_for_the_other_order():
+    picture = scene(64, 48)
+    Path("in.raw").write_bytes((picture.astype("<u2") << 8).tobytes())
+    message = grey_output("in.raw --size 64x48 --format gray12").message
+    done = grey_output(f"in.raw --size 64x48 {message.split('command line try ')[1].splitlines()[0]}")
+    assert np.abs(np.frombuffer(done.stdout, "u1")[::3] - picture.ravel().astype(int)).max() <= 1
+
+
 @pytest.mark.parametrize(
     "output",
     [
         *("a.mp4", "a.mov", "a.mkv", "a.avi", "a.ts", "a.mpg", "a.flv", "a.h264", "a.hevc"),
-        *("a.mjpeg", "a.gif", "-frames 1 a.jpg", "-frames 1 a.bmp", "-frames 1 a.jp2"),
+        *("a.nut", "a.mjpeg", "a.gif", "-frames 1 a.jpg", "-frames 1 a.bmp", "-frames 1 a.jp2"),
     ],
 )
 def test_coded_pictures_and_video_are_refused(output):
@@ -144,6 +157,8 @@ def test_coded_pictures_and_video_are_refused(output):
     if subprocess.run(line, input=greys(9)).returncode != 0:
         pytest.skip("needs an FFmpeg that writes it")
     path = Path(output.split()[-1])
+    if path.suffix == ".jpg" and "jpeg_pipe" not in subprocess.getoutput("ffmpeg -demuxers"):
+        pytest.skip("needs an FFmpeg that knows JPEG by its content")
     content = path.read_bytes()
     path.unlink()
     message = refusal(content)

@@ -246,5 +246,5 @@ def test_a_dng_comes_out_upright_in_every_orientation(device):
     stored = picture("1.dng").reshape(HEIGHT, WIDTH, 3).astype(int)
     for tag in range(2, 9):
         assert np.abs(picture(f"{tag}.dng") - upright(stored, tag).ravel()).max() <= 1, tag
-    mirrored = np.concatenate([upright(stored, tag) for tag in range(1, 5)])
-    assert np.abs(picture("{frame}.dng --frames 4") - mirrored.ravel()).max() <= 1
+    corner = upright(stored, 3)[:4, :6][:, ::-1]
+    assert np.abs(picture("3.dng --crop 6x4+0+0 --flip h") - corner.ravel()).max() <= 1

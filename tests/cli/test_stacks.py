@@ -115,6 +115,37 @@ def test_imagejs_rate_is_used():
     assert probe("a.y4m")["r_frame_rate"] == "25/2"
 
 
+@pytest.mark.parametrize(
+    ("name", "metadata"),
+    [
+        ("a.tif", {"finterval": 0.005}),
+        ("a.tif", {"finterval": 5, "tunit": "ms"}),
+        ("a.ome.tif", {"TimeIncrement": 0.005}),
+        ("a.ome.tif", {"TimeIncrement": 5, "TimeIncrementUnit": "ms"}),
+    ],
+)
+def test_the_interval_between_time_points_gives_the_rate(name, metadata):
+    tifffile.imwrite(name, stack(5), imagej=name == "a.tif", metadata={"axes": "TYX", **metadata})
+    convert(f"{name} a.y4m")
+    assert probe("a.y4m")["r_frame_rate"] == "200/1"
+
+
+def test_an_imagej_stack_that_lost_its_end_gives_its_whole_pictures():
+    pictures = stack(10)
+    tifffile.imwrite("a.tif", pictures, imagej=True, metadata={"axes": "TYX"})
+    content = Path("a.tif").read_bytes()
+    Path("a.tif").write_bytes(content[: content.index(pictures[7].tobytes()) + 5])
+    assert "--frames 7" in convert("a.tif a.y4m", status=2).message
+    assert developed("a.tif --frames 7")[::3] == pictures[:7].tobytes()
+
+
+def test_several_series_of_one_directory_each_are_refused():
+    with tifffile.TiffWriter("a.tif") as file:
+        for _ in range(2):
+            file.write(stack(6), truncate=True)
+    assert "several series" in convert("a.tif a.y4m", status=2).message
+
+
 def moving_patch(mode):
     """Pillow stores only the part of each frame that changes."""
     pictures = np.repeat(stack(1, samples=[3]), 5, axis=0)

@@ -75,6 +75,13 @@ TEST_F(FrameTimes, ABadFirstOrLastStampCostsNothing) {
   }
 }
 
+TEST_F(FrameTimes, TheLastFrameKeepsAShortGapButNoVastOne) {
+  EXPECT_EQ(place(in_ms({0, 10, 20, 30, 5000})), in_ms({0, 10, 20, 30, 5000}));
+  EXPECT_TRUE(log.empty());
+  EXPECT_EQ(place(in_ms({0, 10, 20, 30, 1'800'000})), in_ms({0, 10, 20, 30, 40}));
+  EXPECT_EQ(log.size(), 1U);
+}
+
 TEST_F(FrameTimes, AClockThatRestartsOrIsSetIsFollowedAnew) {
   for (const int64_t start : {int64_t{0}, 400 * day}) {
     log.clear();

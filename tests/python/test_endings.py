@@ -75,6 +75,19 @@ with framelane.Recorder("a.mp4", "rgb", size=(64, 48), device="cpu") as video:
     assert len(times("a.mp4")) == 50
 
 
+def test_a_paused_standard_error_costs_no_frame_and_does_not_hang_the_exit():
+    done = run_python("""
+import fcntl, os
+out, into = os.pipe()
+os.write(into, bytes(fcntl.fcntl(into, fcntl.F_SETPIPE_SZ, 4096)))
+os.dup2(into, 2)
+with framelane.Recorder("a.mp4", device="cpu") as video:
+    for _ in range(50):
+        video.write(np.full((48, 64, 3), 200, np.float32), timestamp=5)
+""")
+    assert (done.returncode, len(times("a.mp4"))) == (0, 50)
+
+
 def test_no_exception_shows_a_password():
     done = run_python("""
 address = "rtsp://me:hunter2@127.0.0.1:1/a"

@@ -47,6 +47,12 @@ def test_the_stated_rate_is_that_of_the_frames(name):
     assert Fraction(probe(name)["avg_frame_rate"]) == pytest.approx(100, rel=0.001)
 
 
+@pytest.mark.parametrize("name", ["a.y4m", "a.h264"])
+def test_a_file_without_timestamps_says_what_gaps_it_loses(name, caplog):
+    record(name, [frame * 10**7 + (frame >= 20) * 8 * 10**9 for frame in range(40)], fps=100)
+    assert "8 s of gaps" in caplog.text
+
+
 def test_a_faster_rate_than_planned_raises_the_level():
     with Recorder("a.mp4", device="cpu", preset="fast") as video:
         for frame in range(6):
@@ -57,10 +63,11 @@ def test_a_faster_rate_than_planned_raises_the_level():
 @pytest.mark.parametrize(
     ("source_fps", "fps", "expected"), [(None, 100, 100), (25, None, 25), (None, None, 30)]
 )
-def test_a_given_rate_beats_a_made_up_one(source_fps, fps, expected):
+@pytest.mark.parametrize("live", [False, True])
+def test_a_given_rate_beats_a_made_up_one(source_fps, fps, expected, live):
     Path("a.raw").write_bytes(GREY.tobytes() * 20)
     with Recorder("a.mkv", fps=fps, device="cpu") as video:
-        for frame in framelane.open("a.raw", "rgb", size=(64, 48), fps=source_fps):
+        for frame in framelane.open("a.raw", "rgb", size=(64, 48), fps=source_fps, live=live):
             video.write(frame)
     assert Fraction(probe("a.mkv")["avg_frame_rate"]) == expected
     assert times("a.mkv") == pytest.approx(np.arange(20) / expected, abs=1e-5)

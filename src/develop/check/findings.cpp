@@ -113,7 +113,10 @@ Finding misread_raw(const PixelFormat& format, Words words) {
   const Swapped swapped(words);
   const auto [found, junk_bits] = depth_of(words, declared.packing);
 
-  const bool only_swapped_fit = peak_of(words) > 2 * largest && peak_of(swapped.get()) <= largest;
+  // Words whose low bytes are all zero fit when swapped too, but are shallow samples at the top.
+  const int swapped_peak = peak_of(swapped.get());
+  const bool only_swapped_fit =
+      peak_of(words) > 2 * largest && swapped_peak <= largest && swapped_peak > UINT8_MAX;
   const bool only_swapped_smooth =
       smoother_when_swapped(words) && (junk_bits == 0 || !smoother_when_cleared(words, found));
   if (only_swapped_fit || only_swapped_smooth) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/deadline.hpp"
+#include "base/log.hpp"
 #include "io/mux/rate_meter.hpp"
 #include "io/mux/vui_timing.hpp"
 #include "io/y4m.hpp"
@@ -30,6 +31,7 @@ class StreamSink final : public Sink {
 
   void write(const Packet& packet, int64_t time) override {
     meter_.add(time);
+    last_time_ = time;
     if (holding_ && !held_.empty() && rate_has_shown()) idle();
     if (!holding_) return put(packet);
     if (held_.empty()) due_ = Deadline::after_ms(longest_hold_ms);
@@ -51,6 +53,7 @@ class StreamSink final : public Sink {
       file_.write_at(0, bytes_of(y4m_header_with_rate(stream_header(), meter_.rate())));
     }
     file_.close(outcome);
+    if (outcome != Outcome::damaged) report_lost_gaps();
   }
 
  private:
@@ -62,6 +65,17 @@ class StreamSink final : public Sink {
   bool rate_has_shown() const {
     return meter_.rate() == track_.rate || meter_.steps() >= most_held_frames ||
            held_in_all_.bytes >= most_held_bytes || due_.passed();
+  }
+
+  void report_lost_gaps() const {
+    const FrameRate rate = meter_.rate();
+    const int64_t lost = last_time_ - rate.duration_of(meter_.steps());
+    // The share allows for a camera's clock, which the rate does not follow exactly.
+    if (lost < rate.duration_of(2) + last_time_ / 1000) return;
+    warn(
+        "{} holds no timestamps, so {:.3g} s of gaps between its frames are left out; MP4 and MKV "
+        "keep them",
+        file_.quoted(), static_cast<double>(lost) / nanoseconds_per_second);
   }
 
   std::string stream_header() const { return y4m_ ? y4m_stream_header(track_.spec, stated_) : ""; }
@@ -82,6 +96,7 @@ class StreamSink final : public Sink {
   bool y4m_;
   Track track_;
   RateMeter meter_;
+  int64_t last_time_ = 0;
   FrameRate stated_;
   bool holding_;
   std::vector<Held> held_;

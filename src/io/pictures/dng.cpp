@@ -151,12 +151,11 @@ class RawPicture {
         levels_(file, area_.size, raster_.channels(), raster_.bits()),
         has_opcodes_(has_opcodes(file)) {}
 
-  /// Developing can mirror a picture at no cost, but cannot transpose it.
   Picture picture() const {
     return {.size = area_.size,
             .channels = raster_.channels(),
             .largest = UINT16_MAX,
-            .orientation = orientation_.transposed ? orientation_ : Orientation{}};
+            .orientation = orientation_};
   }
 
   SourceInfo interpret(const std::string& name, const SourceOptions& options) const {
@@ -169,8 +168,6 @@ class RawPicture {
       look.colour_matrix = colour_.matrix;
     }
     look.gamma = Gamma::srgb;
-    look.flip_x = orientation_.flip_x && !orientation_.transposed;
-    look.flip_y = orientation_.flip_y && !orientation_.transposed;
     info.rate_is_known = has_rate();
     if (has_rate()) info.rate = recover_rate(rate_[0]);
     return info;

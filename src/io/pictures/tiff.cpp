@@ -89,10 +89,11 @@ bool is_thumbnail(Size size, Size of) {
 struct Pages {
   std::vector<uint64_t> directories;
   int64_t thumbnails = 0;  ///< That the file does not mark as such.
+  bool lacks_later_directories = false;
 };
 
 /// The directories that are pages, each checked. Leaves the file in the first of them.
-Pages find_pages(TiffFile& file, int64_t wanted) {
+Pages find_pages(TiffFile& file, int64_t wanted, bool is_contiguous) {
   Pages pages;
   std::vector<uint64_t>& found = pages.directories;
   Size previous;
@@ -115,7 +116,9 @@ Pages find_pages(TiffFile& file, int64_t wanted) {
     } while ((wanted == 0 || std::ssize(found) < std::max<int64_t>(wanted, 2)) && file.advance());
   } catch (const Error& error) {
     if (found.empty()) throw;
-    if (std::ssize(found) != wanted) fail_after(std::ssize(found), error);
+    pages.lacks_later_directories = is_contiguous && found.size() == 1;
+    if (std::ssize(found) != wanted && !pages.lacks_later_directories)
+      fail_after(std::ssize(found), error);
   }
   if (found.empty()) {
     fail(Fault::input,
@@ -131,11 +134,11 @@ class TiffPages final : public PictureFile {
   TiffPages(std::unique_ptr<TiffFile> file, int64_t wanted)
       : file_(std::move(file)),
         stack_(read_tiff_stack(*file_)),
-        pages_(find_pages(*file_, wanted)),
+        pages_(find_pages(*file_, wanted, stack_.is_contiguous && stack_.pictures > 1)),
         page_(*file_),
         count_(std::ssize(pages_.directories)) {
     // A lone picture may have kept the description of the stack that it was taken from.
-    if (count_ == 1 && TIFFLastDirectory(file_->handle())) {
+    if (count_ == 1 && (pages_.lacks_later_directories || TIFFLastDirectory(file_->handle()))) {
       count_ = std::min(stack_.pictures, page_.room_for_pictures());
     }
     if (count_ > 1 && !stack_.mixed_axes.empty()) {
@@ -145,7 +148,8 @@ class TiffPages final : public PictureFile {
            file_->name(), stack_.mixed_axes);
     }
     lacks_pictures_ = count_ < stack_.pictures && (wanted == 0 || count_ < wanted);
-    if (lacks_pictures_ && wanted == 0 && count_ > std::ssize(pages_.directories)) {
+    if (lacks_pictures_ && wanted == 0 &&
+        (count_ > std::ssize(pages_.directories) || pages_.lacks_later_directories)) {
       fail_after(count_, Error(Fault::input, fmt::format("{} is cut short: it should have {}",
                                                          file_->name(), stack_.pictures)));
     }

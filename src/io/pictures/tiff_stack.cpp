@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/text.hpp"
@@ -20,6 +21,27 @@ std::string_view value_of(std::string_view text, std::string_view key, std::stri
 
 int64_t length_in(std::string_view text) {
   return std::max(parse_number<int>(text).value_or(1), 1);
+}
+
+std::optional<FrameRate> usable_rate(double fps) {
+  return fps >= 0.001 && fps <= 100'000 ? std::optional(FrameRate::from_fps(fps)) : std::nullopt;
+}
+
+/// From the time between pictures, in a unit as ImageJ or OME spells it. None means seconds.
+std::optional<FrameRate> rate_of(std::string_view interval, std::string_view unit) {
+  using Unit = std::pair<std::string_view, double>;
+  static constexpr auto units = std::to_array<Unit>({{"", 1},
+                                                     {"s", 1},
+                                                     {"sec", 1},
+                                                     {"ms", 1e-3},
+                                                     {"msec", 1e-3},
+                                                     {"us", 1e-6},
+                                                     {"\u00b5s", 1e-6},
+                                                     {"min", 60}});
+  const auto* const known = std::ranges::find(units, unit, &Unit::first);
+  const double count = parse_number<double>(interval).value_or(0);
+  return known == units.end() || count <= 0 ? std::nullopt
+                                            : usable_rate(1 / (count * known->second));
 }
 
 struct Axes {
@@ -47,10 +69,9 @@ TiffStack read_imagej(std::string_view text, int samples) {
   TiffStack stack{.pictures = length_in(value("images"))};
   if (axes.channels == samples && stack.pictures == axes.slices * axes.times) axes.channels = 1;
   stack.mixed_axes = axes.mixed();
-  if (const double fps = parse_number<double>(value("fps")).value_or(0);
-      fps >= 0.001 && fps <= 100'000) {
-    stack.rate = FrameRate::from_fps(fps);
-  }
+  stack.rate = usable_rate(parse_number<double>(value("fps")).value_or(0));
+  if (!stack.rate && axes.times > 1) stack.rate = rate_of(value("finterval"), value("tunit"));
+  stack.is_contiguous = true;
   return stack;
 }
 
@@ -111,13 +132,15 @@ std::optional<Axes> axes_in_file(std::string_view pixels, std::string_view uuid,
 TiffStack read_ome(std::string_view xml, int samples) {
   const std::string_view uuid = attribute(elements(xml, "OME").front(), "UUID");
   Axes most{.series = 0};
+  std::optional<FrameRate> rate;
   for (const std::string_view pixels : elements(xml, "Pixels")) {
     if (const std::optional<Axes> axes = axes_in_file(pixels, uuid, samples)) {
       most = {std::max(most.channels, axes->channels), std::max(most.slices, axes->slices),
               std::max(most.times, axes->times), most.series + 1};
+      rate = rate_of(attribute(pixels, "TimeIncrement"), attribute(pixels, "TimeIncrementUnit"));
     }
   }
-  return {.mixed_axes = most.mixed()};
+  return {.mixed_axes = most.mixed(), .rate = most.times > 1 ? rate : std::nullopt};
 }
 
 /// As in {"shape": [6, 2, 48, 64], "axes": "TCYX"}. The last lengths are those of one picture.
@@ -159,6 +182,11 @@ TiffStack read_tiff_stack(const TiffFile& file) {
     const auto side = [&](uint32_t tag) -> int64_t {
       return std::min<uint32_t>(file.field<uint32_t>(tag), UINT16_MAX);
     };
+    // Each series then has one directory, however many pictures it holds.
+    if (text.find(R"("truncated": true)") != std::string_view::npos &&
+        !TIFFLastDirectory(file.handle())) {
+      return {.mixed_axes = "several series"};
+    }
     return read_shape(text, side(TIFFTAG_IMAGEWIDTH) * side(TIFFTAG_IMAGELENGTH) * samples);
   }
   constexpr uint32_t metamorph_planes_tag = 33629;  // UIC2, with a value for each plane.

@@ -18,6 +18,9 @@ struct TiffStack {
   std::string mixed_axes{};
 
   std::optional<FrameRate> rate{};
+
+  /// They follow the first directory without a gap even if there are more, as those come last.
+  bool is_contiguous = false;
 };
 
 /// Reads the current directory.

@@ -102,15 +102,13 @@ TEST_F(Dng, ColourComesFromTheCalibrationNearestToDaylight) {
 }
 
 TEST_F(Dng, OrientationAndFrameRateAreUsed) {
-  for (const auto& [orientation, x, y] :
-       {std::tuple{2, true, false}, {3, true, true}, {4, false, true}, {6, false, false}}) {
-    const Look look = look_of({{274, {word, {orientation}}}});
-    EXPECT_EQ(std::pair(look.flip_x, look.flip_y), std::pair(x, y));
-  }
-  const std::string turned =
-      dng({.size = {3, 2}, .samples = {1, 2, 3, 4, 5, 6}}, {{274, {word, {6}}}});
-  EXPECT_EQ(spec_of(turned), "2x3 grbg16");
-  EXPECT_EQ(read(turned), (Samples{4, 1, 5, 2, 6, 3}));
+  const auto turned = [](int orientation) {
+    return dng({.size = {3, 2}, .samples = {1, 2, 3, 4, 5, 6}}, {{274, {word, {orientation}}}});
+  };
+  EXPECT_EQ(spec_of(turned(6)), "2x3 grbg16");
+  EXPECT_EQ(read(turned(6)), (Samples{4, 1, 5, 2, 6, 3}));
+  EXPECT_EQ(spec_of(turned(3)), "3x2 gbrg16");
+  EXPECT_EQ(read(turned(3)), (Samples{6, 5, 4, 3, 2, 1}));
   const auto rate = [&](int64_t frames, int64_t seconds) {
     return open(shot_with({{51044, {signed_fraction, {frames, seconds}}}}))->info().rate;
   };

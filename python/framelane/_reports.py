@@ -68,7 +68,7 @@ def _streams_take_more() -> bool:
         logger = logger.parent if logger.propagate else None
     for handler in handlers or [logging.lastResort]:
         with contextlib.suppress(OSError, TypeError, ValueError):  # It has no file.
-            if not select.select([], [getattr(handler, "stream", "")], [], 0)[1]:
+            if not select.select([], [getattr(handler, "stream", -1)], [], 0)[1]:
                 return False
     return True
 

@@ -1,4 +1,4 @@
-"""What a video's bitstream declares and holds, by FFmpeg's parsers and the standards' own tables."""
+"""What a bitstream declares and holds, by FFmpeg's parsers and the standards' own tables."""
 
 import re
 import subprocess

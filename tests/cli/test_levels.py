@@ -78,7 +78,9 @@ def test_a_qp_is_kept_on_ordinary_pictures_when_no_level_holds_the_worst(encoder
 
 @pytest.mark.parametrize(("bitrate", "levels"), [("2M", (41, 123)), ("60M", (50, 150))])
 def test_a_bitrate_gets_a_level_that_allows_it(encoder, bitrate, levels):
-    encode(f"{encoder} --preset fast --fps 100 --bitrate {bitrate}", 320, 240, speckles(320, 240, 20))
+    encode(
+        f"{encoder} --preset fast --fps 100 --bitrate {bitrate}", 320, 240, speckles(320, 240, 20)
+    )
     assert probe("a.mp4")["level"] in levels
 
 

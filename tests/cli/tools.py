@@ -59,7 +59,9 @@ def snippets(language):
     return [
         pytest.param(code, id=f"{page.name}-{number}")
         for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-        for number, code in enumerate(re.findall(f"```{language}\n(.*?)```", page.read_text(), re.S))
+        for number, code in enumerate(
+            re.findall(f"```{language}\n(.*?)```", page.read_text(), re.S)
+        )
     ]
 
 

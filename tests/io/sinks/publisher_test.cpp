@@ -181,6 +181,7 @@ TEST_F(Publishing, ASlowServerIsWaitedForIfAsked) {
   });
   flood(*sink);
   sink->close(Outcome::complete);
+  server.wait();
   EXPECT_EQ(sink->kept().packets, 100);
   sink->fail_unless_delivered();
   EXPECT_EQ(next_message(0), "");
@@ -195,6 +196,7 @@ TEST_F(Publishing, AServerThatDiesWithFramesUnreadIsAFailure) {
     socket->close();
   });
   sink->close(Outcome::complete);
+  death.wait();
   EXPECT_FAULT(io, "has not read the video to its end", sink->fail_unless_delivered());
 }
 

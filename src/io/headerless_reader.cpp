@@ -164,7 +164,7 @@ class HeaderlessReader final : public Reader {
     const std::vector<std::string> sizes = sizes_that_fit(info_.spec, options.stride, bytes);
     message += sizes.empty() ? " No size near it fits; check the format, stride and offset."
                              : " The nearest sizes that fit: " + list_alternatives(sizes) + ".";
-    message += " " + probe_advice(file_);
+    message.append(" ").append(probe_advice(file_));
     if (whole == 0) throw Error(Fault::input, message);
     throw FaultAfterFrames(Fault::input, message + " If it is cut short,", whole);
   }

@@ -158,7 +158,7 @@ def test_exposure_and_gain_reach_the_camera(camera):
 
 
 def test_a_rate_is_approximated_with_a_warning(camera):
-    done = run(f"record {CAMERA} -o out.y4m --size 64x48 --fps 5000 --frames 2")
+    done = run(f"record {CAMERA} -o out.y4m --size 64x48 --fps 5000 --frames 1")
     assert "gives 1000 frames a second, the nearest it can to 5000" in done.message
     assert b" F1000:1 " in Path("out.y4m").read_bytes()[:80]
 

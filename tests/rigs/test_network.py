@@ -151,6 +151,9 @@ def test_an_address_alone_makes_no_file():
 def test_falling_behind_does_not_show_the_password():
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"rtsp://me:secret@127.0.0.1:{server.getsockname()[1]}/camera"
-        said = run(f"record sim: --fps 5000 --duration 1 --device cpu -o {address}").message
+        said = run(
+            f"record sim: --fps 5000 --duration 1 --device cpu -o {address}", status=1
+        ).message
     assert "the recording cannot keep up" in said
+    assert "no frame reached" in said
     assert "secret" not in said

@@ -69,7 +69,9 @@ FrameRate RateMeter::rate() const {
   const double error = clock_error + std::sqrt(pieces) * jitter / static_cast<double>(usual.sum);
   const auto fits = [&](FrameRate rate) { return std::abs(rate.fps() - fps) <= error * fps; };
 
-  if (fits(nominal_)) return nominal_;
+  // A few steps do not show how much they can jitter.
+  const double unseen_jitter = 0.1 / static_cast<double>(usual.count * usual.count);
+  if (std::abs(nominal_.fps() - fps) <= (error + unseen_jitter) * fps) return nominal_;
   if (fps < 1) return reduced(1000, std::llround(1000 / fps));
   const int64_t whole = std::llround(fps);
   if (const FrameRate rate = reduced(whole, 1); fits(rate)) return rate;

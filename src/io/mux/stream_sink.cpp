@@ -63,7 +63,7 @@ class StreamSink final : public Sink {
   };
 
   bool rate_has_shown() const {
-    return meter_.rate() == track_.rate || meter_.steps() >= most_held_frames ||
+    return meter_.is_exact() || meter_.steps() >= most_held_frames ||
            held_in_all_.bytes >= most_held_bytes || due_.passed();
   }
 

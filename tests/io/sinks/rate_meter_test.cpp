@@ -31,6 +31,15 @@ TEST(RateMeter, LooksPastJitterDriftDropsAndPauses) {
   EXPECT_EQ(measure(100, [](int frame) { return frame + frame / 500 * 6000; }), rate);
 }
 
+TEST(RateMeter, OneStepOverturnsTheRateOnlyIfItIsFarOff) {
+  for (const auto& [step, fps] : {std::pair{10'300'000, 100}, {20'000'000, 50}}) {
+    RateMeter meter({100, 1});
+    meter.add(0);
+    meter.add(step);
+    EXPECT_EQ(meter.rate().fps(), fps);
+  }
+}
+
 TEST(RateMeter, FramesThatArriveInBurstsHaveTheirMeanRate) {
   const auto in_fours = [](int frame) { return frame - frame % 4 * 0.99; };
   EXPECT_NEAR(measure(100, in_fours).fps(), 100, 0.2);

@@ -42,6 +42,7 @@ static fl_status record(const char* path, fl_recorder_stats* stats) {
   spec.format = "BayerBG8";
   spec.width = WIDTH;
   spec.height = HEIGHT;
+  spec.matrix = FL_MATRIX_BT709;
   fl.recorder_options_init(&options, sizeof options);
   options.fps = 100;
   options.overwrite = 1;

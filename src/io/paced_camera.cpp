@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/log.hpp"
 #include "frame/copy.hpp"
 
 namespace fl {
@@ -78,13 +77,7 @@ class SourceCamera final : public PacedCamera {
  public:
   SourceCamera(std::unique_ptr<ReaderSource> source, int backlog)
       : PacedCamera(source->info(), source->can_skip() ? std::optional(backlog) : std::nullopt),
-        source_(std::move(source)) {
-    if (info().rate_is_known || info().frames) return;
-    warn(
-        "the pipe states no rate, so it is read at {:g} frames a second, and a faster writer is "
-        "held up; give its rate with --fps",
-        info().rate.fps());
-  }
+        source_(std::move(source)) {}
 
   bool ended() const override { return ended_; }
 

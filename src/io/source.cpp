@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/path.hpp"
 #include "io/genicam/camera.hpp"
 #include "io/headerless_reader.hpp"
 #include "io/live_source.hpp"
@@ -87,7 +89,17 @@ Connect camera_for(const std::string& name, const SourceOptions& options, const 
   if (!options.live) return nullptr;
   SourceOptions unlimited = options;  // The frames that are missed count towards the limit too.
   if (name == "sim:") unlimited.frames = 0;
-  return [=] { return pace(open_reader(name, unlimited, stopped), options.buffers); };
+  return [=] {
+    std::unique_ptr<ReaderSource> reader = open_reader(name, unlimited, stopped);
+    if (!reader->info().rate_is_known &&
+        (name == "-" || kind_of(path_of(name)) == FileKind::stream)) {
+      warn(
+          "'{}' states no rate, so it is read at {:g} frames a second, which holds up a faster "
+          "writer; give its rate with --fps",
+          name, reader->info().rate.fps());
+    }
+    return pace(std::move(reader), options.buffers);
+  };
 }
 
 }  // namespace

@@ -129,3 +129,12 @@ def test_one_camera_failing_leaves_the_other_and_its_own_frames():
 def test_a_wrong_call_is_named_and_leaves_nothing(arguments, words):
     assert words in run(f"record {arguments} {GREYS} --device cpu", status=2).message
     assert files() == []
+
+
+@pytest.mark.parametrize(
+    ("source", "warns"), [("-", True), ("- --fps 30", False), ("a.raw", False), ("sim:", False)]
+)
+def test_only_a_pipe_without_a_rate_is_told_that_it_is_paced(source, warns):
+    Path("a.raw").write_bytes(greys(2))
+    done = run(f"record {source} {GREYS} --frames 2 -o a.y4m", input=greys(2))
+    assert ("states no rate" in done.message) == warns

@@ -32,7 +32,7 @@ struct Settings {
   /// With the tags of a source that is open.
   framelane::RecorderOptions recorder_for(const framelane::Source& opened) const {
     framelane::RecorderOptions options = recorder;
-    options.fps = source.fps;
+    if (source.fps != 0) options.fps = opened.info().fps;  // A camera may only come near it.
     const bool to_standard_output = std::ranges::count(outputs, "-") > 0;
     if (wants_video && to_standard_output && options.container.empty()) {
       const bool hevc = options.encode.codec == framelane::Codec::hevc || options.encode.depth > 8;

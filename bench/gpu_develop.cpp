@@ -89,7 +89,8 @@ void compare(fl::Size size, int sets) {
       verify({packed(from, size, mosaic.data()),
               {spec, layout.planes_at(result.data())},
               method,
-              look});
+              look},
+             first_frames ? 0 : sets - 1);
     }
     return contender;
   };

@@ -73,7 +73,7 @@ inline fl::Image packed(const char* format, fl::Size size, void* bytes) {
 }
 
 /// Only right results are timed: throws unless the target is as close to the reference as promised.
-inline void verify(fl::DevelopJob job) {
+inline void verify(fl::DevelopJob job, int frames_before = 0) {
   const fl::ImageSpec spec = job.target.spec;
   const fl::Layout layout = fl::Layout::continuous(spec);
   std::vector<uint8_t> expected(layout.bytes());
@@ -82,6 +82,7 @@ inline void verify(fl::DevelopJob job) {
   const auto wanted = components_of(job.target);
   fl::Meter meter{};
   job.meter = &meter;
+  for (; frames_before > 0; --frames_before, job.meter_is_new = false) fl::measure_on_host(job);
   fl::reference::develop(job);
 
   const float tolerance = spec.format->samples.bits <= 10 ? 1 : full_scale(*spec.format) / 4096;

@@ -35,8 +35,8 @@ def test_a_caller_records(small, source):
 
 def test_the_uncompressed_outputs_hold_the_same_pictures(small):
     check_program(small.program, "sim.y4m")
-    for name in ("sim.nv12", "sim.rgb"):
-        run(small.program, "convert", "sim:", name, *SIMULATED)
+    run(small.program, "convert", "sim:", "sim.nv12", "--matrix=bt601", *SIMULATED)
+    run(small.program, "convert", "sim:", "sim.rgb", *SIMULATED)
     assert np.array_equal(np.fromfile("sim.nv12", np.uint8), decode("sim.y4m", "nv12"))
     assert psnr(np.fromfile("sim.rgb", np.uint8), decode("sim.y4m", "rgb24")) > 25
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import json
 import os
 import signal
 import subprocess
@@ -10,13 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
-from tools import GREYS, command, decode, files, greys, recording, run, times, wait_for
+from tools import GREYS, command, decode, files, greys, recording, run, streams, times, wait_for
 
 CAMERA = f"record sim: {GREYS} --device cpu --fps 50 --stats s.json"
-
-
-def account():
-    return json.loads(Path("s.json").read_text())["streams"][0]
 
 
 @contextlib.contextmanager
@@ -34,7 +29,7 @@ def test_a_repeated_signal_still_closes_the_file(number):
             process.send_signal(number)
             time.sleep(0.0005)
         assert process.wait(60) == 0
-    assert len(times("a.mp4")) == account()["frames_out"]
+    assert len(times("a.mp4")) == streams()[0]["frames_out"]
     assert Path("a.mp4").read_bytes().rindex(b"moov") > Path("a.mp4").read_bytes().rindex(b"moof")
 
 
@@ -48,8 +43,8 @@ def test_standard_error_may_be(state):
         errors = paused if state == "paused" else closed
         assert subprocess.run(command(arguments), stderr=errors, timeout=60).returncode == 0
         os.close(closed)
-    assert account()["frames_in"] == 50
-    assert len(times("a.y4m")) == account()["frames_out"] > 0
+    assert streams()[0]["frames_in"] == 50
+    assert len(times("a.y4m")) == streams()[0]["frames_out"] > 0
 
 
 @pytest.mark.parametrize("verb", ["record sim: --duration 0.3 -o", "convert sim:"])
@@ -74,7 +69,7 @@ def test_stats_replaces_only_its_own_reports(content):
     os.remove("s.json")
     run(arguments)
     run(arguments.replace("--frames 2", "--frames 3"))
-    assert account()["frames_out"] == 3
+    assert streams()[0]["frames_out"] == 3
 
 
 @pytest.mark.parametrize(

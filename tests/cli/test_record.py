@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import GREYS, command, decode, files, greys, probe, run
+from tools import GREYS, command, decode, files, greys, probe, run, wait_for
 
 
 def streams():
@@ -24,13 +24,6 @@ def frame_numbers(path, fps):
     times = np.array([float(packet["pts_time"]) for packet in probe(path)["packets"]]) * fps
     assert np.abs(times - np.rint(times)).max() < 0.05
     return np.rint(times).astype(int)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_each_camera_has_its_own_settings_and_pace(device):

@@ -1,6 +1,5 @@
 """What is left of a live recording, however it ends."""
 
-import json
 import os
 import re
 import resource
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import GREYS, command, decode, files, greys, recording, run, times, wait_for
+from tools import GREYS, command, decode, files, greys, recording, run, streams, times, wait_for
 
 FRAME_BYTES = 64 * 48 * 3 // 2
 CLUSTER = bytes.fromhex("1f43b675")
@@ -24,10 +23,6 @@ BOTH = f"record sim: sim: {CAMERA} --fps 50 --gop 1000 --camera 0 -o a.mp4 --cam
 
 def frames_in(path):
     return len(decode(path)) // FRAME_BYTES
-
-
-def streams():
-    return json.loads(Path("s.json").read_text())["streams"]
 
 
 @pytest.mark.parametrize("moment", [0.27, 0.93])

@@ -30,6 +30,10 @@ def convert(arguments, *more, **options):
     return run("convert " + arguments, *more, **options)
 
 
+def streams():
+    return json.loads(Path("s.json").read_text())["streams"]
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 60
     while not condition():

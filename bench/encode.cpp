@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "clip.hpp"
-#include "encode/ffmpeg.hpp"
+#include "codec/ffmpeg.hpp"
 
 namespace bench {
 namespace {

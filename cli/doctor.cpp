@@ -7,14 +7,15 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include "capture/genicam/camera.hpp"
+#include "capture/open_source.hpp"
+#include "capture/v4l2/camera.hpp"
 #include "develop/cpu/develop.hpp"
 #include "develop/developer.hpp"
 #include "develop/reference/develop.hpp"
 #include "encode/encoder.hpp"
 #include "failure.hpp"
 #include "frame/access.hpp"
-#include "io/genicam/camera.hpp"
-#include "io/v4l2/camera.hpp"
 
 namespace cli {
 namespace {

@@ -9,14 +9,14 @@
 
 #include "base/counters.hpp"
 #include "base/error.hpp"
+#include "capture/open_source.hpp"
 #include "develop/reference/develop.hpp"
 #include "failure.hpp"
 #include "frame/copy.hpp"
-#include "io/source.hpp"
 #include "pipeline/recorder.hpp"
 
 #if FRAMELANE_HAS_FFMPEG
-#include "encode/ffmpeg.hpp"
+#include "codec/ffmpeg.hpp"
 #endif
 
 namespace cli {

@@ -11,6 +11,9 @@ target_compile_definitions(test_support INTERFACE
 add_executable(unit_tests
   base/base_test.cpp
   base/passwords_test.cpp
+  capture/live_source_test.cpp
+  codec/annex_b_test.cpp
+  codec/h264/cabac_test.cpp
   develop/agreement_test.cpp
   develop/best_test.cpp
   develop/general_agreement_test.cpp
@@ -23,23 +26,23 @@ add_executable(unit_tests
   format/format_test.cpp
   format/packing_test.cpp
   frame/ordering_test.cpp
-  h264/cabac_test.cpp
-  io/live_source_test.cpp
-  io/output_file_test.cpp
-  io/source_test.cpp
-  io/write_behind_test.cpp
+  input/source_test.cpp
+  mux/output_file_test.cpp
+  mux/rate_meter_test.cpp
+  mux/write_behind_test.cpp
+  net/address_test.cpp
   pipeline/accounting_test.cpp
   pipeline/frame_clock_test.cpp)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
 if(FRAMELANE_HAS_FFMPEG)
-  target_sources(unit_tests PRIVATE h264/conformance_test.cpp h264/limits_test.cpp
-    h264/rate_test.cpp h264/scenes.cpp)
+  target_sources(unit_tests PRIVATE codec/h264/conformance_test.cpp codec/h264/limits_test.cpp
+    codec/h264/rate_test.cpp codec/h264/scenes.cpp
+    mux/clip.cpp mux/live_file_test.cpp mux/segments_test.cpp net/publisher_test.cpp)
 endif()
 if(FRAMELANE_HAS_V4L2)
-  target_sources(unit_tests PRIVATE io/camera_parts_test.cpp)
+  target_sources(unit_tests PRIVATE capture/camera_parts_test.cpp)
 endif()
-add_subdirectory(io/pictures)
-add_subdirectory(io/sinks)
+add_subdirectory(input/pictures)
 add_subdirectory(encode/v4l2)
 add_subdirectory(stress)
 
@@ -113,7 +116,7 @@ foreach(suite unit gl opencv nvenc stress v4l2)
 endforeach()
 
 # This one draws millions of samples.
-set_source_files_properties(h264/scenes.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(codec/h264/scenes.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 # Each public header stands alone, in the oldest language that it promises.
 file(CONFIGURE OUTPUT header_check.c CONTENT "#include <framelane/framelane.h>\n")

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "io/source.hpp"
+#include "input/source.hpp"
 #include "search.hpp"
 
 /// What probe prints: its best guess, the command for it, and what the content cannot show.

@@ -6,7 +6,7 @@
 #include "base/channel.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
-#include "io/source.hpp"
+#include "capture/open_source.hpp"
 
 using namespace fl;
 using namespace fl::api;

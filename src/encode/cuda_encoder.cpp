@@ -1,8 +1,8 @@
 #include "encode/cuda_encoder.hpp"
 
 #include "base/error.hpp"
+#include "codec/h264/encoder.hpp"
 #include "encode/level.hpp"
-#include "h264/encoder.hpp"
 
 namespace fl {
 namespace {

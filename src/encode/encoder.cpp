@@ -124,11 +124,6 @@ Opened open_chosen(const EncoderConfig& config) {
 
 }  // namespace
 
-const char* name_of(Codec codec) {
-  constexpr std::array names{"H.264", "HEVC", "PNG", "TIFF", "uncompressed"};
-  return names.at(static_cast<size_t>(codec));
-}
-
 int EncoderConfig::gop() const {
   return options.gop > 0 ? options.gop : std::max(1, static_cast<int>(std::lround(2 * rate.fps())));
 }

@@ -1,28 +1,20 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "codec/codec.hpp"
+#include "codec/packet.hpp"
 #include "format/frame_rate.hpp"
 #include "frame/pool.hpp"
 #include "frame/stream.hpp"
 
 namespace fl {
 
-/// `raw` packets are the frame's planes without padding.
-enum class Codec { h264, hevc, png, tiff, raw };
-
-inline bool is_video(Codec codec) {
-  return codec == Codec::h264 || codec == Codec::hevc;
-}
-
 enum class Preset { balanced, fast };
-
-const char* name_of(Codec codec);
 
 /// What the user asked of a video encoder. With neither quantiser nor bitrate, quality is constant.
 struct EncodeOptions {
@@ -51,14 +43,6 @@ struct EncoderConfig {
   int gop() const;
   bool deep() const { return image.format->samples.bits > 8; }
 };
-
-/// One encoded frame. The bytes last for the call that delivers them.
-struct Packet {
-  std::span<const uint8_t> bytes;
-  bool key = true;
-};
-
-using PacketHandler = std::function<void(const Packet&)>;
 
 /// What the caller wants changed from this frame on.
 struct Controls {

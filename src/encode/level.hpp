@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "codec/level_choice.hpp"
 #include "encode/encoder.hpp"
-#include "format/level_choice.hpp"
 
 /// What the back ends share to keep a stream within its level.
 namespace fl {

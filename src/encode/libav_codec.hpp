@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "codec/ffmpeg.hpp"
 #include "encode/encoder.hpp"
-#include "encode/ffmpeg.hpp"
 #include "encode/level.hpp"
 #include "frame/access.hpp"
 

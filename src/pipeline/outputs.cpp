@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "io/write_behind.hpp"
+#include "mux/write_behind.hpp"
 
 namespace fl {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/publisher.hpp"
+#include "net/publisher.hpp"
 
 namespace fl {
 

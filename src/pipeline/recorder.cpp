@@ -6,7 +6,7 @@
 #include "base/log.hpp"
 #include "base/posix.hpp"
 #include "frame/copy.hpp"
-#include "io/publisher.hpp"
+#include "net/publisher.hpp"
 
 namespace fl {
 namespace {

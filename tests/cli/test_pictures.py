@@ -1,4 +1,4 @@
-"""Picture files as inputs. Their variants are tested sample by sample in tests/io/pictures."""
+"""Picture files as inputs. Their variants are tested sample by sample in tests/input/pictures."""
 
 import os
 import struct

@@ -7,7 +7,7 @@ extern "C" {
 #include <numeric>
 
 #include "base/immovable.hpp"
-#include "encode/ffmpeg.hpp"
+#include "codec/ffmpeg.hpp"
 
 namespace stress {
 namespace {

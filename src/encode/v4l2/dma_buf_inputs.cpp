@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "interop/v4l2/dma_buf.hpp"
+#include "v4l2/dma_buf.hpp"
 
 namespace fl::v4l2 {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "encode/v4l2/coding.hpp"
-#include "interop/v4l2/mapping.hpp"
-#include "interop/v4l2/queue.hpp"
+#include "v4l2/mapping.hpp"
+#include "v4l2/queue.hpp"
 
 namespace fl::v4l2 {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "frame/storage.hpp"
-#include "interop/v4l2/queue.hpp"
+#include "v4l2/queue.hpp"
 
 namespace fl::v4l2 {
 

@@ -13,12 +13,12 @@
 
 #include "base/counters.hpp"
 #include "base/error.hpp"
+#include "capture/open_source.hpp"
 #include "develop/developer.hpp"
 #include "encode/v4l2/dma_buf_inputs.hpp"
 #include "encode/v4l2/kernel_driver.hpp"
 #include "encode/v4l2/session.hpp"
 #include "frame/access.hpp"
-#include "io/source.hpp"
 
 namespace {
 

@@ -2,8 +2,8 @@
 
 #include "encode/v4l2/fixture.hpp"
 #include "encode/v4l2/jetson/extensions.hpp"
-#include "interop/v4l2/dma_buf.hpp"
 #include "support/simulated_gpu.hpp"
+#include "v4l2/dma_buf.hpp"
 
 namespace {
 

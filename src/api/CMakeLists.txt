@@ -1,0 +1,10 @@
+target_sources(framelane_objects PRIVATE
+  boundary.cpp
+  buffers.cpp
+  developers.cpp
+  frames.cpp
+  graphics.cpp
+  library.cpp
+  options.cpp
+  recorders.cpp
+  sources.cpp)

@@ -1,0 +1,13 @@
+target_sources(framelane_objects PRIVATE
+  log.cpp
+  passwords.cpp
+  process.cpp
+  text.cpp
+  thread_pool.cpp
+  worker.cpp)
+
+if(WIN32)
+  target_sources(framelane_objects PRIVATE windows/files.cpp windows/posix.cpp)
+else()
+  target_sources(framelane_objects PRIVATE files.cpp posix.cpp)
+endif()

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include "input/source.hpp"
+
+namespace fl {
+
+/// What a camera delivered.
+struct Capture {
+  /// Nothing if it arrived damaged. Its timestamp is in nanoseconds of any steady clock, or absent.
+  std::optional<Frame> frame{};
+  int64_t missed = 0;  ///< The frames that the camera's numbering skipped just before it.
+};
+
+/// One connection to a camera. It starts streaming at the first call of next(). Its frames may
+/// outlive it, and their buffers go back to the camera only when the GPU has finished with them.
+class Camera : Immovable {
+ public:
+  virtual ~Camera() = default;
+
+  /// As the camera confirmed it.
+  virtual const SourceInfo& info() const = 0;
+
+  /// Nothing if no frame came in that time. Throws if the connection is lost.
+  virtual std::optional<Capture> next(std::chrono::milliseconds patience) = 0;
+
+  /// Only a replay ends, and only its failures are final.
+  virtual bool ended() const { return false; }
+  virtual bool can_return() const { return true; }
+};
+
+/// Connects and applies the settings, or throws. After a loss it is called again until it works,
+/// with the earlier camera destroyed, though some of its frames may still be out.
+using Connect = std::function<std::unique_ptr<Camera>()>;
+
+/// A camera that could be opened, for people.
+struct CameraListing {
+  std::string source;  ///< As open_source() takes it.
+  std::string description;
+};
+
+}  // namespace fl

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "frame/pool.hpp"
+#include "input/source.hpp"
+
+namespace fl {
+
+/// A camera's pool, from one connection to the next. Page-locking memory, or freeing it, would hold
+/// up the other cameras on its GPU.
+class LastingPool {
+ public:
+  /// Frames with this pitch and room for `bytes`, which drivers may want beyond the pixels. There
+  /// are none if the extra rows would move a later plane.
+  std::optional<Pool> fitting(const SourceInfo& info, size_t pitch, size_t bytes, int count);
+
+ private:
+  std::optional<Pool> pool_;
+  std::tuple<ImageSpec, size_t, size_t, int> made_for_;
+};
+
+/// Lends a pool's frames to a driver, which fills them in place. The driver must let go of them
+/// before this is destroyed.
+///
+/// Drivers prepare each of their numbered slots for one address, so a frame keeps its slot unless
+/// there are more frames than slots.
+class DriverFrames {
+ public:
+  struct Loan {
+    size_t slot;
+    Planes planes;
+  };
+
+  DriverFrames(Pool pool, size_t slots) : pool_(std::move(pool)), slots_(slots) {}
+
+  /// A frame that nobody uses any more, the GPU included, for the caller to queue. It waits for one
+  /// only if the driver has none.
+  std::optional<Loan> lend(Deadline deadline);
+
+  /// The frame that the driver has finished with.
+  Frame take_back(size_t slot);
+
+ private:
+  struct Slot {
+    const Buffer* accustomed = nullptr;
+    std::optional<Frame> frame;
+  };
+
+  Pool pool_;
+  std::vector<Slot> slots_;
+  size_t lent_ = 0;
+};
+
+}  // namespace fl

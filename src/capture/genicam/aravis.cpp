@@ -1,0 +1,34 @@
+#include "capture/genicam/aravis.hpp"
+
+#include "base/error.hpp"
+
+namespace fl::genicam {
+namespace {
+
+/// A bad description fails assertions by the thousand, and the error that follows says enough.
+void discard(const gchar* /*domain*/, GLogLevelFlags /*level*/, const gchar* /*message*/,
+             gpointer /*user*/) {}
+
+}  // namespace
+
+void check(GError* error, std::string_view camera, std::string_view action) {
+  if (!error) return;
+  const std::unique_ptr<GError, void (*)(GError*)> owner(error, g_error_free);
+  fail(Fault::input, "could not {} {}: {}", action, camera, error->message);
+}
+
+Quiet::Quiet()
+    : handler_(g_log_set_handler(
+          nullptr, static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING), discard,
+          nullptr)) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &signals_);
+}
+
+Quiet::~Quiet() {
+  pthread_sigmask(SIG_SETMASK, &signals_, nullptr);
+  g_log_remove_handler(nullptr, handler_);
+}
+
+}  // namespace fl::genicam

@@ -1,0 +1,57 @@
+#include "capture/genicam/gige_route.hpp"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cstdint>
+
+#include "base/posix.hpp"
+
+namespace fl::genicam {
+namespace {
+
+constexpr uint16_t control_port = 3956;
+
+Descriptor control_socket(const GigeRoute& route) {
+  Descriptor udp(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const sockaddr_in from{AF_INET, 0, route.host, {}};
+  const sockaddr_in to{AF_INET, htons(control_port), route.camera, {}};
+  const bool ready =
+      udp && ::bind(udp.get(), reinterpret_cast<const sockaddr*>(&from), sizeof from) == 0 &&
+      ::connect(udp.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) == 0;
+  return ready ? std::move(udp) : Descriptor();
+}
+
+}  // namespace
+
+std::optional<GigeRoute> route_to(in_addr camera) {
+  const Descriptor udp = control_socket({{INADDR_ANY}, camera});
+  sockaddr_in host{};
+  socklen_t size = sizeof host;
+  if (!udp || ::getsockname(udp.get(), reinterpret_cast<sockaddr*>(&host), &size) != 0) {
+    return std::nullopt;
+  }
+  return GigeRoute{host.sin_addr, camera};
+}
+
+bool answers(const GigeRoute& route) {
+  constexpr int attempts = 3;
+  constexpr int patience_ms = 300;
+  constexpr std::array<uint8_t, 12> read_version{0x42, 0x01,  // A command that wants an answer:
+                                                 0x00, 0x80,  // READREG,
+                                                 0x00, 0x04,  // with four bytes of data,
+                                                 0x00, 0x01,  // request 1,
+                                                 0x00, 0x00, 0x00, 0x00};
+
+  const Descriptor udp = control_socket(route);
+  for (int i = 0; udp && i < attempts; ++i) {
+    if (::send(udp.get(), read_version.data(), read_version.size(), 0) < 0) return false;
+    if (wait_until_ready(udp, Direction::in, patience_ms)) {
+      uint8_t status = 0;  // Even a refusal is a sign of life.
+      return ::recv(udp.get(), &status, sizeof status, 0) > 0;
+    }
+  }
+  return false;
+}
+
+}  // namespace fl::genicam

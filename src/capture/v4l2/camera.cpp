@@ -1,0 +1,140 @@
+#include "capture/v4l2/camera.hpp"
+
+#include <poll.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "capture/camera_settings.hpp"
+#include "capture/frame_numbering.hpp"
+#include "capture/v4l2/receiver.hpp"
+
+namespace fl {
+namespace v4l2 {
+namespace {
+
+/// Codecs and scalers capture too, but only what is output to them.
+bool is_camera(const Device& device) {
+  return device.offers(V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_CAPTURE_MPLANE) &&
+         device.offers(V4L2_CAP_STREAMING) &&
+         !device.offers(V4L2_CAP_VIDEO_M2M | V4L2_CAP_VIDEO_M2M_MPLANE);
+}
+
+[[noreturn]] void refuse(std::string_view reason) {
+  std::vector<std::string> sources;
+  for (const CameraListing& camera : list_v4l2_cameras()) sources.push_back(camera.source);
+  fail(Fault::input, "{}; {}", reason,
+       sources.empty() ? "this machine has no Video4Linux camera"
+                       : "try " + list_alternatives(sources));
+}
+
+std::unique_ptr<Device> open_camera(const std::string& path) {
+  if (path.empty()) refuse("v4l2: needs a device");
+  if (std::error_code error; !std::filesystem::exists(path, error) && !error) {
+    refuse(fmt::format("there is no device {}", path));
+  }
+  std::unique_ptr<Device> device;
+  try {
+    device = std::make_unique<Device>(path);
+  } catch (const Error& error) {
+    throw Error(Fault::input, error.what());
+  }
+  if (!is_camera(*device)) refuse(fmt::format("{} ({}) is not a camera", path, device->card()));
+  return device;
+}
+
+/// /dev/videoN goes to whichever camera is plugged in next, so it is told by its port too. A link
+/// such as those in /dev/v4l/by-id follows its camera to any port.
+std::string identity_of(const Device& device) {
+  v4l2_capability about{};
+  device.require(VIDIOC_QUERYCAP, &about, "describe itself");
+  std::error_code ignored;
+  return std::filesystem::is_symlink(device.path(), ignored)
+             ? device.card()
+             : fmt::format("{} at {}", device.card(), text_of(about.bus_info));
+}
+
+class V4l2Camera final : public Camera {
+ public:
+  V4l2Camera(std::unique_ptr<Device> device, const SourceOptions& options, LastingPool& pool)
+      : device_(std::move(device)),
+        queue_(*device_, Queue::Side::capture),
+        setup_(configure(*device_, queue_, options)) {
+    receiver_ = make_receiver(*device_, queue_, setup_, options.buffers, pool);
+  }
+
+  const SourceInfo& info() const override { return setup_.info; }
+
+  std::optional<Capture> next(std::chrono::milliseconds patience) override {
+    const auto patience_ms = static_cast<int>(patience.count());
+    if (!std::exchange(started_, true)) queue_.start();
+    if (!receiver_->make_room(Deadline::after_ms(patience_ms))) return std::nullopt;
+    device_->wait(POLLIN, patience_ms);
+    const std::optional<Slot> slot = queue_.dequeue();
+    if (!slot) return std::nullopt;
+
+    std::optional<Frame> frame = receiver_->receive(*slot);
+    if (!frame) {
+      numbering_.pass_unnumbered();  // Drivers do not all number the buffers that they give up on.
+      return Capture{};
+    }
+    frame->set_stamp({slot->timestamp != 0 ? slot->timestamp : no_timestamp});
+    return Capture{std::move(frame), numbering_.missed_before(slot->sequence)};
+  }
+
+ private:
+  // It goes last: a device that is being unplugged refuses to stop, and writes until it is closed.
+  std::unique_ptr<Receiver> receiver_;
+  std::unique_ptr<Device> device_;
+  Queue queue_;
+  Setup setup_;
+  bool started_ = false;
+  FrameNumbering numbering_{0, UINT32_MAX};
+};
+
+/// What lasts from one connection to the next.
+class Connector {
+ public:
+  explicit Connector(std::string path) : path_(std::move(path)) {}
+
+  std::unique_ptr<Camera> operator()(const SourceOptions& options) try {
+    std::unique_ptr<Device> device = open_camera(path_);
+    const std::string found = identity_of(*device);
+    if (identity_.empty()) identity_ = found;
+    if (found != identity_) fail(Fault::input, "{} is now {}, not {}", path_, found, identity_);
+    return std::make_unique<V4l2Camera>(std::move(device), options, pool_);
+  } catch (const Error& error) {
+    // A device that is busy, or refuses to be set up, is an input that cannot be used.
+    if (error.fault() == Fault::io) throw Error(Fault::input, error.what());
+    throw;
+  }
+
+ private:
+  std::string path_;
+  std::string identity_;
+  LastingPool pool_;
+};
+
+}  // namespace
+}  // namespace v4l2
+
+Connect connect_v4l2(const std::string& device, const SourceOptions& options) {
+  return keeping_mode(options, v4l2::Connector(device));
+}
+
+std::vector<CameraListing> list_v4l2_cameras() {
+  std::vector<CameraListing> listings;
+  for (const std::string& path : v4l2::device_paths()) {
+    try {
+      const v4l2::Device device(path);
+      if (!v4l2::is_camera(device)) continue;
+      listings.push_back({"v4l2:" + path, fmt::format("{} ({})", device.card(), device.driver())});
+    } catch (const Error& error) {
+      listings.push_back({"v4l2:" + path, error.what()});
+    }
+  }
+  return listings;
+}
+
+}  // namespace fl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "capture/camera.hpp"
+
+namespace fl {
+
+/// A Video4Linux capture device. After a loss, another camera that takes its number is not taken
+/// for it.
+Connect connect_v4l2(const std::string& device, const SourceOptions& options);
+
+/// The capture devices, and the devices that cannot be opened, with the reason. A build without
+/// Video4Linux throws Fault::unavailable.
+std::vector<CameraListing> list_v4l2_cameras();
+
+}  // namespace fl

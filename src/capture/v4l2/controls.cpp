@@ -1,0 +1,91 @@
+#include "capture/v4l2/controls.hpp"
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "capture/camera_settings.hpp"
+
+namespace fl::v4l2 {
+namespace {
+
+using Control = v4l2_query_ext_ctrl;
+
+std::optional<Control> query(const Device& device, uint32_t id) {
+  Control control{};
+  control.id = id;
+  if (device.attempt(VIDIOC_QUERY_EXT_CTRL, &control) != 0) return std::nullopt;
+  return control;
+}
+
+/// NVIDIA's controls have no ids in the kernel's headers.
+std::optional<Control> named(const Device& device, std::string_view name) {
+  std::optional<Control> control = query(device, V4L2_CTRL_FLAG_NEXT_CTRL);
+  while (control && text_of(control->name) != name) {
+    control = query(device, control->id | V4L2_CTRL_FLAG_NEXT_CTRL);
+  }
+  return control;
+}
+
+/// Returns the value that the driver made of it.
+int64_t set(const Device& device, const Control& control, int64_t value) {
+  const bool wide = control.type == V4L2_CTRL_TYPE_INTEGER64;
+  v4l2_ext_control entry{};
+  entry.id = control.id;
+  if (wide) {
+    entry.value64 = value;
+  } else {
+    entry.value = static_cast<int32_t>(value);
+  }
+  v4l2_ext_controls list{};
+  list.count = 1;
+  list.controls = &entry;
+  device.require(VIDIOC_S_EXT_CTRLS, &list,
+                 fmt::format("set '{}' to {}", text_of(control.name), value));
+  return wide ? entry.value64 : entry.value;
+}
+
+/// One step of the control is `scale` of the user's unit.
+Dial dial_for(const Device& device, const Control& control, std::string name, std::string unit,
+              double scale) {
+  return {std::move(name), std::move(unit), static_cast<double>(control.minimum) * scale,
+          static_cast<double>(control.maximum) * scale, [&device, control, scale](double value) {
+            return static_cast<double>(set(device, control, std::llround(value / scale))) * scale;
+          }};
+}
+
+}  // namespace
+
+void set_exposure(const Device& device, double microseconds) {
+  std::optional<Control> control = query(device, V4L2_CID_EXPOSURE_ABSOLUTE);
+  const double step_us = control ? 100 : 1;
+  if (!control) control = named(device, "Exposure");
+  // NVIDIA's control of that name is in microseconds, and the kernel's in no stated unit.
+  if (!control || control->id == V4L2_CID_EXPOSURE) {
+    fail(Fault::argument, "{} has no exposure control{}", device.path(),
+         control ? " in units of time; set its 'exposure' with v4l2-ctl instead"
+                 : "; leave the exposure out");
+  }
+  device.set_control(V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL);
+  turn(device.path(), dial_for(device, *control, "exposure", " microseconds", step_us),
+       microseconds);
+}
+
+void set_gain(const Device& device, double gain) {
+  std::optional<Control> control = query(device, V4L2_CID_GAIN);
+  if (!control) control = query(device, V4L2_CID_ANALOGUE_GAIN);
+  if (!control) control = named(device, "Gain");
+  if (!control) fail(Fault::argument, "{} has no gain control; leave the gain out", device.path());
+  device.set_control(V4L2_CID_AUTOGAIN, 0);
+  turn(device.path(), dial_for(device, *control, "gain", "", 1), gain);
+}
+
+void prepare_jetson_input(const Device& device, size_t row_bytes, size_t pitch) {
+  constexpr size_t alignment = 64;
+  if (const auto bypass = named(device, "Bypass Mode")) set(device, *bypass, 0);
+  if (const auto stride = named(device, "Preferred Stride")) {
+    if (pitch == 0) pitch = (row_bytes + alignment - 1) / alignment * alignment;
+    set(device, *stride, static_cast<int64_t>(pitch));
+  }
+}
+
+}  // namespace fl::v4l2

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "codec/h264/cabac_contexts.hpp"
+#include "compute/packed.hpp"
+
+/// The second of CABAC's three steps: narrowing the interval (9.3.4.2 to 9.3.4.4).
+namespace fl::h264 {
+
+inline constexpr int whole_range = 510;
+
+/// What some bins do to the interval's lower end: it moves up by shift() bits, and then grows.
+struct Advance {
+  uint32_t packed;
+
+  static constexpr Advance of(uint32_t shift, uint32_t growth) { return {growth << 5 | shift}; }
+  constexpr int shift() const { return static_cast<int>(packed & 31); }
+  constexpr uint32_t growth() const { return packed >> 5; }
+};
+
+/// Each bin's range depends on that of the bin before, but the past is soon forgotten: after an
+/// unlikely bin only two bits of it count. So each thread takes a run of bins from a guessed range,
+/// and does so again while the run before ends on another. A few rounds usually settle them all,
+/// and at worst each round settles one more.
+template <int Threads>
+class Intervals {
+  static constexpr int run_bins = 36;  ///< An odd number of words keeps runs in different banks.
+
+ public:
+  static constexpr int most_bins = Threads * run_bins;
+
+  FL_CODE void start() {
+    Block::each(Threads + 1, [&](int i) {
+      ranges_[i] = whole_range;
+      if (i == 0) run_count_ = 0;
+      if (i > bypass_state) return;
+      unlikely_ranges_[i] = gather_four(
+          [&](int quarter) { return i < bypass_state ? unlikely_ranges[i][quarter] : 0; });
+    });
+  }
+
+  FL_CODE void narrow(int first_range, const RatedBin* rated, int count) {
+    const int runs = (count + run_bins - 1) / run_bins;
+    Block::each(Threads, [&](int i) {
+      runs_[i].guess = 0;
+      if (i > 0) return;
+      ranges_[0] = first_range;
+      run_count_ = runs;
+    });
+    const auto guess_again = [&](int i) {
+      runs_[i].stale = runs_[i].guess != ranges_[i];
+      runs_[i].guess = ranges_[i];
+      return runs_[i].stale;
+    };
+    while (Block::any(runs, guess_again)) {
+      Block::each(runs, [&](int i) {
+        if (!runs_[i].stale) return;
+        ranges_[i + 1] = narrow_run(runs_[i], rated + i * run_bins,
+                                    std::min(count - i * run_bins, int{run_bins}));
+      });
+    }
+  }
+
+  /// These two tell the result of the last narrow().
+  FL_CODE int range() const { return ranges_[run_count_]; }
+
+  template <class Visit>
+  FL_CODE void each_advance(Visit visit) const {
+    FL_NO_UNROLL
+    for (const Run *run = runs_, *const end = runs_ + run_count_; run < end; ++run) {
+      const int count = run->count;
+      FL_NO_UNROLL
+      for (int i = 0; i < count; ++i) visit(run->advances[i]);
+    }
+  }
+
+ private:
+  using Block = Team<Threads>;
+
+  /// A bin shifts by six bits at most. So an advance that ends here fits, and has three bins.
+  static constexpr int enough_shift = 13;
+
+  struct Run {
+    Advance advances[run_bins / 3];
+    uint16_t guess;
+    uint8_t count;
+    bool stale;
+  };
+
+  /// Returns the range that it ends on.
+  FL_CODE uint32_t narrow_run(Run& run, const RatedBin* rated, int count) const {
+    uint32_t range = run.guess;
+    uint32_t growth = 0;
+    uint32_t shifted = 0;
+    int advances = 0;
+    for (int i = 0; i < count; ++i) {
+      const int state = rated[i] >> 1;
+      const bool unlikely = rated[i] & 1;
+      const bool bypass = state == bypass_state;
+      const uint32_t upper = byte_of(unlikely_ranges_[state], range >> 6 & 3);
+      const uint32_t lower = range - upper;
+      const uint32_t narrowed = unlikely && !bypass ? upper : lower;
+      const int scale = 8 - log2_of(narrowed);
+      range = narrowed << scale;
+      growth = (growth << (scale + bypass)) + (unlikely ? lower << scale : 0);
+      shifted += scale + bypass;
+      if (shifted >= enough_shift || i + 1 == count) {
+        run.advances[advances++] = Advance::of(shifted, growth);
+        growth = shifted = 0;
+      }
+    }
+    run.count = advances;
+    return range;
+  }
+
+  Run runs_[Threads];
+  uint16_t ranges_[Threads + 1];  ///< Before each run, and after the last.
+  Four unlikely_ranges_[bypass_state + 1];
+  int run_count_;
+};
+
+}  // namespace fl::h264

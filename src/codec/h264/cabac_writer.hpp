@@ -1,0 +1,67 @@
+#pragma once
+
+#include "codec/h264/cabac_intervals.hpp"
+#include "codec/h264/nal_writer.hpp"
+
+/// The last of CABAC's three steps: from the interval's lower end to bytes. It alone is serial, and
+/// it takes a step for each byte or two, not for each bin.
+namespace fl::h264 {
+
+class CodeWriter {
+ public:
+  NalWriter out;
+
+  FL_CODE void restart() {
+    low_ = 0;
+    ready_bits_ = -1;  // The first bit is not written.
+    waiting_ = 0;
+    held_ = 0;
+  }
+
+  FL_CODE void write(Advance advance) {
+    move_up(advance.shift(), (low_ << advance.shift()) + advance.growth());
+  }
+
+  /// A terminating bin of 1 (9.3.4.5). The last bit is a 1, which also ends the slice's data; zeros
+  /// fill its byte.
+  FL_CODE void finish(uint32_t range) {
+    move_up(7, (low_ + range - 2) << 7);
+    move_up(3, (low_ >> (low_bits - 3) | 1) << low_bits);
+    release(low_ >> (low_bits + ready_bits_));
+    out.bits(ready_bits_, low_ >> low_bits & ((1U << ready_bits_) - 1));
+    out.align(false);
+    restart();
+  }
+
+ private:
+  /// A carry can still change a word, and run through any of all ones after it, so those are held
+  /// back.
+  FL_CODE void move_up(int shift, uint64_t low) {
+    low_ = low;
+    if ((ready_bits_ += shift) < 32) return;
+    ready_bits_ -= 32;
+    const uint64_t top = low_ >> (low_bits + ready_bits_);
+    low_ -= top << (low_bits + ready_bits_);
+    if (top == UINT32_MAX && waiting_ > 0) {
+      ++waiting_;
+      return;
+    }
+    release(top >> 32);
+    held_ = static_cast<uint32_t>(top);
+    waiting_ = 1;
+  }
+
+  FL_CODE void release(uint32_t carry) {
+    FL_NO_UNROLL
+    for (uint32_t word = held_; waiting_ > 0; --waiting_, word = UINT32_MAX) out.word(word + carry);
+  }
+
+  static constexpr int low_bits = 10;
+
+  uint64_t low_;  ///< Above those come `ready_bits_` more, and a carry.
+  int ready_bits_;
+  uint32_t held_;
+  int waiting_;  ///< The held word and those of all ones after it.
+};
+
+}  // namespace fl::h264

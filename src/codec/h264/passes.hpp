@@ -1,0 +1,53 @@
+#pragma once
+
+#include "codec/h264/cavlc_passes.hpp"
+#include "codec/h264/deblock.hpp"
+#include "codec/h264/inter_pass.hpp"
+#include "codec/h264/intra_passes.hpp"
+#include "codec/h264/plan_pass.hpp"
+#include "codec/h264/search_passes.hpp"
+#include "codec/h264/slice_passes.hpp"
+#include "codec/h264/stages.hpp"
+
+namespace fl::h264 {
+
+/// The order of the passes. A pass is a type with `count(job)` items, each of which `run(job,
+/// item)` works on with a Team of `threads`. Its members are the team's shared memory.
+template <class Runner>
+void run_stage(Stage stage, const Job& job, Runner runner) {
+  const auto sweep = [&]<class Pass>() {
+    for (int phase = 0; phase < sweep_phases; ++phase)
+      runner.template run<Pass>(SweepJob{job, phase});
+  };
+  const auto wanted = [&](Stage part) { return stage == part || stage == Stage::all_three; };
+  if (wanted(Stage::prepare)) {
+    runner.template run<Import>(job);
+    runner.template run<Shrink>(job);
+    if (!job.key) runner.template run<SearchCoarsely>(job);
+  }
+  if (wanted(Stage::code_picture)) {
+    runner.template run<Search>(job);
+    if (job.tries_levels()) runner.template run<TryLevels>(job);
+    runner.template run<Plan>(job);
+    if (!job.key && job.thorough) sweep.template operator()<Sweep<false>>();
+    if (!job.key) sweep.template operator()<Sweep<true>>();
+    runner.template run<QueueIntra>(job);
+    runner.template run<CodeIntra>(job);
+    runner.template run<Deblock>(job);
+    runner.template run<Interpolate>(job);
+  }
+  if (wanted(Stage::write_slices)) {
+    if (!job.key) runner.template run<ResolveVectors>(job);
+    if (job.cabac()) {
+      runner.template run<CountTokens>(job);
+      runner.template run<WriteSlice>(job);
+    } else {
+      runner.template run<FindLevels>(job);
+      runner.template run<CodeMacroblock>(job);
+      runner.template run<GatherSlice>(job);
+    }
+    runner.template run<JoinSlices>(job);
+  }
+}
+
+}  // namespace fl::h264

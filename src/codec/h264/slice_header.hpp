@@ -1,0 +1,26 @@
+#pragma once
+
+#include "codec/h264/nal_writer.hpp"
+#include "codec/h264/slicing.hpp"
+
+namespace fl::h264 {
+
+/// Opens a slice's NAL unit in its part of the picture's memory, and writes its header (7.3.3).
+FL_CODE void start_slice(const Job& job, int index, const SliceExtent& slice, NalWriter& out) {
+  out.start(job.slice_bytes + Job::slice_offset(index, slice.first), slice.capacity(),
+            job.key ? NalType::idr_slice : NalType::slice, index == 0);
+  out.golomb(slice.first);
+  out.golomb(job.key ? 7 : 5);  // All I, or all P.
+  out.golomb(0);                // pic_parameter_set_id
+  out.bits(frame_num_bits, job.frame_num);
+  if (job.key) {
+    out.golomb(job.idr_id);
+    out.bits(2, 0);  // Earlier pictures are output, and this is a short-term reference.
+  } else {
+    out.bits(3, 0);                  // The default reference list, and sliding-window marking.
+    if (job.cabac()) out.golomb(0);  // cabac_init_idc
+  }
+  out.signed_golomb(qp_of(job.decision->level) - base_qp);
+}
+
+}  // namespace fl::h264

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "codec/h264/inter_prediction.hpp"
+
+namespace fl::h264 {
+
+/// The eight neighbours of a point, the four nearest first.
+FL_CODE Vector step_from(Vector centre, int direction, int distance) {
+  constexpr uint32_t xs = 0x2020'1120;
+  constexpr uint32_t ys = 0x2200'2011;
+  return make_vector(centre.x + (static_cast<int>(xs >> 4 * direction & 3) - 1) * distance,
+                     centre.y + (static_cast<int>(ys >> 4 * direction & 3) - 1) * distance);
+}
+
+/// The vectors that stay within the reference's margin and the level's limits.
+struct Reach {
+  Vector least;
+  Vector most;
+
+  FL_CODE Reach(const Job& job, int x, int y) {
+    constexpr int beyond = margin - 8;
+    const auto limited = [](int distance, int range) {
+      return 4 * std::min(distance + beyond, range - 1);
+    };
+    least = make_vector(-limited(16 * x, horizontal_range), -limited(16 * y, vertical_range));
+    most = make_vector(limited(16 * (job.across - 1 - x), horizontal_range),
+                       limited(16 * (job.down - 1 - y), vertical_range));
+  }
+
+  FL_CODE Vector nearest(Vector v) const {
+    return make_vector(clamp(v.x, least.x, most.x), clamp(v.y, least.y, most.y));
+  }
+};
+
+/// Vectors that were tried for one macroblock, and how well each predicts each quadrant.
+class Trials {
+ public:
+  static constexpr int capacity = 20;
+
+  /// Tries `vector_of(i, quadrant)` as trials `first` to `first + count - 1`. Without Fine, vectors
+  /// must be whole samples, and the cost is the cheaper sum of absolute differences.
+  template <bool Fine = true, class Vectors>
+  FL_CODE void make(const Job& job, int x, int y, const Tile& source, int first, int count,
+                    Vectors vector_of) {
+    const Reach reach(job, x, y);
+    Warp::each(4 * count, [&](int i) {
+      vectors_[first + i / 4][i % 4] = reach.nearest(vector_of(i / 4, i % 4));
+    });
+    Warp::each(16 * count, [&](int i) {
+      const int trial = first + i / 16;
+      const int block = i % 16;
+      const MovedLuma luma(job, 16 * x + block_x(block), 16 * y + block_y(block),
+                           vectors_[trial][block / 4]);
+      const auto own = rows_of(source, block);
+      int cost = 0;
+      if constexpr (Fine) {
+        cost = satd(own, luma);
+      } else {
+        FL_UNROLL
+        for (int row = 0; row < 4; ++row)
+          cost = absolute_differences(own(row), luma.unblended(row), cost);
+      }
+      costs_[trial][block] = static_cast<uint16_t>(cost);
+    });
+  }
+
+  FL_CODE Vector vector(int trial, int quadrant = 0) const { return vectors_[trial][quadrant]; }
+
+  FL_CODE int cost(int trial, int quadrant) const { return total<4>(&costs_[trial][4 * quadrant]); }
+  FL_CODE int cost(int trial) const { return total<16>(costs_[trial]); }
+
+ private:
+  /// Two at a time. A block's cost is at most 8160, so eight of them fit half a word.
+  template <int Blocks>
+  static FL_CODE int total(const uint16_t* costs) {
+    uint32_t pairs[Blocks / 2];
+    std::memcpy(pairs, __builtin_assume_aligned(costs, 8), sizeof pairs);
+    uint32_t sums = 0;
+    FL_UNROLL
+    for (const uint32_t pair : pairs) sums += pair;
+    return static_cast<int>((sums & 0xffff) + (sums >> 16));
+  }
+
+  Vector vectors_[capacity][4];
+  alignas(8) uint16_t costs_[capacity][20];  ///< The spare four keep trials in different banks.
+};
+
+}  // namespace fl::h264

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cstring>
+
+#include "compute/team.hpp"
+
+/// Four samples of a row in one word.
+namespace fl::h264 {
+
+using Four = uint32_t;
+
+/// From `words` words beyond any address. On the GPU it may touch up to four bytes more.
+FL_CODE Four load_four(const uint8_t* samples, int words = 0) {
+#ifdef __CUDACC__
+  const uint32_t offset = reinterpret_cast<uintptr_t>(samples) % 4;
+  const Four* const pair = reinterpret_cast<const Four*>(samples - offset) + words;
+  return __funnelshift_r(pair[0], pair[1], 8 * offset);
+#else
+  Four four = 0;
+  std::memcpy(&four, samples + 4 * words, sizeof four);
+  return four;
+#endif
+}
+
+FL_CODE Four load_aligned(const uint8_t* samples) {
+#ifdef __CUDACC__
+  return *reinterpret_cast<const Four*>(samples);
+#else
+  return load_four(samples);
+#endif
+}
+
+FL_CODE void store_aligned(uint8_t* samples, Four four) {
+#ifdef __CUDACC__
+  *reinterpret_cast<Four*>(samples) = four;
+#else
+  std::memcpy(samples, &four, sizeof four);
+#endif
+}
+
+/// Four levels, aligned to eight bytes on both sides.
+FL_CODE void copy_four(const int16_t* from, int16_t* to) {
+#ifdef __CUDACC__
+  *reinterpret_cast<uint64_t*>(to) = *reinterpret_cast<const uint64_t*>(from);
+#else
+  std::copy_n(from, 4, to);
+#endif
+}
+
+FL_CODE int sample_of(Four four, int index) {
+  return static_cast<int>(four >> 8 * index & 0xff);
+}
+
+/// The same for an index that is known only at run time.
+FL_CODE uint32_t byte_of(Four four, uint32_t index) {
+#ifdef __CUDACC__
+  return __byte_perm(four, 0, index | 0x4440);
+#else
+  return four >> 8 * index & 0xff;
+#endif
+}
+
+/// `sample(0)` to `sample(3)`, each within 0 to 255.
+template <class Sample>
+FL_CODE Four gather_four(Sample sample) {
+  return Four(sample(0)) | Four(sample(1)) << 8 | Four(sample(2)) << 16 | Four(sample(3)) << 24;
+}
+
+/// The samples that four hexadecimal digits name, the lowest first.
+FL_CODE Four pick_four(Four four, uint32_t indices) {
+#ifdef __CUDACC__
+  return __byte_perm(four, 0, indices);
+#else
+  return gather_four([&](int i) { return byte_of(four, indices >> 4 * i & 3); });
+#endif
+}
+
+/// As gather_four(), for any values, which it clips.
+template <class Value>
+FL_CODE Four clip_four(Value value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+  Four four = 0;
+  FL_UNROLL
+  for (int i = 3; i > 0; i -= 2)
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(four) : "r"(value(i)), "r"(value(i - 1)));
+  return four;
+#else
+  return gather_four([&](int i) { return clip_sample(value(i)); });
+#endif
+}
+
+/// Adds the samples to `sum`, each times a signed byte of `weights`.
+FL_CODE int weigh(Four samples, uint32_t weights, int sum) {
+#ifdef __CUDACC__
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(samples), "r"(weights));
+#else
+  for (int i = 0; i < 4; ++i) sum += sample_of(samples, i) * static_cast<int8_t>(weights >> 8 * i);
+#endif
+  return sum;
+}
+
+/// Rounded up, as prediction wants it.
+FL_CODE Four average(Four a, Four b) {
+  return (a | b) - (((a ^ b) & 0xfefefefe) >> 1);
+}
+
+/// Adds them to `sum`.
+FL_CODE int absolute_differences(Four a, Four b, int sum = 0) {
+#ifdef __CUDACC__
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+#else
+  for (int i = 0; i < 4; ++i) sum += absolute(sample_of(a, i) - sample_of(b, i));
+  return sum;
+#endif
+}
+
+FL_CODE int squared_differences(Four a, Four b) {
+#ifdef __CUDACC__
+  const Four differences = __vabsdiffu4(a, b);
+  return static_cast<int>(__dp4a(differences, differences, 0U));
+#else
+  int sum = 0;
+  for (int i = 0; i < 4; ++i) {
+    sum += (sample_of(a, i) - sample_of(b, i)) * (sample_of(a, i) - sample_of(b, i));
+  }
+  return sum;
+#endif
+}
+
+/// The Hadamard transform of the differences.
+FL_CODE void hadamard_row(Four a, Four b, int (&out)[4]) {
+#ifdef __CUDACC__
+  constexpr uint32_t signs[4] = {0x01010101, 0xffff0101, 0xff01ff01, 0x01ffff01};
+  FL_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(out[i]) : "r"(a), "r"(signs[i]));
+    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(out[i]) : "r"(b), "r"(signs[i] ^ 0xfefefefe));
+  }
+#else
+  const auto d = [&](int i) { return sample_of(a, i) - sample_of(b, i); };
+  out[0] = (d(0) + d(1)) + (d(2) + d(3));
+  out[1] = (d(0) + d(1)) - (d(2) + d(3));
+  out[2] = (d(0) - d(1)) + (d(2) - d(3));
+  out[3] = (d(0) - d(1)) - (d(2) - d(3));
+#endif
+}
+
+/// Half the sum of the absolute Hadamard-transformed differences of two 4x4 blocks, each given as a
+/// function of the row. It tracks the cost of coding a residual much better than their plain sum.
+template <class RowsA, class RowsB>
+FL_CODE int satd(RowsA a, RowsB b) {
+  int rows[4][4];
+  FL_UNROLL
+  for (int y = 0; y < 4; ++y) hadamard_row(a(y), b(y), rows[y]);
+  int sum = 0;
+  FL_UNROLL
+  for (int x = 0; x < 4; ++x) {  // |p + q| + |p - q| is twice the larger of |p| and |q|.
+    sum += std::max(absolute(rows[0][x] + rows[1][x]), absolute(rows[2][x] + rows[3][x])) +
+           std::max(absolute(rows[0][x] - rows[1][x]), absolute(rows[2][x] - rows[3][x]));
+  }
+  return sum;
+}
+
+}  // namespace fl::h264

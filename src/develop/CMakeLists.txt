@@ -1,0 +1,27 @@
+target_sources(framelane_objects PRIVATE
+  check/excerpt.cpp
+  check/excerpt_queue.cpp
+  check/findings.cpp
+  check/pinned_block.cpp
+  check/sample_check.cpp
+  check/unused_options.cpp
+  cpu/develop.cpp
+  cpu/general/rows.cpp
+  cpu/plain/rows.cpp
+  developer.cpp
+  job.cpp
+  meter.cpp
+  picture.cpp
+  reference/best.cpp
+  reference/demosaic.cpp
+  reference/develop.cpp
+  stages.cpp)
+
+if(FRAMELANE_HAS_CUDA)
+  target_sources(framelane_objects PRIVATE
+    cuda/excerpt.cu
+    cuda/general/best.cu
+    cuda/general/develop.cu
+    cuda/general/measure.cu
+    cuda/plain/develop.cu)
+endif()

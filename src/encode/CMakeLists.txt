@@ -1,0 +1,17 @@
+target_sources(framelane_objects PRIVATE
+  cuda_encoder.cpp
+  encoder.cpp
+  level.cpp)
+
+if(FRAMELANE_HAS_FFMPEG)
+  target_sources(framelane_objects PRIVATE libav_codec.cpp software_encoder.cpp)
+endif()
+
+if(FRAMELANE_HAS_FFMPEG AND FRAMELANE_HAS_CUDA)
+  target_sources(framelane_objects PRIVATE
+    cuda/nvenc_codec.cpp
+    cuda/nvenc_encoder.cpp
+    cuda/nvenc_refusal.cpp)
+endif()
+
+add_subdirectory(v4l2)

@@ -1,0 +1,9 @@
+target_sources(framelane_objects PRIVATE
+  colour.cpp
+  format_names.cpp
+  frame_rate.cpp
+  image.cpp
+  layout.cpp
+  packing.cpp
+  pixel_format.cpp
+  word_depth.cpp)

@@ -1,0 +1,12 @@
+target_sources(framelane_objects PRIVATE
+  foreign_files.cpp
+  headerless_reader.cpp
+  input_file.cpp
+  open_reader.cpp
+  reader_source.cpp
+  row_padding.cpp
+  simulator.cpp
+  source.cpp
+  y4m.cpp)
+
+add_subdirectory(pictures)

@@ -1,0 +1,277 @@
+#include "input/pictures/dng.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "input/pictures/dng_colour.hpp"
+#include "input/pictures/dng_levels.hpp"
+#include "input/pictures/lossless_jpeg.hpp"
+#include "input/pictures/tiff_raster.hpp"
+
+namespace fl {
+namespace {
+
+// Not every version of libtiff names these.
+constexpr uint32_t frame_rate_tag = 51044;
+constexpr std::array<uint32_t, 3> opcode_list_tags{51008, 51009, 51022};
+constexpr uint16_t linear_raw = 34892;
+constexpr uint16_t lossy_jpeg = 34892;
+constexpr uint16_t jpeg_xl = 52546;
+
+bool is_raw(const TiffFile& file) {
+  const auto photometric = file.field<uint16_t>(TIFFTAG_PHOTOMETRIC);
+  return !file.is_secondary() && (photometric == PHOTOMETRIC_CFA || photometric == linear_raw);
+}
+
+struct RawPlace {
+  uint64_t shot;  ///< The directory with its colours, orientation and rate.
+  uint64_t raw;
+};
+
+/// Most files start with a preview, which has the raw picture among its children. A burst has
+/// several, there or further along the chain.
+std::vector<RawPlace> find_raw_pictures(TiffFile& file) {
+  std::vector<RawPlace> places;
+  const uint64_t first = file.directory();
+  std::set<uint64_t> seen;
+  try {
+    do {
+      const uint64_t parent = file.directory();
+      if (!seen.insert(parent).second) break;
+      const bool has_own_tags =
+          !file.numbers(TIFFTAG_DNGVERSION).empty() || !file.numbers(TIFFTAG_ASSHOTNEUTRAL).empty();
+      const uint64_t shot = has_own_tags ? parent : first;
+      if (is_raw(file)) places.push_back({shot, parent});
+      uint16_t count = 0;
+      const uint64_t* offsets = nullptr;
+      TIFFGetField(file.handle(), TIFFTAG_SUBIFD, &count, &offsets);
+      for (const uint64_t child : std::vector(offsets, offsets + count)) {
+        if (!seen.insert(child).second) continue;
+        file.enter(child);
+        if (is_raw(file)) places.push_back({shot, child});
+      }
+      if (file.directory() != parent) file.enter(parent);
+    } while (file.advance());
+  } catch (const Error& error) {
+    if (places.empty()) throw;
+    warn("after {}, {}", count_of(std::ssize(places), "raw picture"), error.what());
+  }
+  if (places.empty()) fail(Fault::input, "{} is DNG, but has no raw picture", file.name());
+  return places;
+}
+
+TiffRaster raw_raster(TiffFile& file, uint64_t directory) {
+  if (file.directory() != directory) file.enter(directory);
+  const auto compression = file.field<uint16_t>(TIFFTAG_COMPRESSION);
+  if (compression == lossy_jpeg || compression == jpeg_xl) {
+    fail(Fault::input, "{} is compressed with {}; only uncompressed and lossless JPEG DNG is read",
+         file.name(), compression == jpeg_xl ? "JPEG XL" : "lossy JPEG");
+  }
+  if (compression != COMPRESSION_JPEG) return TiffRaster(file);
+  return TiffRaster(file, [decoder = std::make_shared<LosslessJpeg>(file.name())](
+                              std::span<const uint8_t> bytes, std::span<uint16_t> samples) {
+    decoder->decode(bytes, samples);
+  });
+}
+
+Rectangle active_area(const TiffFile& file, Size size) {
+  const std::vector<double> edges = file.numbers(TIFFTAG_ACTIVEAREA);
+  if (edges.size() != 4) return {{}, size};
+  const auto [top, left, bottom, right] = std::tuple{edges[0], edges[1], edges[2], edges[3]};
+  if (top >= bottom || left >= right || bottom > size.height || right > size.width) {
+    fail(Fault::input, "the ActiveArea of {} ({}) is no part of its {}x{} pixels", file.name(),
+         fmt::join(edges, ", "), size.width, size.height);
+  }
+  return {{static_cast<int>(left), static_cast<int>(top)},
+          {static_cast<int>(right - left), static_cast<int>(bottom - top)}};
+}
+
+/// A format with the file's arrangement of colours. A mosaic's cell starts at the active area.
+const PixelFormat& arrangement(const TiffFile& file, int channels) {
+  const bool mosaic = file.field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_CFA;
+  if (channels != 1 && (mosaic || channels != 3)) {
+    fail(Fault::input, "{} has {} raw samples a pixel; a mosaic, grey or RGB is read", file.name(),
+         channels);
+  }
+  if (!mosaic) return find_format(channels == 1 ? "gray16" : "rgb16");
+
+  const std::vector<double> cell = file.numbers(TIFFTAG_CFAREPEATPATTERNDIM);
+  if (cell.size() == 2 && cell != std::vector{2.0, 2.0}) {
+    fail(Fault::input, "{} has a {}x{} colour filter{}; only Bayer's 2x2 is read", file.name(),
+         cell[1], cell[0], cell[0] == 6 ? " (X-Trans)" : "");
+  }
+  if (const std::vector<double> layout = file.numbers(TIFFTAG_CFALAYOUT);
+      !layout.empty() && layout[0] != 1) {
+    fail(Fault::input, "{} has staggered pixels; only a rectangular grid is read", file.name());
+  }
+  const std::vector<double> planes = file.numbers(TIFFTAG_CFAPLANECOLOR);
+  const bool rgb_planes = planes.empty() || planes == std::vector{0.0, 1.0, 2.0};
+  std::string letters;
+  for (const double plane : file.numbers(TIFFTAG_CFAPATTERN)) {
+    letters += rgb_planes && plane < 3 ? "rgb"[static_cast<int>(plane)] : '?';
+  }
+  if (letters != "rggb" && letters != "grbg" && letters != "gbrg" && letters != "bggr") {
+    fail(Fault::input,
+         "the colour filter of {} is '{:.16}'; only rggb, grbg, gbrg and bggr are read",
+         file.name(), letters);
+  }
+  return find_format(letters + "16");
+}
+
+bool has_opcodes(const TiffFile& file) {
+  constexpr size_t empty_list = 4;  // The bytes of its count.
+  return std::ranges::any_of(opcode_list_tags,
+                             [&](uint32_t tag) { return file.numbers(tag).size() > empty_list; });
+}
+
+/// libtiff rounds a fraction to a float, from which the usual denominators can be recovered.
+FrameRate recover_rate(double fps) {
+  for (const double seconds : {1, 1001, 1000}) {
+    const double exact = std::round(fps * seconds) / seconds;
+    if (static_cast<float>(exact) == static_cast<float>(fps)) return FrameRate::from_fps(exact);
+  }
+  return FrameRate::from_fps(fps);
+}
+
+/// The file must be in the shot's directory, and is left in the raw picture's.
+class RawPicture {
+ public:
+  RawPicture(TiffFile& file, uint64_t directory)
+      : colour_(read_dng_colour(file)),
+        orientation_(Orientation::from_tag(file.field<uint16_t>(TIFFTAG_ORIENTATION))),
+        rate_(file.numbers(frame_rate_tag)),
+        raster_(raw_raster(file, directory)),
+        area_(active_area(file, raster_.size())),
+        arrangement_(arrangement(file, raster_.channels())),
+        levels_(file, area_.size, raster_.channels(), raster_.bits()),
+        has_opcodes_(has_opcodes(file)) {}
+
+  Picture picture() const {
+    return {.size = area_.size,
+            .channels = raster_.channels(),
+            .largest = UINT16_MAX,
+            .orientation = orientation_};
+  }
+
+  SourceInfo interpret(const std::string& name, const SourceOptions& options) const {
+    SourceInfo info{.spec = {&format(name, options), area_.size}};
+    Look& look = info.look;
+    look.black = levels_.black();
+    look.white = levels_.white();
+    if (info.spec.format->family != Family::mono) {
+      look.gains = colour_.gains;
+      look.colour_matrix = colour_.matrix;
+    }
+    look.gamma = Gamma::srgb;
+    info.rate_is_known = has_rate();
+    if (has_rate()) info.rate = recover_rate(rate_[0]);
+    return info;
+  }
+
+  void announce(const std::string& name, const SourceOptions& options) const {
+    if (has_opcodes_) {
+      warn("{} asks for corrections (opcodes), such as of lens shading, which are not applied",
+           name);
+    }
+    if (!rate_.empty() && !has_rate() && !options.rate) {
+      warn("{} gives a frame rate of {}, which is ignored; set one with --fps", name, rate_[0]);
+    }
+  }
+
+  void decode(const Image& image) const {
+    const int largest = image.spec.format->samples.largest();
+    raster_.read([&](const Run& run) {
+      const int y = run.start.y - area_.origin.y;
+      const int start = run.start.x - area_.origin.x;
+      const int first = std::max(start, 0);
+      const int end =
+          std::min<int>(start + std::ssize(run.samples) / run.channels, area_.size.width);
+      if (y < 0 || y >= area_.size.height || first >= end) return;
+      const std::span active =
+          run.samples.subspan((first - start) * run.channels, (end - first) * run.channels);
+      for (int i = 0; i < run.channels; ++i) {
+        const int channel = run.first_channel + i;
+        levels_.apply({first, y}, channel, active.subspan(i), run.channels, largest);
+        store_channel(image, {first, y}, channel, active.subspan(i), run.channels);
+      }
+    });
+  }
+
+ private:
+  bool has_rate() const { return !rate_.empty() && rate_[0] >= 0.001 && rate_[0] <= 100'000; }
+
+  const PixelFormat& format(const std::string& name, const SourceOptions& options) const {
+    if (options.shift != 0) {
+      fail(Fault::argument, "{} is DNG and gives its own levels; leave out the shift", name);
+    }
+    const PixelFormat& wanted = options.format ? *options.format : arrangement_;
+    if (arrangement_.raw() ? !wanted.raw() : &wanted != &arrangement_) {
+      fail(Fault::argument, "{} is DNG and holds {}, which cannot be {}; leave out --format", name,
+           arrangement_.raw() ? "one sample a pixel" : "RGB", wanted.name);
+    }
+    constexpr int shallowest_words = 1023;
+    const int largest = std::max(static_cast<int>(levels_.white()), shallowest_words);
+    return wanted.raw() ? tightest_format(wanted, largest) : wanted;
+  }
+
+  // These come from the shot's directory,
+  DngColour colour_;
+  Orientation orientation_;
+  std::vector<double> rate_;
+  // and these from the raw picture's.
+  TiffRaster raster_;
+  Rectangle area_;
+  const PixelFormat& arrangement_;
+  DngLevels levels_;
+  bool has_opcodes_;
+};
+
+class DngFile final : public PictureFile {
+ public:
+  explicit DngFile(std::unique_ptr<TiffFile> file)
+      : file_(std::move(file)), places_(find_raw_pictures(*file_)) {
+    load();
+  }
+
+  Picture picture() const override { return raw_->picture(); }
+  std::optional<int64_t> count() const override { return std::ssize(places_); }
+  void decode(const Image& image) override { raw_->decode(image); }
+
+  SourceInfo interpret(const std::string& name, const SourceOptions& options) const override {
+    return raw_->interpret(name, options);
+  }
+
+  void announce(const std::string& name, const SourceOptions& options) const override {
+    raw_->announce(name, options);
+  }
+
+  bool advance() override {
+    if (++index_ == places_.size()) return false;
+    load();
+    return true;
+  }
+
+ private:
+  void load() {
+    file_->enter(places_[index_].shot);
+    raw_ = std::make_unique<RawPicture>(*file_, places_[index_].raw);
+  }
+
+  std::unique_ptr<TiffFile> file_;
+  std::vector<RawPlace> places_;
+  size_t index_ = 0;
+  std::unique_ptr<RawPicture> raw_;
+};
+
+}  // namespace
+
+std::unique_ptr<PictureFile> open_dng(std::unique_ptr<TiffFile> file) {
+  return std::make_unique<DngFile>(std::move(file));
+}
+
+}  // namespace fl

@@ -1,0 +1,137 @@
+#include "input/pictures/dng_colour.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "base/error.hpp"
+
+namespace fl {
+namespace {
+
+using Vector3 = std::array<double, 3>;
+using Matrix3 = std::array<Vector3, 3>;
+
+constexpr Matrix3 identity{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+constexpr Matrix3 xyz_from_srgb{{{0.4124564, 0.3575761, 0.1804375},
+                                 {0.2126729, 0.7151522, 0.0721750},
+                                 {0.0193339, 0.1191920, 0.9503041}}};
+
+double dot(const Vector3& a, const Vector3& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+Vector3 cross(const Vector3& a, const Vector3& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+Vector3 transform(const Matrix3& m, const Vector3& v) {
+  return {dot(m[0], v), dot(m[1], v), dot(m[2], v)};
+}
+
+Matrix3 transpose(const Matrix3& m) {
+  return {transform(m, identity[0]), transform(m, identity[1]), transform(m, identity[2])};
+}
+
+Matrix3 product(const Matrix3& a, const Matrix3& b) {
+  const Matrix3 columns = transpose(b);
+  return {transform(columns, a[0]), transform(columns, a[1]), transform(columns, a[2])};
+}
+
+Matrix3 diagonal(const Vector3& v) {
+  return {{{v[0], 0, 0}, {0, v[1], 0}, {0, 0, v[2]}}};
+}
+
+std::optional<Matrix3> inverse(const Matrix3& m) {
+  const Matrix3 cofactors{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])};
+  const double determinant = dot(m[0], cofactors[0]);
+  if (!std::isfinite(determinant) || std::abs(determinant) < 1e-4) return std::nullopt;
+  const double scale = 1 / determinant;
+  return product(diagonal({scale, scale, scale}), transpose(cofactors));
+}
+
+bool all_positive(const Vector3& v) {
+  return std::ranges::all_of(v, [](double value) { return std::isfinite(value) && value > 0; });
+}
+
+std::optional<Matrix3> read_matrix(const TiffFile& file, uint32_t tag) {
+  const std::vector<double> v = file.numbers(tag);
+  if (v.size() != 9) return std::nullopt;
+  return Matrix3{{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}}};
+}
+
+/// How far from D65 the light of a calibration was, by EXIF's code for it. Tungsten and unknown
+/// lights come last.
+int distance_from_daylight(const TiffFile& file, uint32_t tag) {
+  // D65, daylight fluorescent, cloud, D75, shade, D55, daylight, sun, flash, D50, other
+  // fluorescent.
+  constexpr std::array nearest_first{21, 12, 10, 22, 11, 20, 1, 9, 4, 23, 13, 14, 2, 15};
+  const std::vector<double> code = file.numbers(tag);
+  return std::ranges::find(nearest_first, code.empty() ? 0 : code[0]) - nearest_first.begin();
+}
+
+std::optional<Matrix3> read_camera_from_xyz(const TiffFile& file) {
+  const bool second = read_matrix(file, TIFFTAG_COLORMATRIX2) &&
+                      distance_from_daylight(file, TIFFTAG_CALIBRATIONILLUMINANT2) <=
+                          distance_from_daylight(file, TIFFTAG_CALIBRATIONILLUMINANT1);
+  const auto model = read_matrix(file, second ? TIFFTAG_COLORMATRIX2 : TIFFTAG_COLORMATRIX1);
+  if (!model) return std::nullopt;
+  const auto unit =
+      read_matrix(file, second ? TIFFTAG_CAMERACALIBRATION2 : TIFFTAG_CAMERACALIBRATION1);
+  const std::vector<double> analog = file.numbers(TIFFTAG_ANALOGBALANCE);
+  const Matrix3 balance =
+      analog.size() == 3 ? diagonal({analog[0], analog[1], analog[2]}) : identity;
+  return product(balance, product(unit.value_or(identity), *model));
+}
+
+/// What the camera read from a white object; daylight's if the file does not say.
+Vector3 read_neutral(const TiffFile& file, const std::optional<Matrix3>& camera_from_xyz) {
+  const std::vector<double> neutral = file.numbers(TIFFTAG_ASSHOTNEUTRAL);
+  if (neutral.size() == 3) return {neutral[0], neutral[1], neutral[2]};
+  if (!camera_from_xyz) return {1, 1, 1};
+  const std::vector<double> xy = file.numbers(TIFFTAG_ASSHOTWHITEXY);
+  return transform(*camera_from_xyz, xy.size() == 2 ? Vector3{xy[0], xy[1], 1 - xy[0] - xy[1]}
+                                                    : transform(xyz_from_srgb, {1, 1, 1}));
+}
+
+/// Its rows sum to 1, so that what the gains made grey stays grey.
+Matrix3 srgb_from_balanced(const TiffFile& file, const Matrix3& camera_from_xyz) {
+  const Matrix3 camera_from_srgb = product(camera_from_xyz, xyz_from_srgb);
+  if (const Vector3 white = transform(camera_from_srgb, {1, 1, 1}); all_positive(white)) {
+    const Matrix3 balance = diagonal({1 / white[0], 1 / white[1], 1 / white[2]});
+    if (const std::optional<Matrix3> result = inverse(product(balance, camera_from_srgb)))
+      return *result;
+  }
+  fail(Fault::input, "the colour matrix of {} describes no camera; are its denominators zero?",
+       file.name());
+}
+
+}  // namespace
+
+DngColour read_dng_colour(const TiffFile& file) {
+  DngColour colour;
+  const std::optional<Matrix3> camera_from_xyz = read_camera_from_xyz(file);
+  if (camera_from_xyz) {
+    const Matrix3 matrix = srgb_from_balanced(file, *camera_from_xyz);
+    for (size_t i = 0; i < colour.matrix.size(); ++i) {
+      colour.matrix[i] = static_cast<float>(matrix[i / 3][i % 3]);
+    }
+  }
+
+  constexpr double largest_gain = 64;
+  const Vector3 neutral = read_neutral(file, camera_from_xyz);
+  const auto [least, most] = std::ranges::minmax(neutral);
+  if (!all_positive(neutral) || most > least * largest_gain) {
+    fail(Fault::input,
+         "the white balance of {} has a neutral of {:.4}, which no light gives; are "
+         "its denominators zero?",
+         file.name(), fmt::join(neutral, ", "));
+  }
+  for (size_t i = 0; i < neutral.size(); ++i)
+    colour.gains[i] = static_cast<float>(most / neutral[i]);
+  return colour;
+}
+
+}  // namespace fl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "format/image.hpp"
+#include "input/pictures/tiff_file.hpp"
+
+namespace fl {
+
+/// Turns a DNG file's stored values into linear ones with a single black level. Each sample is
+/// raised by what its own black lacks of the highest, which is also what DNG scales by.
+class DngLevels {
+ public:
+  /// Reads the current directory, whose active area has this size.
+  DngLevels(const TiffFile& file, Size size, int channels, int bits);
+
+  float black() const { return black_; }
+  float white() const { return white_; }
+
+  /// Converts every `step`th of `samples`: one channel of the pixels from `start` in the active
+  /// area. None ends above `largest`.
+  void apply(Point start, int channel, std::span<uint16_t> samples, int step, int largest) const;
+
+ private:
+  std::vector<uint16_t> table_;  ///< From stored to linear; empty if they are the same.
+  int channels_;
+  Size cell_{1, 1};
+  // A sample's black is the sum of these three.
+  std::vector<float> cell_black_;
+  std::vector<float> column_black_;
+  std::vector<float> row_black_;
+  float black_;
+  float white_;
+};
+
+}  // namespace fl

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/deadline.hpp"
+#include "develop/options.hpp"
+#include "format/frame_rate.hpp"
+#include "frame/frame.hpp"
+
+namespace fl {
+
+/// What the user said about an input. What is left out comes from the input, or is a default.
+struct SourceOptions {
+  const PixelFormat* format = nullptr;
+  std::optional<Size> size{};
+  int64_t stride = 0;
+  int64_t offset = 0;
+  int shift = 0;       ///< Of the samples in their 16-bit words.
+  int64_t frames = 0;  ///< 0 is all.
+  std::optional<FrameRate> rate{};
+  std::optional<Matrix> matrix{};
+  std::optional<Range> range{};
+  int device = device_auto;  ///< Frames are pinned for it.
+  int buffers = 0;           ///< 0 chooses.
+  bool live = false;         ///< Files and sim: then keep a camera's pace.
+  std::optional<double> exposure_us{};
+  std::optional<double> gain{};  ///< In the camera's own unit.
+  int64_t frames_before = 0;     ///< For a file of a sequence: those of the files before it.
+};
+
+struct SourceInfo {
+  ImageSpec spec{};
+  Place place{};
+  FrameRate rate{};
+  std::optional<int64_t> frames{};
+  Look look{};                 ///< What the input's own tags ask for.
+  bool rate_is_known = false;  ///< The input or the user gave it.
+
+  Pace pace() const { return {rate.fps(), !rate_is_known}; }
+};
+
+/// What became of the frames that a source should have given.
+struct SourceStats {
+  int64_t frames = 0;
+  int64_t missed = 0;  ///< The camera skipped them, or was away.
+  int64_t corrupt = 0;
+  int64_t reconnections = 0;
+  enum class State { running, stalled, lost } state = State::running;
+};
+
+/// Where frames come from. One thread at a time may read.
+class Source : Immovable {
+ public:
+  virtual ~Source() = default;
+
+  virtual const SourceInfo& info() const = 0;
+
+  /// The next frame, stamped, or nothing after the last. The deadline is for a free buffer, or for
+  /// the frame of a camera or a pipe.
+  virtual std::optional<Frame> read(Deadline deadline) = 0;
+
+  /// Any thread may ask.
+  virtual SourceStats stats() const = 0;
+
+  /// Ends the input now. Any thread, or a signal handler, may call this.
+  virtual void stop() noexcept = 0;
+};
+
+/// What Source::stop() sets, and the readers under it watch.
+using StopFlag = std::shared_ptr<std::atomic<bool>>;
+
+/// What an input holds, under the user's colour labels and frame limit.
+SourceInfo labelled(SourceInfo info, const SourceOptions& options);
+
+}  // namespace fl

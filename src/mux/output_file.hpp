@@ -1,0 +1,117 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <future>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "mux/output_name.hpp"
+#include "mux/periodic_sync.hpp"
+
+namespace fl {
+
+struct OutputOptions {
+  bool overwrite = false;
+  /// The file has its own name from the start.
+  bool live = false;
+  /// If positive, a new file starts at the first key frame from each multiple of this time.
+  int64_t segment_ns = 0;
+  /// Once this is set, a pipe or a receiver that takes nothing is given up on.
+  std::shared_ptr<std::atomic<bool>> ending = std::make_shared<std::atomic<bool>>();
+
+  /// For one of a series of files. If it would replace an old one it waits here, under its partial
+  /// name, for the outcome of the whole series.
+  std::vector<OutputName>* replacements = nullptr;
+  bool syncs = true;  ///< False if the series is synced as a whole.
+};
+
+inline bool is_standard_output(std::string_view path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
+inline std::span<const uint8_t> bytes_of(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+/// For creating a file once frames flow: by then a name that cannot be used is not the call's
+/// fault.
+template <class Create>
+auto as_failure_of_the_run(Create create) try {
+  return create();
+} catch (const Error& error) {
+  throw Error(Fault::io, error.what());
+}
+
+/// A file that is valid however its writing ends: a write that fails is undone, and what was
+/// written reaches the disk within a second. Pipes and devices are written directly.
+///
+/// It takes its name when it is closed. A live one does so with its first write, and keeps it
+/// whatever the outcome.
+class OutputFile : Immovable {
+ public:
+  /// "-" is standard output. Throws if the file exists and may not be replaced.
+  OutputFile(const std::string& path, const OutputOptions& options);
+
+  /// Removes a file that was never closed, unless it is live and holds something.
+  ~OutputFile();
+
+  /// Whether what was written can be read and changed.
+  bool seekable() const { return name_.has_value(); }
+
+  int64_t size() const { return size_; }
+
+  /// Its name, for messages.
+  const std::string& quoted() const { return quoted_; }
+
+  /// Appends what leaves the file valid. Both parts go to the kernel in one call, so that a crash
+  /// seldom comes between them.
+  void write(std::span<const uint8_t> head, std::span<const uint8_t> body = {});
+
+  /// Appends what is valid only after commit(), and is undone if a write fails before that.
+  void write_part(std::span<const uint8_t> bytes);
+  void commit() { valid_size_ = size_; }
+
+  void write_at(int64_t position, std::span<const uint8_t> bytes);
+  void read_at(int64_t position, std::span<uint8_t> into);
+
+  /// Blocks until what was written is on the disk.
+  void sync();
+
+  /// Unless it is damaged, the file is on the disk under its name when this returns.
+  void close(Outcome outcome);
+
+  /// In place of write() and close(). A complete recording that is not live still makes a file of
+  /// these bytes, but replaces none.
+  void close_without_frames(Outcome outcome, std::span<const uint8_t> bytes);
+
+ private:
+  void append(std::span<const uint8_t> head, std::span<const uint8_t> body);
+  bool write_to_stream(std::span<const uint8_t> bytes);
+  void take_name_early();
+  void sync_data();
+  void sync_name();
+  void notice_if_cut();
+  void refuse_if_removed() const;
+  void remove();
+  [[noreturn]] void fail_to_write();
+
+  std::string quoted_;
+  OutputOptions options_;
+  std::optional<OutputName> name_;
+  Descriptor descriptor_;
+  bool is_stream_ = false;
+  bool was_cut_ = false;
+  int64_t size_ = 0;
+  int64_t valid_size_ = 0;
+  std::atomic<bool> name_is_synced_ = false;
+  std::future<void> old_file_freed_;
+  PeriodicSync periodic_sync_;
+};
+
+}  // namespace fl

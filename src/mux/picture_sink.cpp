@@ -1,0 +1,121 @@
+#include "mux/picture_sink.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/path.hpp"
+
+namespace fl {
+namespace {
+
+constexpr std::string_view frame_placeholder = "{frame}";
+
+class SinglePicture final : public Sink {
+ public:
+  SinglePicture(const std::string& path, const OutputOptions& options) : file_(path, options) {}
+
+  void write(const Packet& packet, int64_t /*time*/) override {
+    if (kept_.packets > 0 && file_.seekable()) {
+      fail(Fault::argument,
+           "{} can hold one picture, and there are more; take the first with --frames 1, or "
+           "number them with a name such as 'picture{}.png'",
+           file_.quoted(), frame_placeholder);
+    }
+    file_.write(packet.bytes);
+    kept_.add(packet);
+  }
+
+  void close(Outcome outcome) override {
+    if (kept_.packets > 0 && outcome != Outcome::damaged) file_.close(outcome);
+  }
+
+ private:
+  OutputFile file_;
+};
+
+/// Syncing each file would cost milliseconds a frame, so their whole file system is synced.
+class NumberedPictures final : public Sink {
+ public:
+  NumberedPictures(const std::string& pattern, const OutputOptions& options)
+      : pattern_(text_of(std::filesystem::absolute(path_of(pattern)))),  // The host may move on.
+        options_(options),
+        periodic_sync_([this] { sync(); }) {
+    options_.replacements = &replacements_;
+    options_.syncs = false;
+    file_ = std::make_unique<OutputFile>(name_of_next(pattern), options_);
+    folder_.emplace(path_of(name_of_next(pattern_)).parent_path());
+  }
+
+  ~NumberedPictures() override {
+    if (first_) unlock_file(first_);
+  }
+
+  void write(const Packet& packet, int64_t /*time*/) override {
+    if (!file_) {
+      file_ = as_failure_of_the_run(
+          [&] { return std::make_unique<OutputFile>(path_of_next(), options_); });
+    }
+    periodic_sync_.expect_write();
+    file_->write(packet.bytes);
+    const bool is_file = file_->seekable();
+    std::exchange(file_, nullptr)->close(Outcome::complete);
+    if (kept_.packets == 0 && is_file) lock_first();
+    kept_.add(packet);
+  }
+
+  void close(Outcome outcome) override {
+    periodic_sync_.stop();
+    const bool syncs = kept_.packets > 0 && outcome != Outcome::damaged;
+    if (syncs) {
+      periodic_sync_.rethrow_failure();
+      sync();
+    }
+    settle_all(replacements_, outcome);
+  }
+
+ private:
+  std::string name_of_next(std::string pattern) const {
+    return pattern.replace(pattern.rfind(frame_placeholder), frame_placeholder.size(),
+                           fmt::format("{:06}", kept_.packets));
+  }
+
+  std::string path_of_next() const {
+    const std::filesystem::path next = path_of(name_of_next(pattern_));
+    const bool numbers_files =
+        text_of(path_of(pattern_).filename()).find(frame_placeholder) != std::string::npos;
+    return text_of(numbers_files ? folder_->path() / next.filename() : next);
+  }
+
+  /// Another recorder of the same name would start with that one.
+  void lock_first() {
+    first_ = open_to_read(replacements_.empty() ? path_of(name_of_next(pattern_))
+                                                : replacements_.front().path());
+    if (first_) lock_file(first_);
+  }
+
+  void sync() const {
+    if (flush_file_system(folder_->path())) return;
+    fail(Fault::io, "cannot write to '{}': {}", text_of(folder_->path()), last_system_error());
+  }
+
+  std::string pattern_;
+  OutputOptions options_;
+  std::optional<Folder> folder_;  ///< The first picture's.
+  std::vector<OutputName> replacements_;
+  std::unique_ptr<OutputFile> file_;
+  Descriptor first_;
+  PeriodicSync periodic_sync_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> open_picture_sink(const std::string& pattern, const OutputOptions& options) {
+  if (pattern.find(frame_placeholder) == std::string::npos) {
+    return std::make_unique<SinglePicture>(pattern, options);
+  }
+  return std::make_unique<NumberedPictures>(pattern, options);
+}
+
+}  // namespace fl

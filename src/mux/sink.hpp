@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "codec/packet.hpp"
+#include "mux/container.hpp"
+#include "mux/output_file.hpp"
+
+namespace fl {
+
+/// What a sink must know of its packets.
+struct Track {
+  Codec codec;
+  ImageSpec spec;
+  FrameRate rate;
+  /// Needed only while the sink is opened. If empty, those of the first key frame are taken.
+  std::span<const uint8_t> headers;
+
+  /// Ticks a second for MP4: a whole number of them a frame, and fine enough for real timestamps.
+  int clock_rate() const {
+    constexpr int least = 90'000;
+    return (least + rate.numerator - 1) / rate.numerator * rate.numerator;
+  }
+};
+
+/// A number of packets, and their size.
+struct Tally {
+  int64_t packets = 0;
+  int64_t bytes = 0;
+
+  void add(const Packet& packet) { *this += {1, std::ssize(packet.bytes)}; }
+  Tally& operator+=(Tally more) {
+    packets += more.packets;
+    bytes += more.bytes;
+    return *this;
+  }
+};
+
+/// Where packets go. Opening one writes nothing, so all writes happen on the thread that feeds it.
+class Sink : Immovable {
+ public:
+  virtual ~Sink() = default;
+
+  /// `time` is in nanoseconds from the first frame, and increases.
+  virtual void write(const Packet& packet, int64_t time) = 0;
+
+  /// To be called while no packet comes, so that what the sink holds back is written.
+  virtual void idle() {}
+
+  /// A sink that is destroyed without this removes its unfinished file, unless that is live.
+  virtual void close(Outcome outcome) = 0;
+
+  /// What still plays. Ask once it has failed or closed.
+  virtual Tally kept() const { return kept_; }
+
+ protected:
+  Tally kept_;
+};
+
+std::unique_ptr<Sink> open_sink(const std::string& path, const OutputOptions& options,
+                                const Container& container, const Track& track);
+
+}  // namespace fl

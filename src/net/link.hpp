@@ -1,0 +1,42 @@
+#pragma once
+
+#include "mux/sink.hpp"
+#include "net/address.hpp"
+#include "net/socket.hpp"
+
+namespace fl {
+
+/// UDP's only sign of absence is a refusal, which hosts send as seldom as once a second.
+inline constexpr int proof_of_life_ms = 1200;
+
+/// One connection to a receiver, which ends with the first call that throws.
+///
+/// libavformat makes the packets, but its own network code is not used. That reports each failure
+/// through FFmpeg's log, which belongs to the host and can only be silenced for the whole process.
+class Link : Immovable {
+ public:
+  virtual ~Link() = default;
+
+  /// `time` is in nanoseconds.
+  virtual void send(const Packet& packet, int64_t time) = 0;
+
+  /// To be called a few times a second while there is nothing to send.
+  virtual void keep_alive() {}
+
+  /// Tells the receiver that no more will come. Throws if it turns out to be absent, or not to have
+  /// read to the end.
+  virtual void finish() = 0;
+
+  /// The packets that are known to have arrived. It may be asked after a failure too.
+  virtual Tally arrived() = 0;
+};
+
+/// RTP inside an RTSP connection. The track must have its headers.
+std::unique_ptr<Link> open_rtsp_link(const Address& address, const Track& track,
+                                     const Waiting& waiting);
+
+/// MPEG-TS in datagrams.
+std::unique_ptr<Link> open_udp_link(const Address& address, const Track& track,
+                                    const Waiting& waiting);
+
+}  // namespace fl

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <vector>
+
+#include "net/libav_muxer.hpp"
+#include "net/link.hpp"
+#include "net/rtsp_session.hpp"
+
+namespace fl {
+namespace {
+
+/// Small enough for a server to pass on over UDP as it is, even through a tunnel.
+constexpr int rtp_packet_size = 1400;
+
+class RtspLink final : public Link {
+ public:
+  RtspLink(const Address& address, const Track& track, const Waiting& waiting)
+      : muxer_(
+            "rtp", track,
+            {.write = [this](auto packet) { interleave(packet); }, .packet_size = rtp_packet_size}),
+        session_(address, description(), waiting) {}
+
+  ~RtspLink() override {
+    try {
+      if (sent_any_) muxer_.finish();  // Only this makes the RTP muxer free its buffer.
+    } catch (const std::exception&) {  // Nothing more is sent.
+    }
+  }
+
+  void send(const Packet& packet, int64_t time) override {
+    batch_.clear();
+    sent_any_ = true;
+    muxer_.write(packet, time);
+    session_.send(batch_);
+    arrived();
+    on_their_way_.push_back({session_.socket().sent(), std::ssize(packet.bytes)});
+  }
+
+  /// Some servers time a publisher out by its requests, and others by its packets.
+  void keep_alive() override {
+    if (!session_.keep_alive()) return;
+    constexpr uint8_t receiver_report = 201;  // An empty one: RFC 3550, section 6.4.2.
+    std::array<uint8_t, 8> report{0x80, receiver_report, 0, 1};
+    std::ranges::copy(ssrc_, &report[4]);
+    batch_.clear();
+    interleave(report);
+    session_.send(batch_);
+  }
+
+  void finish() override { session_.tear_down(); }
+
+  Tally arrived() override {
+    const int64_t taken = session_.socket().taken();
+    for (; !on_their_way_.empty() && on_their_way_.front().end <= taken; on_their_way_.pop_front())
+      arrived_ += {1, on_their_way_.front().bytes};
+    return arrived_;
+  }
+
+ private:
+  struct SentPacket {
+    int64_t end;  ///< In the connection's bytes.
+    int64_t bytes;
+  };
+
+  /// In SDP.
+  std::string description() {
+    AVFormatContext* context = &muxer_.context();
+    // SDP needs a connection line, though over TCP it means nothing.
+    av_freep(static_cast<void*>(&context->url));
+    context->url = ffmpeg::allocated(av_strdup("rtsp://0.0.0.0"));
+    std::array<char, 16384> text{};
+    ffmpeg::check(av_sdp_create(&context, 1, text.data(), text.size()), "describe the stream");
+    return text.data();
+  }
+
+  /// RFC 2326, section 10.12. Reports are told from data by their type, as in RFC 5761.
+  void interleave(std::span<const uint8_t> packet) {
+    const bool report = packet[1] >= 192 && packet[1] <= 223;
+    batch_.insert(batch_.end(), {'$', report, static_cast<uint8_t>(packet.size() >> 8),
+                                 static_cast<uint8_t>(packet.size())});
+    batch_.insert(batch_.end(), packet.begin(), packet.end());
+    if (!report) std::ranges::copy(packet.subspan(8, ssrc_.size()), ssrc_.begin());
+  }
+
+  std::vector<uint8_t> batch_;
+  std::array<uint8_t, 4> ssrc_{};
+  bool sent_any_ = false;
+  std::deque<SentPacket> on_their_way_;
+  Tally arrived_;
+  LibavMuxer muxer_;
+  RtspSession session_;
+};
+
+}  // namespace
+
+std::unique_ptr<Link> open_rtsp_link(const Address& address, const Track& track,
+                                     const Waiting& waiting) {
+  return std::make_unique<RtspLink>(address, track, waiting);
+}
+
+}  // namespace fl

@@ -1,0 +1,121 @@
+#include "net/sender.hpp"
+
+#include <thread>
+#include <utility>
+
+#include "base/log.hpp"
+#include "codec/annex_b.hpp"
+
+namespace fl {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int retry_ms = 250;
+
+}  // namespace
+
+Sender::Sender(Address address, const Track& track, Waiting waiting)
+    : address_(std::move(address)),
+      name_(address_.shown()),
+      track_{track.codec, track.spec, track.rate, {}},
+      headers_(track.headers.begin(), track.headers.end()),
+      waiting_(std::move(waiting)),
+      last_interval_(std::chrono::nanoseconds(track.rate.duration_of(1))) {}
+
+void Sender::send(const Packet& packet, int64_t time, bool after_skip) try {
+  note_arrival();
+  if (link_ && after_skip && !std::exchange(reported_slow_, true)) {
+    warn("{} is too slow for the video, and misses frames; a lower --bitrate would help", name_);
+  }
+  if (headers_.empty() && packet.key) headers_ = headers_of(packet, track_.codec);
+  // A datagram socket opens whether anyone listens or not, which is no reason for a key frame.
+  if (!link_ && (packet.key || is_rtsp())) connect();
+  if (!link_) return;
+  if (awaits_key_frame_ && !packet.key) return;
+  if (packet.key) awaits_key_frame_ = key_frame_wanted_ = false;
+
+  if (waiting_.for_slow_peer && !is_rtsp()) keep_pace(time);
+  link_->send(packet, time);
+  if (reported_lost_ && proven_.passed()) {
+    reported_lost_ = false;
+    inform("{} is back, {:.1f} s into the video", name_,
+           static_cast<double>(time) / nanoseconds_per_second);
+  }
+} catch (const std::exception& failure) {
+  lose_link(failure.what());
+}
+
+void Sender::idle() try {
+  if (!pausing_ &&
+      Clock::now() - last_arrival_ > std::max<Clock::duration>(1s, 3 * last_interval_)) {
+    key_frame_wanted_ = pausing_ = true;  // For the viewers that join meanwhile.
+  }
+  if (link_) {
+    link_->keep_alive();
+  } else if (reported_lost_ && is_rtsp()) {
+    connect();
+  }
+} catch (const std::exception& failure) {
+  lose_link(failure.what());
+}
+
+void Sender::finish() try {
+  if (link_) link_->finish();
+  drop_link();
+} catch (const std::exception& failure) {
+  drop_link();
+  last_cause_ = failure.what();
+  end_is_in_doubt_ = true;
+}
+
+void Sender::fail_unless_delivered() const {
+  if (delivered_.packets == 0) {
+    fail(Fault::io, "no frame reached {}, the only output: {}", name_, last_cause_);
+  }
+  if (end_is_in_doubt_ && waiting_.for_slow_peer) {
+    fail(Fault::io, "{} has not read the video to its end: {}", name_, last_cause_);
+  }
+}
+
+void Sender::connect() {
+  if (headers_.empty() || !next_try_.passed()) return;
+  track_.headers = headers_;
+  if constexpr (FRAMELANE_HAS_FFMPEG) {
+    link_ = (is_rtsp() ? open_rtsp_link : open_udp_link)(address_, track_, waiting_);
+  }
+  proven_ = Deadline::after_ms(proof_of_life_ms);
+  awaits_key_frame_ = true;
+  if (reported_lost_ && is_rtsp()) key_frame_wanted_ = true;
+}
+
+void Sender::keep_pace(int64_t time) {
+  constexpr auto slice = 50ms;
+  const auto offset = std::chrono::nanoseconds(time);
+  // Frames that came late are not made up for in a burst.
+  if (!start_ || *start_ + offset < Clock::now() - slice) start_ = Clock::now() - offset;
+  while (Clock::now() < *start_ + offset && !waiting_.cancelled()) {
+    std::this_thread::sleep_until(std::min(*start_ + offset, Clock::now() + slice));
+  }
+}
+
+void Sender::note_arrival() {
+  const Clock::time_point now = Clock::now();
+  last_interval_ = now - std::exchange(last_arrival_, now);
+  pausing_ = false;
+}
+
+void Sender::drop_link() {
+  if (link_) delivered_ += link_->arrived();
+  link_.reset();
+}
+
+void Sender::lose_link(const char* cause) {
+  drop_link();
+  next_try_ = Deadline::after_ms(retry_ms);
+  last_cause_ = cause;
+  if (std::exchange(reported_lost_, true)) return;
+  warn("cannot publish to {}: {}{}", name_, cause, waiting_.cancelled() ? "" : "; trying again");
+}
+
+}  // namespace fl

@@ -1,0 +1,132 @@
+// The arithmetic coder against the standard's flowcharts, on bins that pictures hardly ever give.
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "codec/h264/cabac_writer.hpp"
+
+namespace fl::h264 {
+namespace {
+
+using Bytes = std::vector<uint8_t>;
+
+constexpr RatedBin rate(int state, bool unlikely) {
+  return static_cast<RatedBin>(state << 1 | static_cast<int>(unlikely));
+}
+
+/// 9.3.4.2 to 9.3.4.5, a bit at a time. It keeps the bins that it is given.
+class PlainCoder {
+ public:
+  std::vector<RatedBin> bins;
+
+  void decision(int state, bool unlikely) {
+    bins.push_back(rate(state, unlikely));
+    const int upper = unlikely_ranges[state][range_ >> 6 & 3];
+    range_ -= upper;
+    if (unlikely) low_ += std::exchange(range_, upper);
+    renormalise();
+  }
+
+  void bypass(bool bin) {
+    bins.push_back(rate(bypass_state, bin));
+    low_ = 2 * low_ + (bin ? range_ : 0);
+    settle(512);
+  }
+
+  /// The bypass bin that leaves the next bit open, if one does.
+  bool undecided_bin() const { return 2 * low_ + range_ < 1024; }
+
+  Bytes finish() {
+    low_ += range_ - 2;
+    range_ = 2;
+    renormalise();
+    put(low_ >> 9 & 1);
+    bits_.insert(bits_.end(), {(low_ >> 8 & 1) != 0, true});
+
+    Bytes bytes(bits_.size());
+    NalWriter out{};
+    out.start(bytes.data(), bytes.size(), NalType::slice, false);
+    for (size_t i = 1; i < bits_.size(); ++i) out.flag(bits_[i]);
+    out.align(false);
+    bytes.resize(out.size());
+    return bytes;
+  }
+
+ private:
+  void renormalise() {
+    for (; range_ < 256; range_ *= 2, low_ *= 2) settle(256);
+  }
+
+  void settle(int quarter) {
+    if (low_ < quarter) {
+      put(false);
+    } else if (low_ < 2 * quarter) {
+      ++outstanding_;
+      low_ -= quarter;
+    } else {
+      put(true);
+      low_ -= 2 * quarter;
+    }
+  }
+
+  void put(bool bit) {
+    bits_.push_back(bit);
+    bits_.insert(bits_.end(), std::exchange(outstanding_, 0), !bit);
+  }
+
+  int low_ = 0;
+  int range_ = whole_range;
+  size_t outstanding_ = 0;
+  std::vector<bool> bits_;
+};
+
+Bytes code_in_batches(const std::vector<RatedBin>& bins, int batch) {
+  Bytes bytes(2 * bins.size());
+  CodeWriter writer{};
+  writer.out.start(bytes.data(), bytes.size(), NalType::slice, false);
+  writer.restart();
+  const auto intervals = std::make_unique<Intervals<64>>();
+  intervals->start();
+  for (int first = 0, count = std::ssize(bins); first < count; first += batch) {
+    intervals->narrow(intervals->range(), &bins[first], std::min(batch, count - first));
+    intervals->each_advance([&](Advance advance) { writer.write(advance); });
+  }
+  writer.finish(intervals->range());
+  bytes.resize(writer.out.size());
+  return bytes;
+}
+
+void expect_the_same(PlainCoder& plain) {
+  const Bytes expected = plain.finish();
+  for (const int batch : {1, 37, Intervals<64>::most_bins})
+    EXPECT_EQ(code_in_batches(plain.bins, batch), expected) << "in batches of " << batch;
+}
+
+TEST(H264Cabac, RangesThatNeverForgetAndShiftsThatAreAllTheLongest) {
+  for (const bool unlikely : {false, true}) {
+    PlainCoder plain;
+    for (int i = 0; i < 9000; ++i) plain.decision(terminating_state - 1, unlikely);
+    expect_the_same(plain);
+  }
+}
+
+TEST(H264Cabac, CarriesRunThroughManyWords) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    SCOPED_TRACE(round);
+    PlainCoder plain;
+    for (int stretch = 0; stretch < 5; ++stretch) {
+      for (int i = 0; i < 50; ++i)
+        plain.decision(static_cast<int>(random() % terminating_state), random() % 4 == 0);
+      for (int i = 0; i < round; ++i) plain.bypass(plain.undecided_bin());
+    }
+    expect_the_same(plain);
+  }
+}
+
+}  // namespace
+}  // namespace fl::h264

@@ -8,63 +8,22 @@ target_compile_definitions(test_support INTERFACE
   FRAMELANE_HAS_FFMPEG=$<BOOL:${FRAMELANE_HAS_FFMPEG}>)
 
 # These reach inside the library.
-add_executable(unit_tests
-  base/base_test.cpp
-  base/passwords_test.cpp
-  capture/live_source_test.cpp
-  codec/annex_b_test.cpp
-  codec/h264/cabac_test.cpp
-  develop/agreement_test.cpp
-  develop/best_test.cpp
-  develop/general_agreement_test.cpp
-  develop/harness.cpp
-  develop/known_values_test.cpp
-  develop/sample_check_test.cpp
-  develop/sharing_test.cpp
-  develop/stages_test.cpp
-  encode/level_test.cpp
-  format/format_test.cpp
-  format/packing_test.cpp
-  frame/ordering_test.cpp
-  input/source_test.cpp
-  mux/output_file_test.cpp
-  mux/rate_meter_test.cpp
-  mux/write_behind_test.cpp
-  net/address_test.cpp
-  pipeline/accounting_test.cpp
-  pipeline/frame_clock_test.cpp)
+add_executable(unit_tests)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
-if(FRAMELANE_HAS_FFMPEG)
-  target_sources(unit_tests PRIVATE codec/h264/conformance_test.cpp codec/h264/limits_test.cpp
-    codec/h264/rate_test.cpp codec/h264/scenes.cpp
-    mux/clip.cpp mux/live_file_test.cpp mux/segments_test.cpp net/publisher_test.cpp)
-endif()
-if(FRAMELANE_HAS_V4L2)
-  target_sources(unit_tests PRIVATE capture/camera_parts_test.cpp)
-endif()
-add_subdirectory(input/pictures)
-add_subdirectory(encode/v4l2)
+foreach(layer base format frame develop codec encode input capture mux net pipeline)
+  add_subdirectory(${layer})
+endforeach()
 add_subdirectory(stress)
 
 # These are a host program: they see the shared library, and bring a CUDA runtime of their own.
-add_executable(api_tests
-  api/auto_exposure_test.cpp
-  api/boundary_test.cpp
-  api/copy_test.cpp
-  api/develop_options_test.cpp
-  api/encoding_test.cpp
-  api/hangs_test.cpp
-  api/live_test.cpp
-  api/recorder_test.cpp
-  api/sample_checks_test.cpp
-  api/wrap_test.cpp)
+add_executable(api_tests)
 target_link_libraries(api_tests PRIVATE framelane test_support)
+add_subdirectory(api)
 if(FRAMELANE_HAS_CUDA)
   add_library(test_kernels STATIC support/kernels.cu)
   target_include_directories(test_kernels PUBLIC .)
   target_link_libraries(test_kernels PUBLIC CUDA::cudart_static)
   target_link_libraries(test_support INTERFACE test_kernels)
-  target_sources(api_tests PRIVATE api/gpu_frames_test.cpp api/gpu_guest_test.cpp api/gpu_handover_test.cpp)
   if(FRAMELANE_HAS_OPENGL)
     target_sources(unit_tests PRIVATE interop/egl_frame_test.cpp)
   endif()
@@ -115,9 +74,6 @@ foreach(suite unit gl opencv nvenc stress v4l2)
   endif()
 endforeach()
 
-# This one draws millions of samples.
-set_source_files_properties(codec/h264/scenes.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
-
 # Each public header stands alone, in the oldest language that it promises.
 file(CONFIGURE OUTPUT header_check.c CONTENT "#include <framelane/framelane.h>\n")
 file(CONFIGURE OUTPUT header_check.cpp CONTENT "#include <framelane/framelane.hpp>\n")
@@ -161,7 +117,7 @@ endif()
 
 # The tests of develop/ alone, for the cross builds of scripts/toolchains.
 get_target_property(develop_sources unit_tests SOURCES)
-list(FILTER develop_sources INCLUDE REGEX "^develop/")
+list(FILTER develop_sources INCLUDE REGEX "/tests/develop/")
 add_executable(develop_tests EXCLUDE_FROM_ALL ${develop_sources})
 target_link_libraries(develop_tests PRIVATE framelane_objects test_support)
 target_compile_options(develop_tests PRIVATE -O1) # An emulator runs them.

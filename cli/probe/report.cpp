@@ -107,7 +107,7 @@ void note_depth(const Guess& guess, Notes& notes) {
 /// A format that the user or a header gives is kept, even where the content is against it.
 void warn_of_pattern(const Guess& guess) {
   const PixelFormat& format = *guess.spec.format;
-  const bool green_first = format.pattern.colour_at(0, 0) == 1;
+  const bool green_first = format.cfa.colour_at(0, 0) == 1;
   if (!guess.mosaic.green_is_sure ||
       (format.family == Family::bayer && green_first == guess.mosaic.green_first)) {
     return;

@@ -23,7 +23,7 @@ class Camera : Immovable {
   virtual const SourceInfo& info() const = 0;
 
   /// Nothing if no frame came in that time. Throws if the connection is lost.
-  virtual std::optional<Capture> next(std::chrono::milliseconds patience) = 0;
+  virtual std::optional<Capture> next(std::chrono::milliseconds timeout) = 0;
 
   /// Only a replay ends, and only its failures are final.
   virtual bool ended() const { return false; }

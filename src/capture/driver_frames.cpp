@@ -21,9 +21,9 @@ std::optional<Pool> LastingPool::fitting(const SourceInfo& info, size_t pitch, s
   return pool_;
 }
 
-std::optional<DriverFrames::Loan> DriverFrames::lend(Deadline deadline) {
-  if (lent_ == slots_.size()) return std::nullopt;
-  std::optional<Frame> frame = pool_.try_acquire(lent_ == 0 ? deadline : Deadline::after_ms(0));
+std::optional<DriverFrames::VacantSlot> DriverFrames::next_vacant(Deadline deadline) {
+  if (queued_ == slots_.size()) return std::nullopt;
+  std::optional<Frame> frame = pool_.try_acquire(queued_ == 0 ? deadline : Deadline::after_ms(0));
   if (!frame) return std::nullopt;
 
   const Buffer* const buffer = frame->buffer().get();
@@ -32,15 +32,15 @@ std::optional<DriverFrames::Loan> DriverFrames::lend(Deadline deadline) {
                       each.accustomed != nullptr);
   });
   *slot = {buffer, std::move(frame)};
-  ++lent_;
-  return Loan{static_cast<size_t>(slot - slots_.begin()), *buffer->storage->fixed_planes()};
+  ++queued_;
+  return VacantSlot{static_cast<size_t>(slot - slots_.begin()), *buffer->storage->fixed_planes()};
 }
 
 Frame DriverFrames::take_back(size_t slot) {
   if (slot >= slots_.size() || !slots_[slot].frame) {
     fail(Fault::io, "the driver returned buffer {}, which it had not been given", slot);
   }
-  --lent_;
+  --queued_;
   return *std::exchange(slots_[slot].frame, std::nullopt);
 }
 

@@ -22,14 +22,14 @@ class LastingPool {
   std::tuple<ImageSpec, size_t, size_t, int> made_for_;
 };
 
-/// Lends a pool's frames to a driver, which fills them in place. The driver must let go of them
+/// Hands a pool's frames to a driver, which fills them in place. The driver must let go of them
 /// before this is destroyed.
 ///
 /// Drivers prepare each of their numbered slots for one address, so a frame keeps its slot unless
 /// there are more frames than slots.
 class DriverFrames {
  public:
-  struct Loan {
+  struct VacantSlot {
     size_t slot;
     Planes planes;
   };
@@ -38,7 +38,7 @@ class DriverFrames {
 
   /// A frame that nobody uses any more, the GPU included, for the caller to queue. It waits for one
   /// only if the driver has none.
-  std::optional<Loan> lend(Deadline deadline);
+  std::optional<VacantSlot> next_vacant(Deadline deadline);
 
   /// The frame that the driver has finished with.
   Frame take_back(size_t slot);
@@ -51,7 +51,7 @@ class DriverFrames {
 
   Pool pool_;
   std::vector<Slot> slots_;
-  size_t lent_ = 0;
+  size_t queued_ = 0;
 };
 
 }  // namespace fl

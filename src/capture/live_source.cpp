@@ -17,7 +17,7 @@ using State = SourceStats::State;
 using Seconds = std::chrono::duration<double>;
 
 /// A signal handler cannot wake a wait, so no wait is longer.
-constexpr std::chrono::milliseconds patience = 20ms;
+constexpr std::chrono::milliseconds poll_timeout = 20ms;
 constexpr Clock::duration between_attempts = 250ms;
 
 /// Moves a camera's timestamps to the host's clock, and keeps the steps between them. It starts
@@ -71,7 +71,7 @@ class LiveSource final : public Source {
     while (!*stopped_ && sequence_ < info_.frames.value_or(INT64_MAX) &&
            !(camera_ && camera_->ended())) {
       const bool last_try = deadline.passed();
-      if (std::optional<Frame> frame = poll(last_try ? 0ms : patience)) return frame;
+      if (std::optional<Frame> frame = poll(last_try ? 0ms : poll_timeout)) return frame;
       if (last_try) fail(Fault::timeout, "{} gave no frame in time", name_);
     }
     return std::nullopt;

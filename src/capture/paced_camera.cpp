@@ -21,13 +21,13 @@ class PacedCamera : public Camera {
   const SourceInfo& info() const override { return info_; }
   bool can_return() const override { return false; }
 
-  std::optional<Capture> next(std::chrono::milliseconds patience) override {
-    const Clock::time_point limit = Clock::now() + patience;
-    if (!ready_ && !await_input(Deadline::after_ms(static_cast<int>(patience.count())))) {
+  std::optional<Capture> next(std::chrono::milliseconds timeout) override {
+    const Clock::time_point limit = Clock::now() + timeout;
+    if (!ready_ && !await_input(Deadline::after_ms(static_cast<int>(timeout.count())))) {
       return std::nullopt;
     }
     if (!ready_ && !prepare()) {
-      if (!ended()) std::this_thread::sleep_for(std::min<nanoseconds>(patience, period_));
+      if (!ended()) std::this_thread::sleep_for(std::min<nanoseconds>(timeout, period_));
       return std::nullopt;
     }
     std::this_thread::sleep_until(std::min(due(), limit));

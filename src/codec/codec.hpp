@@ -8,6 +8,8 @@ namespace fl {
 /// `raw` packets are the frame's planes without padding.
 enum class Codec { h264, hevc, png, tiff, raw };
 
+enum class Preset { balanced, fast };
+
 struct CodecTraits {
   const char* name;  ///< For people.
   /// Pictures are predicted from earlier ones, and packets are Annex B NAL units.

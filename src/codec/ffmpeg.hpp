@@ -33,7 +33,7 @@ T* allocated(T* object) {
 
 /// A buffer that libavcodec reads in place, and that keeps `owner` alive until it has.
 template <class Owner>
-AVBufferRef* lend(std::unique_ptr<Owner> owner, uint8_t* data) {
+AVBufferRef* buffer_owning(std::unique_ptr<Owner> owner, uint8_t* data) {
   const auto drop = [](void* opaque, uint8_t* /*data*/) { delete static_cast<Owner*>(opaque); };
   AVBufferRef* const buffer =
       allocated(av_buffer_create(data, 0, drop, owner.get(), AV_BUFFER_FLAG_READONLY));

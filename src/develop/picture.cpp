@@ -34,7 +34,7 @@ Picture::Picture(const Image& image)
     : family(image.spec.format->family),
       size(image.spec.size),
       samples(image.spec.format->samples),
-      pattern(image.spec.format->pattern),
+      cfa(image.spec.format->cfa),
       components(components_of(image)),
       across(horizontal_shares(image.spec.colour.siting)),
       down(vertical_shares(image.spec.colour.siting)) {

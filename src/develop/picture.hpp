@@ -49,7 +49,7 @@ struct Picture {
   Family family;
   Size size;
   SampleLayout samples;
-  BayerPattern pattern;
+  CfaPattern cfa;
   std::array<Component, 3> components;
   ChromaShares across;
   ChromaShares down;
@@ -82,8 +82,8 @@ struct Picture {
   /// The colours of a mosaic's cell, whose samples `raw(x, y)` reads.
   template <class Raw>
   FL_HOST_DEVICE Rgb cell_at(int x, int y, Raw raw) const {
-    const int red_x = std::min(x & ~1, (size.width & ~1) - 2) + pattern.red_x;
-    const int red_y = std::min(y & ~1, (size.height & ~1) - 2) + pattern.red_y;
+    const int red_x = std::min(x & ~1, (size.width & ~1) - 2) + cfa.red_x;
+    const int red_y = std::min(y & ~1, (size.height & ~1) - 2) + cfa.red_y;
     return {raw(red_x, red_y), (raw(red_x ^ 1, red_y) + raw(red_x, red_y ^ 1)) / 2,
             raw(red_x ^ 1, red_y ^ 1)};
   }

@@ -17,8 +17,8 @@ View::View(const DevelopJob& job)
   const Size crop = area_of(job.source.spec, job.look).size;
   if (job.look.flip_x) first.x += crop.width - 1;
   if (job.look.flip_y) first.y += crop.height - 1;
-  const BayerPattern whole = job.source.spec.format->pattern;
-  pattern = {whole.red_x ^ (first.x & 1), whole.red_y ^ (first.y & 1)};
+  const CfaPattern whole = job.source.spec.format->cfa;
+  cfa = {whole.red_x ^ (first.x & 1), whole.red_y ^ (first.y & 1)};
 }
 
 Levels stated_levels(const DevelopJob& job) {

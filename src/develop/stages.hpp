@@ -26,7 +26,7 @@ struct View {
   Point first;
   Point step;  ///< 1 or -1.
   Size source;
-  BayerPattern pattern;  ///< As the target sees it.
+  CfaPattern cfa;  ///< As the target sees it.
 
   explicit View(const DevelopJob& job);
 

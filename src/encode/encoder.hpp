@@ -14,8 +14,6 @@
 
 namespace fl {
 
-enum class Preset { balanced, fast };
-
 /// What the user asked of a video encoder. With neither quantiser nor bitrate, quality is constant.
 struct EncodeOptions {
   std::string encoder = "auto";

@@ -96,7 +96,8 @@ ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, Controls controls) 
     frame->data[i] = planes[i].data;
     frame->linesize[i] = static_cast<int>(planes[i].pitch);
   }
-  frame->buf[0] = ffmpeg::lend(std::make_unique<Access>(std::move(pixels)), planes[0].data);
+  frame->buf[0] =
+      ffmpeg::buffer_owning(std::make_unique<Access>(std::move(pixels)), planes[0].data);
   if (context_->hw_frames_ctx) {
     frame->hw_frames_ctx = allocated(av_buffer_ref(context_->hw_frames_ctx));
   }

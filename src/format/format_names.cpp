@@ -26,7 +26,7 @@ std::string v4l2_fourcc(SampleLayout samples, size_t pattern) {
 }
 
 Words bayer_names(const PixelFormat& format) {
-  const size_t pattern = format.pattern.red_x + 2 * format.pattern.red_y;
+  const size_t pattern = format.cfa.red_x + 2 * format.cfa.red_y;
   const std::string cell = std::array{"RGGB", "GRBG", "GBRG", "BGGR"}.at(pattern);
   const std::string bits = std::to_string(format.samples.bits);
   const std::string genicam = "Bayer" + cell.substr(0, 2) + bits;

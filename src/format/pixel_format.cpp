@@ -38,7 +38,7 @@ void add_raw(std::vector<PixelFormat>& formats) {
                                samples.shift > 0 ? fmt::format("_shift{}", samples.shift) : ""),
            .family = mono ? Family::mono : Family::bayer,
            .samples = samples,
-           .pattern = {red % 2, red / 2}});
+           .cfa = {red % 2, red / 2}});
     }
   }
 }
@@ -97,10 +97,9 @@ struct Catalogue {
   }
 };
 
-const PixelFormat* find_variant(const PixelFormat& format, SampleLayout samples,
-                                BayerPattern pattern) {
+const PixelFormat* find_variant(const PixelFormat& format, SampleLayout samples, CfaPattern cfa) {
   const auto found = std::ranges::find_if(all_formats(), [&](const PixelFormat& other) {
-    return other.samples == samples && other.pattern == pattern && other.family == format.family &&
+    return other.samples == samples && other.cfa == cfa && other.family == format.family &&
            other.planes == format.planes && other.channels == format.channels &&
            other.sample_kind == format.sample_kind && other.blue_first == format.blue_first;
   });
@@ -116,11 +115,11 @@ const std::vector<PixelFormat>& all_formats() {
 const PixelFormat& format_at(const PixelFormat& format, int x, int y) {
   if (format.family != Family::bayer) return format;
   return *find_variant(format, format.samples,
-                       {format.pattern.red_x ^ (x & 1), format.pattern.red_y ^ (y & 1)});
+                       {format.cfa.red_x ^ (x & 1), format.cfa.red_y ^ (y & 1)});
 }
 
 const PixelFormat* with_samples(const PixelFormat& format, SampleLayout samples) {
-  return find_variant(format, samples, format.pattern);
+  return find_variant(format, samples, format.cfa);
 }
 
 const PixelFormat& with_shift(const PixelFormat& format, int shift) {

@@ -20,14 +20,14 @@ enum class Family {
 enum class SampleKind { unsigned_integer, signed_integer, floating };
 
 /// Where the red sample lies in a Bayer mosaic's top-left 2x2 cell. Blue is diagonal to it.
-struct BayerPattern {
+struct CfaPattern {
   int red_x = 0;
   int red_y = 0;
 
   /// 0 for red, 1 for green and 2 for blue.
   constexpr int colour_at(int x, int y) const { return ((x ^ red_x) & 1) + ((y ^ red_y) & 1); }
 
-  bool operator==(const BayerPattern&) const = default;
+  bool operator==(const CfaPattern&) const = default;
 };
 
 /// Each format exists once, for good, so its address identifies it.
@@ -39,7 +39,7 @@ struct PixelFormat {
   SampleLayout samples{};
   SampleKind sample_kind = SampleKind::unsigned_integer;
   bool blue_first = false;  ///< Family::rgb.
-  BayerPattern pattern{};   ///< Family::bayer.
+  CfaPattern cfa{};         ///< Family::bayer.
 
   /// Whether it is what a sensor gives: one sample a pixel.
   bool raw() const { return family == Family::bayer || family == Family::mono; }

@@ -39,7 +39,8 @@ Access::Access(const Frame& frame, Use use) : buffer_(frame.buffer()), use_(use)
     use_.takes_arrays = false;
   }
   Storage& storage = *buffer_->storage;
-  claim_ = buffer_->timeline.begin(use.mode != Mode::read || storage.on_loan(), use.stream);
+  claim_ =
+      buffer_->timeline.begin(use.mode != Mode::read || storage.mapped_on_access(), use.stream);
   try {
     image_ = frame.image_in(storage.map(use_));
     if (use_.mode == Mode::write) buffer_->tags.reset();
@@ -80,7 +81,8 @@ Transfer::Transfer(const Frame& source, const Frame& target, Stream stream, bool
     const bool pageable = !frame.place().stream_can_reach();
     if (pageable) to_finish_ = stream;
     // At most one side is an array: CUDA has no queued copy between two.
-    const bool array = takes_arrays && (&frame == &target || !target.buffer()->storage->on_loan());
+    const bool array =
+        takes_arrays && (&frame == &target || !target.buffer()->storage->mapped_on_access());
     access.emplace(frame, Use{mode, pageable ? Stream{} : stream, array});
   };
   // One global order, so that two threads working in opposite directions cannot block each other.

@@ -119,8 +119,8 @@ class Reaper {
 void retire(std::unique_ptr<Buffer> buffer) noexcept {
   if (buffer->timeline.idle()) return;
   try {
-    // What is on loan is best given back from the thread that let it go.
-    if (!buffer->storage->on_loan()) return of_this_process<Reaper>().adopt(buffer);
+    // An OpenGL object is best unregistered on the thread that let it go, which has its context.
+    if (!buffer->storage->mapped_on_access()) return of_this_process<Reaper>().adopt(buffer);
   } catch (...) {  // Out of memory or threads, so wait here too.
   }
   for (const Backoff backoff; !buffer->timeline.idle();) backoff.pause();

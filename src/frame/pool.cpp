@@ -85,7 +85,7 @@ std::optional<Frame> Pool::try_acquire(Deadline deadline) const {
   return frame;
 }
 
-bool Pool::lent(const Frame& frame) const {
+bool Pool::owns(const Frame& frame) const {
   return !frame.origin() && std::ranges::count(members_, frame.buffer().get()) > 0;
 }
 

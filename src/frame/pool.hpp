@@ -28,7 +28,7 @@ class Pool {
   Frame acquire(Deadline deadline = {}) const;
 
   /// Whether the frame is a whole one from this pool.
-  bool lent(const Frame& frame) const;
+  bool owns(const Frame& frame) const;
 
  private:
   class Shelf;

@@ -44,9 +44,9 @@ class Storage : Immovable {
   /// The addresses, if they are the same for every access.
   const std::optional<Planes>& fixed_planes() const { return fixed_planes_; }
 
-  /// Whether it belongs to a graphics interface, which lends it for one access at a time, and only
-  /// to a thread of its owner's.
-  bool on_loan() const { return !fixed_planes_; }
+  /// Whether it belongs to a graphics interface, which maps it for one access at a time, and only
+  /// on a thread of its owner's.
+  bool mapped_on_access() const { return !fixed_planes_; }
 
   /// These two bracket each access.
   virtual Planes map(const Use& /*use*/) { return fixed_planes_.value(); }

@@ -159,9 +159,9 @@ std::optional<Foreign> identify(Start start, const std::string& file) {
 
 void refuse_foreign_file(InputFile& file, int64_t offset) {
   // A pipe's first frame may be short and its second late, so the wait for more is brief.
-  constexpr int patience_ms = 50;
+  constexpr int timeout_ms = 50;
   std::array<uint8_t, 512> bytes{};
-  file.await(Deadline::after_ms(patience_ms), [&] { file.available(std::ssize(bytes)); });
+  file.await(Deadline::after_ms(timeout_ms), [&] { file.available(std::ssize(bytes)); });
   const size_t count = file.remaining() ? bytes.size() : std::min(bytes.size(), file.held());
   const Start start{
       {reinterpret_cast<const char*>(bytes.data()), file.peek_at(0, {bytes.data(), count})}};

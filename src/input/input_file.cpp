@@ -33,9 +33,9 @@ std::optional<int64_t> InputFile::remaining() const {
 }
 
 bool InputFile::await_descriptor() {
-  constexpr int patience_ms = 100;  // A stop is noticed this soon.
+  constexpr int timeout_ms = 100;  // A stop is noticed this soon.
   while (!unread_ && !*stopped_) {
-    if (wait_until_ready(descriptor_, Direction::in, deadline_.left_ms(patience_ms))) break;
+    if (wait_until_ready(descriptor_, Direction::in, deadline_.left_ms(timeout_ms))) break;
     timed_out_ = deadline_.passed();
     if (timed_out_) return false;
   }

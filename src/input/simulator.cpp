@@ -30,7 +30,7 @@ constexpr std::array<uint16_t, 10> glyphs{075557, 026227, 071747, 071717, 055711
 struct Mosaic {
   Plane plane;
   Size size;
-  BayerPattern pattern;
+  CfaPattern pattern;
 
   uint8_t sample(int x, int y, Rgb colour) const {
     const int red_axes = (x % 2 == pattern.red_x) + (y % 2 == pattern.red_y);
@@ -134,7 +134,7 @@ class Simulator final : public Reader {
       : spec_(spec),
         period_((spec.size.width + 1) / 2 * 2),
         landscape_(static_cast<size_t>(period_) * spec.size.height) {
-    draw_landscape({landscape(), {period_, spec.size.height}, spec.format->pattern});
+    draw_landscape({landscape(), {period_, spec.size.height}, spec.format->cfa});
     if (spec.format->samples.bits > 8) canvas_.resize(landscape_.size());
   }
 
@@ -146,7 +146,7 @@ class Simulator final : public Reader {
   bool read(int64_t index, const Image& image) override {
     const Plane canvas =
         canvas_.empty() ? image.planes[0] : Plane{canvas_.data(), static_cast<size_t>(period_)};
-    const Mosaic mosaic{canvas, spec_.size, spec_.format->pattern};
+    const Mosaic mosaic{canvas, spec_.size, spec_.format->cfa};
     const auto pan = static_cast<int>(2 * index % period_);  // Even, to keep the pattern.
     const int first_part = std::min(spec_.size.width, period_ - pan);
     for (int y = 0; y < spec_.size.height; ++y) {

@@ -104,7 +104,7 @@ void RtspSession::tear_down() {
 void RtspSession::read_what_has_come() {
   constexpr int most_messages = 64;
   for (int count = 0; count < most_messages && socket_.is_readable(); ++count) {
-    const std::optional<Reply> reply = read_message(Socket::patience());
+    const std::optional<Reply> reply = read_message(Socket::timeout_deadline());
     if (reply && reply->has_status(session_not_found)) fail(Fault::io, "it has ended the session");
   }
 }
@@ -136,7 +136,7 @@ void RtspSession::send_request(const Request& request) {
 }
 
 RtspSession::Reply RtspSession::read_reply() {
-  for (const Deadline deadline = Socket::patience();;) {
+  for (const Deadline deadline = Socket::timeout_deadline();;) {
     if (std::optional<Reply> reply = read_message(deadline)) return *std::move(reply);
   }
 }

@@ -67,7 +67,7 @@ void Socket::connect(const addrinfo& peer) {
   if (::connect(descriptor_.get(), peer.ai_addr, peer.ai_addrlen) == 0) return;
   if (errno != EINPROGRESS) fail_with_errno();
 
-  wait(Direction::out, patience());
+  wait(Direction::out, timeout_deadline());
   int error = 0;
   socklen_t size = sizeof error;
   ::getsockopt(descriptor_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
@@ -85,7 +85,7 @@ int64_t Socket::taken() const {
 void Socket::fail_if_stalled() {
   const int64_t now_taken = taken();
   if (std::exchange(last_taken_, now_taken) != now_taken || now_taken == sent_) {
-    stalled_ = patience();
+    stalled_ = timeout_deadline();
   }
   if (stalled_.passed()) fail(Fault::timeout, "it takes no data");
 }
@@ -98,7 +98,7 @@ void Socket::send(std::span<const uint8_t> bytes) {
       bytes = bytes.subspan(count);
       sent_ += count;
     } else if (errno == EAGAIN) {
-      wait(Direction::out, waiting_.for_slow_peer ? Deadline() : patience());
+      wait(Direction::out, waiting_.for_slow_peer ? Deadline() : timeout_deadline());
     } else {
       fail_with_errno();
     }

@@ -43,7 +43,7 @@ class Socket {
   void wait_until_taken() const;
 
   /// How long a peer may take.
-  static Deadline patience() { return Deadline::after_ms(5000); }
+  static Deadline timeout_deadline() { return Deadline::after_ms(5000); }
 
   void wait(Direction direction, Deadline deadline) const;
 
@@ -55,7 +55,7 @@ class Socket {
   Waiting waiting_;
   int64_t sent_ = 0;
   int64_t last_taken_ = 0;
-  Deadline stalled_ = patience();
+  Deadline stalled_ = timeout_deadline();
 };
 
 /// The peer has ended the connection in good order, which it can do only with nothing unread.

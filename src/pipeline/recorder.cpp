@@ -207,11 +207,11 @@ int64_t Recorder::timestamp_of(const Frame& frame) const {
 }
 
 void Recorder::push(const Frame& frame) {
-  if (!frame.spec().same_shape(input_) && !encoder_->inputs().lent(frame)) {
+  if (!frame.spec().same_shape(input_) && !encoder_->inputs().owns(frame)) {
     fail(Fault::argument, "the recorder was opened for {} frames, and this one is {}",
          describe(input_), describe(frame.spec()));
   }
-  if (frame.buffer()->storage->on_loan()) {  // Only this thread can read it.
+  if (frame.buffer()->storage->mapped_on_access()) {  // Only this thread can read it.
     Gpu* const gpu = frame.place().gpu;
     push_copy(frame.place(), timestamp_of(frame), [&](const Frame& spare) {
       if (gpu && !copy_stream_) copy_stream_.emplace(*gpu);
@@ -352,7 +352,7 @@ void Recorder::develop_frames() {
     const Pool& outputs = encoder_->inputs();
     bool told_of_lent_frames = false;
     for (size_t turn = 0; std::optional<Item> item = pushed_.pop(); ++turn) {
-      if (!outputs.lent(item->pixels.frame())) {
+      if (!outputs.owns(item->pixels.frame())) {
         const Frame output = outputs.acquire();
         developer_->set_options(item->develop);
         developer_->develop(item->pixels.frame(), output,

@@ -44,14 +44,14 @@ TEST(FrameNumbering, DoesNotCountADamagedFrameAsMissedToo) {
 TEST(DriverFrames, LendsAFrameAgainOnceReleasedAndInItsOwnSlot) {
   const Deadline now = Deadline::after_ms(0);
   DriverFrames frames(Pool({&find_format("gray8"), {8, 8}}, {}, 2), 2);
-  ASSERT_EQ(frames.lend(now).value().slot, 0U);
-  const uint8_t* const second = frames.lend(now).value().planes[0].data;
+  ASSERT_EQ(frames.next_vacant(now).value().slot, 0U);
+  const uint8_t* const second = frames.next_vacant(now).value().planes[0].data;
 
   const Frame held = frames.take_back(0);
   std::optional<Frame> released = frames.take_back(1);
-  EXPECT_FALSE(frames.lend(now));
+  EXPECT_FALSE(frames.next_vacant(now));
   released.reset();
-  const DriverFrames::Loan again = frames.lend(now).value();
+  const DriverFrames::VacantSlot again = frames.next_vacant(now).value();
   EXPECT_EQ(again.slot, 1U);
   EXPECT_EQ(again.planes[0].data, second);
 }
@@ -61,8 +61,8 @@ TEST(LastingPool, IsKeptUntilOtherFramesAreNeeded) {
   LastingPool lasting;
   const Frame frame = lasting.fitting(info, 16, 200, 1).value().acquire();
   EXPECT_EQ(frame.buffer()->storage->fixed_planes()->front().pitch, 16U);
-  EXPECT_TRUE(lasting.fitting(info, 16, 200, 1).value().lent(frame));
-  EXPECT_FALSE(lasting.fitting(info, 20, 200, 1).value().lent(frame));
+  EXPECT_TRUE(lasting.fitting(info, 16, 200, 1).value().owns(frame));
+  EXPECT_FALSE(lasting.fitting(info, 20, 200, 1).value().owns(frame));
   EXPECT_FALSE(lasting.fitting({{&find_format("nv12"), {8, 8}}}, 16, 200, 1));
 }
 

@@ -38,9 +38,9 @@ class LiveSources : public testing::Test {
 
     const SourceInfo& info() const override { return info_; }
 
-    std::optional<Capture> next(std::chrono::milliseconds patience) override {
+    std::optional<Capture> next(std::chrono::milliseconds timeout) override {
       if (events_.empty()) {
-        std::this_thread::sleep_for(patience);
+        std::this_thread::sleep_for(timeout);
         return std::nullopt;
       }
       const Event event = events_.front();

@@ -27,7 +27,7 @@ GuardedImage photograph(const std::string& name, Size size, const Scene& scene) 
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
       const auto sample =
-          std::lround(scene(x, y, format.pattern.colour_at(x, y)) * format.samples.largest());
+          std::lround(scene(x, y, format.cfa.colour_at(x, y)) * format.samples.largest());
       for (int i = 0; i < format.sample_bytes(); ++i)
         *byte++ = static_cast<uint8_t>(sample >> 8 * i);
     }
@@ -185,7 +185,7 @@ TEST_P(BestProperties, FlatColoursAreExact) {
 TEST_P(BestProperties, MeasuredSamplesAreKept) {
   const Scene scene = fixed_noise(65536, 1);
   for (const std::string& pattern : patterns) {
-    const BayerPattern cell = find_format(pattern + "16").pattern;
+    const CfaPattern cell = find_format(pattern + "16").cfa;
     const Scene picture = develop(pattern + "16", scene);
     const Scene measured = [&](int x, int y, int) { return picture(x, y, cell.colour_at(x, y)); };
     EXPECT_LT(largest_error(measured, scene), 0.01) << pattern;

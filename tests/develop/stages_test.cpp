@@ -28,7 +28,7 @@ class Stages : public testing::TestWithParam<Implementation> {
     std::vector<uint16_t> row(size.width);
     for (int y = 0; y < size.height; ++y) {
       for (int x = 0; x < size.width; ++x)
-        row[x] = scene(x, y)[pixels.spec.format->pattern.colour_at(x, y)];
+        row[x] = scene(x, y)[pixels.spec.format->cfa.colour_at(x, y)];
       pack_row(pixels.spec.format->samples, row, pixels.planes[0].row(y));
     }
     return image;

@@ -22,10 +22,10 @@ namespace {
 using namespace testing_support;
 using namespace std::chrono_literals;
 
-constexpr int patience_ms = 20'000;
+constexpr int default_timeout_ms = 20'000;
 
 /// A datagram or a piece of a stream; nothing at the end, or if none comes in time.
-std::string receive(const Descriptor& socket, int timeout_ms = patience_ms) {
+std::string receive(const Descriptor& socket, int timeout_ms = default_timeout_ms) {
   std::array<char, 4096> buffer{};
   if (!wait_until_ready(socket, Direction::in, timeout_ms)) return {};
   const ssize_t count = ::recv(socket.get(), buffer.data(), buffer.size(), 0);
@@ -81,7 +81,7 @@ class Publishing : public testing::Test {
     }
   }
 
-  std::string next_message(int timeout_ms = patience_ms) {
+  std::string next_message(int timeout_ms = default_timeout_ms) {
     flush_log();
     return log_.pop(Deadline::after_ms(timeout_ms)).value_or("");
   }
@@ -142,7 +142,7 @@ TEST_F(Publishing, AServerThatNeverAnswersOrReadsHoldsNothingUp) {
 
 TEST_F(Publishing, ASlowServerResumesAtAKeyFrame) {
   const auto [sink, client] = connect();
-  EXPECT_TRUE(wait_until_ready(client, Direction::in, patience_ms));
+  EXPECT_TRUE(wait_until_ready(client, Direction::in, default_timeout_ms));
   clip.write(*sink, 1, 30);  // Twenty fit into the queue.
   accept_session(client);
 
@@ -218,7 +218,7 @@ TEST_F(Publishing, AServerThatHangsUpIsCalledAgainWithoutAFrame) {
   auto [sink, client] = connect();
   accept_session(client);
   client.close();
-  ASSERT_TRUE(wait_until_ready(receiver, Direction::in, patience_ms));
+  ASSERT_TRUE(wait_until_ready(receiver, Direction::in, default_timeout_ms));
   const Descriptor second(::accept(receiver.get(), nullptr, nullptr));
   accept_session(second);
   EXPECT_SAYS(receive(second), "OPTIONS");

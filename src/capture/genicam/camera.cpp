@@ -50,14 +50,14 @@ class GenicamCamera final : public Camera {
 
   const SourceInfo& info() const override { return setup_.info; }
 
-  std::optional<Capture> next(std::chrono::milliseconds patience) override {
-    refill(Deadline::after_ms(static_cast<int>(patience.count())));
+  std::optional<Capture> next(std::chrono::milliseconds timeout) override {
+    refill(Deadline::after_ms(static_cast<int>(timeout.count())));
     if (!std::exchange(started_, true)) {
       device_.call("start", arv_camera_start_acquisition);
       last_heard_ = Clock::now();
     }
     const Owned<ArvBuffer> buffer(
-        arv_stream_timeout_pop_buffer(stream_.get(), std::chrono::microseconds(patience).count()));
+        arv_stream_timeout_pop_buffer(stream_.get(), std::chrono::microseconds(timeout).count()));
     if (!buffer) {
       require_connection();
       return std::nullopt;
@@ -76,11 +76,11 @@ class GenicamCamera final : public Camera {
 
  private:
   void refill(Deadline deadline) {
-    while (const std::optional<DriverFrames::Loan> loan = frames_.lend(deadline)) {
-      Owned<ArvBuffer>& buffer = buffers_[loan->slot];
+    while (const std::optional<DriverFrames::VacantSlot> vacant = frames_.next_vacant(deadline)) {
+      Owned<ArvBuffer>& buffer = buffers_[vacant->slot];
       if (!buffer) {
-        buffer.reset(arv_buffer_new_full(setup_.payload, loan->planes[0].data,
-                                         GSIZE_TO_POINTER(loan->slot), nullptr));
+        buffer.reset(arv_buffer_new_full(setup_.payload, vacant->planes[0].data,
+                                         GSIZE_TO_POINTER(vacant->slot), nullptr));
       }
       arv_stream_push_buffer(stream_.get(), g_object_ref(buffer.get()));
     }

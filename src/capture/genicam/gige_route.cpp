@@ -36,7 +36,7 @@ std::optional<GigeRoute> route_to(in_addr camera) {
 
 bool answers(const GigeRoute& route) {
   constexpr int attempts = 3;
-  constexpr int patience_ms = 300;
+  constexpr int timeout_ms = 300;
   constexpr std::array<uint8_t, 12> read_version{0x42, 0x01,  // A command that wants an answer:
                                                  0x00, 0x80,  // READREG,
                                                  0x00, 0x04,  // with four bytes of data,
@@ -46,7 +46,7 @@ bool answers(const GigeRoute& route) {
   const Descriptor udp = control_socket(route);
   for (int i = 0; udp && i < attempts; ++i) {
     if (::send(udp.get(), read_version.data(), read_version.size(), 0) < 0) return false;
-    if (wait_until_ready(udp, Direction::in, patience_ms)) {
+    if (wait_until_ready(udp, Direction::in, timeout_ms)) {
       uint8_t status = 0;  // Even a refusal is a sign of life.
       return ::recv(udp.get(), &status, sizeof status, 0) > 0;
     }

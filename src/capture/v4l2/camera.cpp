@@ -66,11 +66,11 @@ class V4l2Camera final : public Camera {
 
   const SourceInfo& info() const override { return setup_.info; }
 
-  std::optional<Capture> next(std::chrono::milliseconds patience) override {
-    const auto patience_ms = static_cast<int>(patience.count());
+  std::optional<Capture> next(std::chrono::milliseconds timeout) override {
+    const auto timeout_ms = static_cast<int>(timeout.count());
     if (!std::exchange(started_, true)) queue_.start();
-    if (!receiver_->make_room(Deadline::after_ms(patience_ms))) return std::nullopt;
-    device_->wait(POLLIN, patience_ms);
+    if (!receiver_->make_room(Deadline::after_ms(timeout_ms))) return std::nullopt;
+    device_->wait(POLLIN, timeout_ms);
     const std::optional<Slot> slot = queue_.dequeue();
     if (!slot) return std::nullopt;
 

@@ -49,10 +49,10 @@ class InPlaceReceiver final : public Receiver {
   }
 
   bool make_room(Deadline deadline) override {
-    while (const std::optional<DriverFrames::Loan> loan = frames_.lend(deadline)) {
-      Slot slot{.index = static_cast<int>(loan->slot)};
+    while (const std::optional<DriverFrames::VacantSlot> vacant = frames_.next_vacant(deadline)) {
+      Slot slot{.index = static_cast<int>(vacant->slot)};
       for (int i = 0; i < format_.plane_count; ++i) {
-        slot.planes[i] = {.length = format_.planes[i].bytes, .address = loan->planes[i].data};
+        slot.planes[i] = {.length = format_.planes[i].bytes, .address = vacant->planes[i].data};
       }
       queue_.enqueue(slot);
     }

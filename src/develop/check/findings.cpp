@@ -323,7 +323,7 @@ Finding green_cast(const Evidence& seen) {
   std::array<double, 3> sums{};
   std::array<int, 3> counts{};
   for (int i = 0; i < std::ssize(seen.samples); ++i) {
-    const int c = seen.format.pattern.colour_at(i, i / seen.run_length);
+    const int c = seen.format.cfa.colour_at(i, i / seen.run_length);
     sums[c] += seen.samples[i] >> seen.format.samples.shift & seen.format.samples.largest();
     ++counts[c];
   }

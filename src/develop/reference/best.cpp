@@ -156,9 +156,9 @@ double opposite_at(const Field& mosaic, const Field& green, double slope, Point 
 
 }  // namespace
 
-Grid<Triple> demosaic_best(const Grid<double>& samples, BayerPattern pattern) {
+Grid<Triple> demosaic_best(const Grid<double>& samples, CfaPattern cfa) {
   const Size size = samples.size();
-  const auto is_green = [&](Point p) { return pattern.colour_at(p.x, p.y) == 1; };
+  const auto is_green = [&](Point p) { return cfa.colour_at(p.x, p.y) == 1; };
 
   const Field mosaic(size, [&](Point p) { return samples(p.x, p.y); });
   const Axes differences(size, [&](Point p, Point step) { return difference(mosaic, p, step); });
@@ -187,8 +187,7 @@ Grid<Triple> demosaic_best(const Grid<double>& samples, BayerPattern pattern) {
     const Point p{x, y};
     const double of_row = is_green(p) ? beside_green(p, right) : mosaic(p);
     const double other = is_green(p) ? beside_green(p, down) : opposite(p);
-    return y % 2 == pattern.red_y ? Triple{of_row, green(p), other}
-                                  : Triple{other, green(p), of_row};
+    return y % 2 == cfa.red_y ? Triple{of_row, green(p), other} : Triple{other, green(p), of_row};
   };
   return {size, pixel};
 }

@@ -53,8 +53,7 @@ constexpr Filters malvar{
                   {   0, 0, -1.5, 0,    0}}}};
 // clang-format on
 
-Triple filter_at(const Grid<double>& mosaic, BayerPattern pattern, const Filters& filters, int x,
-                 int y) {
+Triple filter_at(const Grid<double>& mosaic, CfaPattern cfa, const Filters& filters, int x, int y) {
   const auto apply = [&](const Filter& filter, bool transposed = false) {
     double sum = 0;
     for (int dy = -2; dy <= 2; ++dy) {
@@ -65,8 +64,8 @@ Triple filter_at(const Grid<double>& mosaic, BayerPattern pattern, const Filters
     }
     return sum / 8;
   };
-  const bool red_row = y % 2 == pattern.red_y;
-  const bool red_column = x % 2 == pattern.red_x;
+  const bool red_row = y % 2 == cfa.red_y;
+  const bool red_column = x % 2 == cfa.red_x;
   const double own = mosaic(x, y);
   if (red_row && red_column) return {own, apply(filters.green), apply(filters.diagonal)};
   if (red_row) return {apply(filters.along_row), own, apply(filters.along_row, true)};
@@ -76,10 +75,10 @@ Triple filter_at(const Grid<double>& mosaic, BayerPattern pattern, const Filters
 
 }  // namespace
 
-Grid<Triple> demosaic(const Grid<double>& mosaic, BayerPattern pattern, Demosaic method) {
-  if (method == Demosaic::best) return demosaic_best(mosaic, pattern);
+Grid<Triple> demosaic(const Grid<double>& mosaic, CfaPattern cfa, Demosaic method) {
+  if (method == Demosaic::best) return demosaic_best(mosaic, cfa);
   const Filters& filters = method == Demosaic::malvar ? malvar : bilinear;
-  return {mosaic.size(), [&](int x, int y) { return filter_at(mosaic, pattern, filters, x, y); }};
+  return {mosaic.size(), [&](int x, int y) { return filter_at(mosaic, cfa, filters, x, y); }};
 }
 
 }  // namespace fl::reference

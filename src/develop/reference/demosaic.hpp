@@ -6,6 +6,6 @@
 namespace fl::reference {
 
 /// The result is not clipped.
-Grid<Triple> demosaic(const Grid<double>& mosaic, BayerPattern pattern, Demosaic method);
+Grid<Triple> demosaic(const Grid<double>& mosaic, CfaPattern cfa, Demosaic method);
 
 }  // namespace fl::reference

@@ -55,9 +55,9 @@ Grid<Triple> read(const DevelopJob& job, const Levels& levels) {
   }
   const Grid<double> raw(image.spec.size, [&](int x, int y) {
     return balance(read_sample(format.samples, image.planes[0].row(y), x),
-                   format.pattern.colour_at(x, y));
+                   format.cfa.colour_at(x, y));
   });
-  if (format.family == Family::bayer) return demosaic(raw, format.pattern, job.demosaic);
+  if (format.family == Family::bayer) return demosaic(raw, format.cfa, job.demosaic);
   return {raw.size(), [&](int x, int y) { return Triple{raw(x, y), raw(x, y), raw(x, y)}; }};
 }
 

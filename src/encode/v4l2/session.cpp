@@ -37,10 +37,10 @@ void wait_until_written(const Frame& frame) {
 class Session final : public Encoder {
  public:
   Session(const EncoderConfig& config, std::unique_ptr<Driver> driver, const Allocate& allocate,
-          int patience_ms)
+          int timeout_ms)
       : rate_(config.rate),
         bitrate_(config.options.bitrate),
-        patience_ms_(patience_ms),
+        timeout_ms_(timeout_ms),
         driver_(std::move(driver)),
         frames_(device(), Queue::Side::output),
         packets_(device(), Queue::Side::capture) {
@@ -77,7 +77,7 @@ class Session final : public Encoder {
     Reservation pixels(frame);
     wait_until_written(frame);
     const auto has_room = [&] { return held_.size() < most_held_ && !held_.contains(slot.index); };
-    if (!collect_until(has_room, patience_ms_, deliver)) give_up();
+    if (!collect_until(has_room, timeout_ms_, deliver)) give_up();
     apply(controls, deliver);
 
     slot.flags = V4L2_BUF_FLAG_TIMESTAMP_COPY;
@@ -174,7 +174,7 @@ class Session final : public Encoder {
         slots_, [&](const auto& entry) { return !held_.contains(entry.second.index); });
     draining_ = true;
     const bool will_end = driver_->end_stream(frames_, spare->second);
-    collect_until([&] { return will_end ? ended_ : received_ == sent_; }, patience_ms_, deliver);
+    collect_until([&] { return will_end ? ended_ : received_ == sent_; }, timeout_ms_, deliver);
     if (received_ < sent_) give_up();
   }
 
@@ -249,7 +249,7 @@ class Session final : public Encoder {
 
   FrameRate rate_;
   int64_t bitrate_;
-  int patience_ms_;
+  int timeout_ms_;
 
   // In this order, so that the queues stop and the device closes before any frame is given up.
   std::optional<Pool> inputs_;
@@ -276,8 +276,8 @@ class Session final : public Encoder {
 }  // namespace
 
 std::unique_ptr<Encoder> open_session(const EncoderConfig& config, std::unique_ptr<Driver> driver,
-                                      const Allocate& allocate, int patience_ms) {
-  return std::make_unique<Session>(config, std::move(driver), allocate, patience_ms);
+                                      const Allocate& allocate, int timeout_ms) {
+  return std::make_unique<Session>(config, std::move(driver), allocate, timeout_ms);
 }
 
 }  // namespace fl::v4l2

@@ -9,8 +9,8 @@
 namespace fl::v4l2 {
 
 /// Sets the driver up and starts it. It is given up for hung once it has kept framelane waiting for
-/// `patience_ms` without returning a buffer.
+/// `timeout_ms` without returning a buffer.
 std::unique_ptr<Encoder> open_session(const EncoderConfig& config, std::unique_ptr<Driver> driver,
-                                      const Allocate& allocate, int patience_ms = 5000);
+                                      const Allocate& allocate, int timeout_ms = 5000);
 
 }  // namespace fl::v4l2

@@ -42,7 +42,7 @@ ImageSpec Orientation::upright(ImageSpec stored) const {
   if (transposed) {
     std::swap(spec.size.width, spec.size.height);
     // Red moves only if it is off the cell's diagonal, and then it changes places with blue.
-    const int moved = spec.format->pattern.red_x ^ spec.format->pattern.red_y;
+    const int moved = spec.format->cfa.red_x ^ spec.format->cfa.red_y;
     spec.format = &format_at(*spec.format, moved, moved);
   }
   spec.format =

@@ -5,9 +5,9 @@
 
 namespace fl::cuda {
 
-/// Device memory that a graphics interface lends. An access gets that memory itself if it can use
-/// it as it is. If the memory is a CUDA array, which has no addresses, or lies bottom row first,
-/// the access works on a stand-in that was allocated at the start.
+/// Device memory that belongs to a graphics interface. An access gets that memory itself if it can
+/// use it as it is. If the memory is a CUDA array, which has no addresses, or lies bottom row
+/// first, the access works on a stand-in that was allocated at the start.
 class SharedStorage : public Storage {
  public:
   Planes map(const Use& use) final;

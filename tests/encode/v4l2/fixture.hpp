@@ -77,7 +77,7 @@ class PluginFixture : public testing::Test {
     auto driver = behaviour.kernel ? open_kernel_driver(behaviour.node, coding_for(config),
                                                         {v4l2_open, v4l2_ioctl, v4l2_close})
                                    : jetson::open_plugin_driver(jetson::encoder_nodes, config);
-    encoder = open_session(config, std::move(driver), allocate, patience_ms);
+    encoder = open_session(config, std::move(driver), allocate, timeout_ms);
   }
 
   /// Each frame's bytes differ from its neighbours', and from the same ones of other frames.
@@ -142,7 +142,7 @@ class PluginFixture : public testing::Test {
   /// Rows get padding, and the height is no whole number of macroblocks.
   fl::EncoderConfig config{.image = {&fl::find_format("nv12"), {72, 40}}, .rate = {30000, 1001}};
   fl::v4l2::Allocate allocate = allocate_plainly;
-  int patience_ms = 5000;
+  int timeout_ms = 5000;
   std::unique_ptr<fl::Encoder> encoder;
   std::vector<std::string> packets;
   std::set<int> keys;

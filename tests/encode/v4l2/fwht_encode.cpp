@@ -53,9 +53,9 @@ void encode(const Job& job, std::ostream& report) {
                              .options = {.qp = 2, .gop = job.gop}};
   const v4l2::Coding fwht{"FWHT", V4L2_PIX_FMT_FWHT, inspect_fwht, V4L2_CID_FWHT_I_FRAME_QP,
                           V4L2_CID_FWHT_P_FRAME_QP};
-  constexpr int patience_ms = 60'000;  // The processor is emulated, and may be shared.
+  constexpr int timeout_ms = 60'000;  // The processor is emulated, and may be shared.
   const auto encoder = v4l2::open_session(config, v4l2::open_kernel_driver(job.device, fwht),
-                                          v4l2::allocate_dma_bufs, patience_ms);
+                                          v4l2::allocate_dma_bufs, timeout_ms);
   report << "description: " << encoder->description() << '\n';
 
   std::ofstream coded(job.name + ".fwht", std::ios::binary);

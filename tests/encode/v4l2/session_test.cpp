@@ -171,7 +171,7 @@ TEST_P(V4l2Session, TheFastPresetWorksOrIsSaidNotTo) {
 }
 
 TEST_P(V4l2Session, AFaultIsNamedAndTheFramesComeBack) {
-  patience_ms = 20;
+  timeout_ms = 20;
   using plugin_double::Behaviour;
   for (const auto& [fault, message] : {std::pair{&Behaviour::hangs_at, "has stopped, and owes"},
                                        {&Behaviour::skips, "reordered frame 2"},

@@ -26,7 +26,7 @@ class Reader {
   void read(int y, RgbLine& out) {
     if (next_ < y - reach) first_ = next_ = y - reach;
     while (next_ <= y + reach) take_row(next_++);
-    const bool red_row = y % 2 == raw_.view().pattern.red_y;
+    const bool red_row = y % 2 == raw_.view().cfa.red_y;
     finish(y, out[red_row ? 0 : 2], out[1], out[red_row ? 2 : 0]);
   }
 
@@ -44,8 +44,8 @@ class Reader {
 
   /// Where in a cell the row has its red or blue sample.
   int colour_column(int y) const {
-    const BayerPattern pattern = raw_.view().pattern;
-    return (pattern.red_x ^ pattern.red_y ^ y) & 1;
+    const CfaPattern cfa = raw_.view().cfa;
+    return (cfa.red_x ^ cfa.red_y ^ y) & 1;
   }
 
   /// Reads a row of the mosaic, and gives each step the row that this completes.

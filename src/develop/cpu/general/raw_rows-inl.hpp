@@ -22,7 +22,7 @@ class RawRows {
   RawRows(const DevelopJob& job, const Balance& balance)
       : plane_(job.source.planes[0]),
         layout_(job.source.spec.format->samples),
-        pattern_(job.source.spec.format->pattern),
+        cfa_(job.source.spec.format->cfa),
         view_(job),
         balance_(balance),
         unpacked_(view_.source.width) {
@@ -61,7 +61,7 @@ class RawRows {
  private:
   /// It rounds as unpack() does, so that the picture does not depend on the layout.
   float sample(int x, int y) const {
-    const int c = pattern_.colour_at(x, y);
+    const int c = cfa_.colour_at(x, y);
     const auto value = static_cast<float>(read_sample(layout_, plane_.row(y), x));
     return hn::GetLane(
         clip(hn::MulAdd(splat(value), splat(balance_.factor[c]), splat(balance_.offset[c]))));
@@ -72,8 +72,8 @@ class RawRows {
     const hn::Full128<uint8_t> bytes;
     const hn::Full128<uint32_t> words;
     const hn::Full128<float> floats;
-    const int even = pattern_.colour_at(0, y);
-    const int odd = pattern_.colour_at(1, y);
+    const int even = cfa_.colour_at(0, y);
+    const int odd = cfa_.colour_at(1, y);
     const auto factor =
         hn::OddEven(hn::Set(floats, balance_.factor[odd]), hn::Set(floats, balance_.factor[even])) *
         hn::LoadU(floats, scales_.data());
@@ -102,7 +102,7 @@ class RawRows {
 
   Plane plane_;
   SampleLayout layout_;
-  BayerPattern pattern_;
+  CfaPattern cfa_;
   View view_;
   Balance balance_;
   Line unpacked_;

@@ -32,10 +32,10 @@ class BayerReader {
     for (next_ = std::max(next_, y - 2); next_ <= y + 2; ++next_) {
       raw_.read(next_, -2, width_ + 2, ring_row(next_));
     }
-    const BayerPattern pattern = raw_.view().pattern;
-    const bool red_row = y % 2 == pattern.red_y;
+    const CfaPattern cfa = raw_.view().cfa;
+    const bool red_row = y % 2 == cfa.red_y;
     const auto interpolate =
-        red_row == (pattern.red_x == 0) ? &BayerReader::filter<0> : &BayerReader::filter<1>;
+        red_row == (cfa.red_x == 0) ? &BayerReader::filter<0> : &BayerReader::filter<1>;
     (this->*interpolate)(y, out[red_row ? 0 : 2], out[1], out[red_row ? 2 : 0]);
   }
 

@@ -29,10 +29,10 @@ class BayerReader {
   void read(Span span, Strip& strip) {
     for (next_ = std::max(next_, span.y - 2); next_ <= span.y + 3; ++next_) fetch(next_);
 
-    const BayerPattern pattern = source_.spec.format->pattern;
+    const CfaPattern cfa = source_.spec.format->cfa;
     for (int row = 0; row < 2; ++row) {
-      const bool red_row = row == pattern.red_y;
-      const int colour_column = red_row ? pattern.red_x : 1 - pattern.red_x;
+      const bool red_row = row == cfa.red_y;
+      const int colour_column = red_row ? cfa.red_x : 1 - cfa.red_x;
       if (colour_column == 0) {
         read_row<0>(span, row, red_row ? 0 : 2, strip);
       } else {

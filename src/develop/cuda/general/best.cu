@@ -120,7 +120,7 @@ class Reader {
 
   __device__ Field<0>* prepare(Point corner) const {
     __shared__ Patch patch;
-    const auto [red_x, red_y] = source_.view.pattern;
+    const auto [red_x, red_y] = source_.view.cfa;
     const int parity = red_x ^ red_y;
     patch.take_samples(source_, corner);
     __syncthreads();

@@ -37,7 +37,7 @@ void develop_general(const DevelopJob& job, Stream stream) {
   if (!from.raw()) return write_from(PictureReader(job), job, stream);
   if (from.family == Family::mono) return write_from(MonoReader(job), job, stream);
   if (suits_strips(job)) return write_strips(job, stream);
-  const auto [red_x, red_y] = View(job).pattern;
+  const auto [red_x, red_y] = View(job).cfa;
   red_x == red_y ? write_from(BayerReader<0>(job), job, stream, red_y == 1)
                  : write_from(BayerReader<1>(job), job, stream, red_y == 1);
 }

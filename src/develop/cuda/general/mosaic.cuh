@@ -35,7 +35,7 @@ class Mosaic {
     const Walk high = walk(0, at.high);
     const Walk low = walk(1, at.low);
     const auto read = [&](int shift, auto field_in) {
-      const int colours[] = {view.pattern.colour_at(x, y), view.pattern.colour_at(x, y + 1)};
+      const int colours[] = {view.cfa.colour_at(x, y), view.cfa.colour_at(x, y + 1)};
       const float scale = __int_as_float((127 - shift) << 23);
       const float factors[] = {balance_.factor(colours[0]) * scale,
                                balance_.factor(colours[1]) * scale};

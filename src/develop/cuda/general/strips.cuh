@@ -101,12 +101,12 @@ inline void write_strips(const DevelopJob& job, Stream stream) {
   const Size size = job.target.spec.size;
   const dim3 grid(divide_up(size.width, strip_width),
                   divide_up(size.height, strips_in_block * strip_height));
-  const BayerPattern pattern = View(job).pattern;
+  const CfaPattern cfa = View(job).cfa;
   const auto run = [&]<int ColourColumn>(const Malvar<ColourColumn>& filters) {
     launch(develop_strips<ColourColumn>, grid, dim3(warp_size, strips_in_block), stream,
-           WordMosaic(job), filters, finish_of(job, pattern.red_y == 1), YuvWriter(job), size);
+           WordMosaic(job), filters, finish_of(job, cfa.red_y == 1), YuvWriter(job), size);
   };
-  pattern.red_x == pattern.red_y ? run(Malvar<0>(job)) : run(Malvar<1>(job));
+  cfa.red_x == cfa.red_y ? run(Malvar<0>(job)) : run(Malvar<1>(job));
 }
 
 }  // namespace fl::cuda::general

@@ -120,7 +120,7 @@ class WordMosaic::Columns {
     pairs_ = {Pair(places[0], places[1], start), Pair(places[2], places[3], start)};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const int colour = mosaic.view_.pattern.colour_at(i % 2, i / 2);
+      const int colour = mosaic.view_.cfa.colour_at(i % 2, i / 2);
       factors_[i / 2][i % 2] = mosaic.balance_.factor(colour) / scale;
       offsets_[i / 2][i % 2] = mosaic.balance_.offset(colour);
     }

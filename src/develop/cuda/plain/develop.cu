@@ -58,7 +58,7 @@ void choose_writer(const DevelopJob& job, bool blue_first, Stream stream) {
 
 template <Demosaic Method, bool Regular>
 void choose_pattern(const DevelopJob& job, Stream stream) {
-  const auto [red_x, red_y] = job.source.spec.format->pattern;
+  const auto [red_x, red_y] = job.source.spec.format->cfa;
   const auto chosen = red_x == red_y ? choose_writer<BayerReader<Method, 0, Regular>, Regular>
                                      : choose_writer<BayerReader<Method, 1, Regular>, Regular>;
   chosen(job, red_y == 1, stream);

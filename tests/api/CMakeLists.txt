@@ -1,0 +1,14 @@
+target_sources(api_tests PRIVATE
+  auto_exposure_test.cpp
+  boundary_test.cpp
+  copy_test.cpp
+  develop_options_test.cpp
+  encoding_test.cpp
+  hangs_test.cpp
+  live_test.cpp
+  recorder_test.cpp
+  sample_checks_test.cpp
+  wrap_test.cpp)
+if(FRAMELANE_HAS_CUDA)
+  target_sources(api_tests PRIVATE gpu_frames_test.cpp gpu_guest_test.cpp gpu_handover_test.cpp)
+endif()

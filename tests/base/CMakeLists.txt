@@ -1,0 +1,1 @@
+target_sources(unit_tests PRIVATE base_test.cpp passwords_test.cpp)

@@ -1,0 +1,2 @@
+target_sources(unit_tests PRIVATE annex_b_test.cpp)
+add_subdirectory(h264)

@@ -1,0 +1,8 @@
+target_sources(unit_tests PRIVATE cabac_test.cpp)
+if(FRAMELANE_HAS_FFMPEG)
+  target_sources(unit_tests PRIVATE conformance_test.cpp limits_test.cpp rate_test.cpp scenes.cpp)
+endif()
+
+# This one draws millions of samples.
+set_source_files_properties(scenes.cpp TARGET_DIRECTORY unit_tests
+  PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

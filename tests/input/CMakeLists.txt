@@ -1,0 +1,2 @@
+target_sources(unit_tests PRIVATE source_test.cpp)
+add_subdirectory(pictures)

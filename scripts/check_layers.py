@@ -29,6 +29,7 @@ LIBRARIES = {
     "arv.h": ("src/capture/genicam/",),
     "cuda": (
         "src/frame/cuda/",
+        "src/compute/cuda/",
         "src/develop/cuda/",
         "src/codec/h264/cuda/",
         "src/interop/cuda/",

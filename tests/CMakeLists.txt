@@ -10,7 +10,7 @@ target_compile_definitions(test_support INTERFACE
 # These reach inside the library.
 add_executable(unit_tests)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
-foreach(layer base format frame develop codec encode input capture mux net pipeline)
+foreach(layer base format frame compute develop codec encode input capture mux net pipeline)
   add_subdirectory(${layer})
 endforeach()
 add_subdirectory(stress)

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <cstring>
 
-#include "compute/team.hpp"
+#include "compute/integer.hpp"
 
 /// Four samples of a row in one word.
-namespace fl::h264 {
+namespace fl::compute {
 
 using Four = uint32_t;
 
@@ -38,7 +40,7 @@ FL_CODE void store_aligned(uint8_t* samples, Four four) {
 #endif
 }
 
-/// Four levels, aligned to eight bytes on both sides.
+/// Four 16-bit values, aligned to eight bytes on both sides.
 FL_CODE void copy_four(const int16_t* from, int16_t* to) {
 #ifdef __CUDACC__
   *reinterpret_cast<uint64_t*>(to) = *reinterpret_cast<const uint64_t*>(from);
@@ -89,8 +91,8 @@ FL_CODE Four clip_four(Value value) {
 #endif
 }
 
-/// Adds the samples to `sum`, each times a signed byte of `weights`.
-FL_CODE int weigh(Four samples, uint32_t weights, int sum) {
+/// The dot product of the samples and the signed bytes of `weights`, added to `sum`.
+FL_CODE int dot4(Four samples, uint32_t weights, int sum) {
 #ifdef __CUDACC__
   asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(samples), "r"(weights));
 #else
@@ -99,13 +101,13 @@ FL_CODE int weigh(Four samples, uint32_t weights, int sum) {
   return sum;
 }
 
-/// Rounded up, as prediction wants it.
+/// Of each pair of samples, rounded up.
 FL_CODE Four average(Four a, Four b) {
   return (a | b) - (((a ^ b) & 0xfefefefe) >> 1);
 }
 
-/// Adds them to `sum`.
-FL_CODE int absolute_differences(Four a, Four b, int sum = 0) {
+/// The sum of absolute differences, added to `sum`.
+FL_CODE int sad4(Four a, Four b, int sum = 0) {
 #ifdef __CUDACC__
   asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
@@ -115,7 +117,8 @@ FL_CODE int absolute_differences(Four a, Four b, int sum = 0) {
 #endif
 }
 
-FL_CODE int squared_differences(Four a, Four b) {
+/// The sum of squared differences.
+FL_CODE int ssd4(Four a, Four b) {
 #ifdef __CUDACC__
   const Four differences = __vabsdiffu4(a, b);
   return static_cast<int>(__dp4a(differences, differences, 0U));
@@ -128,38 +131,4 @@ FL_CODE int squared_differences(Four a, Four b) {
 #endif
 }
 
-/// The Hadamard transform of the differences.
-FL_CODE void hadamard_row(Four a, Four b, int (&out)[4]) {
-#ifdef __CUDACC__
-  constexpr uint32_t signs[4] = {0x01010101, 0xffff0101, 0xff01ff01, 0x01ffff01};
-  FL_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(out[i]) : "r"(a), "r"(signs[i]));
-    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(out[i]) : "r"(b), "r"(signs[i] ^ 0xfefefefe));
-  }
-#else
-  const auto d = [&](int i) { return sample_of(a, i) - sample_of(b, i); };
-  out[0] = (d(0) + d(1)) + (d(2) + d(3));
-  out[1] = (d(0) + d(1)) - (d(2) + d(3));
-  out[2] = (d(0) - d(1)) + (d(2) - d(3));
-  out[3] = (d(0) - d(1)) - (d(2) - d(3));
-#endif
-}
-
-/// Half the sum of the absolute Hadamard-transformed differences of two 4x4 blocks, each given as a
-/// function of the row. It tracks the cost of coding a residual much better than their plain sum.
-template <class RowsA, class RowsB>
-FL_CODE int satd(RowsA a, RowsB b) {
-  int rows[4][4];
-  FL_UNROLL
-  for (int y = 0; y < 4; ++y) hadamard_row(a(y), b(y), rows[y]);
-  int sum = 0;
-  FL_UNROLL
-  for (int x = 0; x < 4; ++x) {  // |p + q| + |p - q| is twice the larger of |p| and |q|.
-    sum += std::max(absolute(rows[0][x] + rows[1][x]), absolute(rows[2][x] + rows[3][x])) +
-           std::max(absolute(rows[0][x] - rows[1][x]), absolute(rows[2][x] - rows[3][x]));
-  }
-  return sum;
-}
-
-}  // namespace fl::h264
+}  // namespace fl::compute

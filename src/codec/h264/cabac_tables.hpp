@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/team.hpp"
+#include "codec/h264/namespace.hpp"
 
 /// The constants of ITU-T H.264, clause 9.3, for the syntax that this encoder writes.
 namespace fl::h264 {

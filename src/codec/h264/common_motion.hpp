@@ -1,7 +1,8 @@
 #pragma once
 
+#include "codec/common/distortion.hpp"
 #include "codec/h264/job.hpp"
-#include "compute/team.hpp"
+#include "codec/h264/namespace.hpp"
 
 namespace fl::h264 {
 

@@ -12,7 +12,7 @@
 namespace fl::h264 {
 namespace {
 
-using Carve = void (*)(Job&, Carver&);
+using Carve = void (*)(Job&, Arena&);
 
 LevelChoice level_of(const Settings& settings) {
   LevelRequest request{VideoStandard::h264, settings.size, settings.rate};
@@ -52,16 +52,16 @@ Place work_place(Gpu* gpu) {
 }
 
 Frame allocate_block(Job job, Carve carve, Place place) {
-  Carver carver;
-  carve(job, carver);
-  return Frame::allocate({&find_format("u8"), {static_cast<int>(carver.used()), 1}}, place);
+  Arena arena;
+  carve(job, arena);
+  return Frame::allocate({&find_format("u8"), {static_cast<int>(arena.used()), 1}}, place);
 }
 
 /// Opens a block and points the job into it.
 Access open_block(const Frame& block, Mode mode, Stream stream, Job& job, Carve carve) {
   Access access(block, mode, stream);
-  Carver carver(access.image().planes[0].data);
-  carve(job, carver);
+  Arena arena(access.image().planes[0].data);
+  carve(job, arena);
   return access;
 }
 

@@ -20,6 +20,8 @@ template <bool Final>
 class Sweep {
  public:
   static constexpr int threads = 32;
+  /// With seven, an H100 holds a whole phase of a sweep over three megapixels at once.
+  static constexpr int min_blocks_per_sm = 7;
   static constexpr int per_row(const Job& job) {
     return (job.across + sweep_phases - 1) / sweep_phases;
   }

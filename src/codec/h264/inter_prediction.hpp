@@ -27,10 +27,10 @@ class Interpolate {
       const Four own = whole[row] = fetch(line, x, 16 * job.across);
       const Four after = fetch(line, x + 4, 16 * job.across);
       // The taps 1, -5, 20, 20, -5, 1, at four places along these twelve samples.
-      halves[row][0] = weigh(before, 0xfb01'0000, weigh(own, 0x01fb'1414, 0));
-      halves[row][1] = weigh(before, 0x0100'0000, weigh(own, 0xfb14'14fb, weigh(after, 0x01, 0)));
-      halves[row][2] = weigh(own, 0x1414'fb01, weigh(after, 0x01fb, 0));
-      halves[row][3] = weigh(own, 0x14fb'0100, weigh(after, 0x01'fb14, 0));
+      halves[row][0] = dot4(before, 0xfb01'0000, dot4(own, 0x01fb'1414, 0));
+      halves[row][1] = dot4(before, 0x0100'0000, dot4(own, 0xfb14'14fb, dot4(after, 0x01, 0)));
+      halves[row][2] = dot4(own, 0x1414'fb01, dot4(after, 0x01fb, 0));
+      halves[row][3] = dot4(own, 0x14fb'0100, dot4(after, 0x01'fb14, 0));
     }
     FL_UNROLL
     for (int y = 0; y < height; ++y) {
@@ -107,7 +107,7 @@ FL_CODE Four moved_chroma(const Job& job, Samples plane, int x, int y, Vector ve
     const uint32_t share = row == 0 ? 8 - (vector.y & 7) : vector.y & 7;
     const uint32_t weights = share * (8 - (vector.x & 7) + ((vector.x & 7) << 8));
     FL_UNROLL
-    for (int i = 0; i < 4; ++i) sums[i] = weigh(four, weights << 8 * i, sums[i]);
+    for (int i = 0; i < 4; ++i) sums[i] = dot4(four, weights << 8 * i, sums[i]);
     sums[3] += static_cast<int>(weights >> 8) * sample(4);
   }
   return clip_four([&](int i) { return sums[i] >> 6; });

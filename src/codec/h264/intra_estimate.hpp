@@ -47,8 +47,8 @@ class IntraEstimate {
       int sum = 8;
       FL_UNROLL
       for (int i = 0; i < 8; i += 4) {
-        sum = absolute_differences(load_aligned(&above[i]), 0, sum);
-        sum = absolute_differences(load_aligned(&beside[i]), 0, sum);
+        sum = sad4(load_aligned(&above[i]), 0, sum);
+        sum = sad4(load_aligned(&beside[i]), 0, sum);
       }
       return sum >> 4;
     }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "codec/common/distortion.hpp"
 #include "codec/h264/job.hpp"
-#include "compute/packed.hpp"
 
 /// Predicting a block from the samples above and to the left of it (8.3).
 namespace fl::h264 {

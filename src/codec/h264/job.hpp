@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "codec/h264/namespace.hpp"
 #include "codec/vbv.hpp"
 
 /// What the passes over one picture share. Clause numbers are those of ITU-T H.264.

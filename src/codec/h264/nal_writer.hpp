@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/team.hpp"
+#include "codec/h264/namespace.hpp"
 
 namespace fl::h264 {
 

@@ -55,8 +55,8 @@ class QuickSearch {
     int sum = 0;
     FL_UNROLL
     for (int row = 0; row < 16; row += 2) {
-      sum = absolute_differences(load_aligned(&source.at[row][left]),
-                                 Blended ? luma(row) : luma.unblended(row), sum);
+      sum =
+          sad4(load_aligned(&source.at[row][left]), Blended ? luma(row) : luma.unblended(row), sum);
     }
     return 2 * sum;
   }

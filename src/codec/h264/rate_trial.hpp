@@ -58,8 +58,7 @@ class TryLevels {
       int sum = 0;
       FL_UNROLL
       for (int k = 0; k < 16; ++k)
-        sum += absolute_differences(
-            load_aligned(residual_.source.word((i & ~29) + k / 2 * 4 + k % 2)), 0);
+        sum += sad4(load_aligned(residual_.source.word((i & ~29) + k / 2 * 4 + k % 2)), 0);
       store_aligned(residual_.prediction.word(i), (sum + 32) / 64 * 0x01010101U);
     });
   }

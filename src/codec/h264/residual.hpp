@@ -1,8 +1,8 @@
 #pragma once
 
+#include "codec/common/distortion.hpp"
 #include "codec/h264/costs.hpp"
 #include "codec/h264/transform.hpp"
-#include "compute/packed.hpp"
 
 /// Transforming, quantising and reconstructing the difference between a macroblock and its
 /// prediction.
@@ -50,8 +50,7 @@ FL_CODE int squared_error(const Tile& a, const Tile& b, int words) {
     int sum = 0;
     FL_UNROLL
     for (int first = 0; first < words; first += 32)
-      sum += squared_differences(load_aligned(a.word(first + lane)),
-                                 load_aligned(b.word(first + lane)));
+      sum += ssd4(load_aligned(a.word(first + lane)), load_aligned(b.word(first + lane)));
     return sum;
   });
 }

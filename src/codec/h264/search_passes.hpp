@@ -59,7 +59,7 @@ struct Shrink {
     int sum = 0;
     FL_UNROLL
     for (int row = 0; row < 4; ++row)
-      sum += absolute_differences(load_aligned(corner + row * job.source[0].pitch), 0);
+      sum += sad4(load_aligned(corner + row * job.source[0].pitch), 0);
     *job.small.at(x, y) = static_cast<uint8_t>((sum + 8) >> 4);
   }
 };
@@ -100,8 +100,8 @@ class SearchCoarsely {
           const int own_row = row - i / 4;
           if (own_row < 0 || own_row >= 8) continue;
           int& cost = costs[i / 4][i % 4];
-          cost = absolute_differences(own[own_row][0], static_cast<Four>(front >> i % 4 * 8), cost);
-          cost = absolute_differences(own[own_row][1], static_cast<Four>(back >> i % 4 * 8), cost);
+          cost = sad4(own[own_row][0], static_cast<Four>(front >> i % 4 * 8), cost);
+          cost = sad4(own[own_row][1], static_cast<Four>(back >> i % 4 * 8), cost);
         }
       }
       uint32_t best = UINT32_MAX;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/team.hpp"
+#include "codec/h264/namespace.hpp"
 
 /// The 4x4 and 8x8 transforms, their scans and their scaling (8.5).
 namespace fl::h264 {

@@ -57,8 +57,7 @@ class Trials {
         cost = satd(own, luma);
       } else {
         FL_UNROLL
-        for (int row = 0; row < 4; ++row)
-          cost = absolute_differences(own(row), luma.unblended(row), cost);
+        for (int row = 0; row < 4; ++row) cost = sad4(own(row), luma.unblended(row), cost);
       }
       costs_[trial][block] = static_cast<uint16_t>(cost);
     });

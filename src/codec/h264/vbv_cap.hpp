@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codec/h264/job.hpp"
-#include "compute/team.hpp"
+#include "codec/h264/namespace.hpp"
 
 namespace fl::h264 {
 

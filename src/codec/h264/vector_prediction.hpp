@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codec/h264/job.hpp"
-#include "compute/team.hpp"
+#include "codec/h264/namespace.hpp"
 
 /// Predicting motion vectors from their neighbours, for one reference picture (8.4.1).
 namespace fl::h264 {

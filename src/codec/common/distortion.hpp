@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+
+#include "codec/common/namespace.hpp"
+#include "compute/packed.hpp"
+
+namespace fl::codec {
+
+/// Higher than any real cost, and low enough for Team::best.
+inline constexpr int impossible = 1 << 24;
+
+/// The Hadamard transform of the differences.
+FL_CODE void hadamard_row(Four a, Four b, int (&out)[4]) {
+#ifdef __CUDACC__
+  constexpr uint32_t signs[4] = {0x01010101, 0xffff0101, 0xff01ff01, 0x01ffff01};
+  FL_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(out[i]) : "r"(a), "r"(signs[i]));
+    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(out[i]) : "r"(b), "r"(signs[i] ^ 0xfefefefe));
+  }
+#else
+  const auto d = [&](int i) { return sample_of(a, i) - sample_of(b, i); };
+  out[0] = (d(0) + d(1)) + (d(2) + d(3));
+  out[1] = (d(0) + d(1)) - (d(2) + d(3));
+  out[2] = (d(0) - d(1)) + (d(2) - d(3));
+  out[3] = (d(0) - d(1)) - (d(2) - d(3));
+#endif
+}
+
+/// Half the sum of the absolute Hadamard-transformed differences of two 4x4 blocks, each given as a
+/// function of the row. It tracks the cost of coding a residual much better than their plain sum.
+template <class RowsA, class RowsB>
+FL_CODE int satd(RowsA a, RowsB b) {
+  int rows[4][4];
+  FL_UNROLL
+  for (int y = 0; y < 4; ++y) hadamard_row(a(y), b(y), rows[y]);
+  int sum = 0;
+  FL_UNROLL
+  for (int x = 0; x < 4; ++x) {  // |p + q| + |p - q| is twice the larger of |p| and |q|.
+    sum += std::max(absolute(rows[0][x] + rows[1][x]), absolute(rows[2][x] + rows[3][x])) +
+           std::max(absolute(rows[0][x] - rows[1][x]), absolute(rows[2][x] - rows[3][x]));
+  }
+  return sum;
+}
+
+}  // namespace fl::codec

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "compute/portable.hpp"
+
+/// Updates that several tasks may make to one value. The CPU runs one task at a time.
+namespace fl::compute {
+
+/// Returns the value before.
+FL_CODE int atomic_add(int& counter, int amount) {
+#ifdef __CUDACC__
+  return atomicAdd(&counter, amount);
+#else
+  return (counter += amount) - amount;
+#endif
+}
+
+FL_CODE void atomic_min(int& least, int value) {
+#ifdef __CUDACC__
+  atomicMin(&least, value);
+#else
+  least = std::min(least, value);
+#endif
+}
+
+FL_CODE void atomic_or(uint32_t& bits, uint32_t more) {
+#ifdef __CUDACC__
+  atomicOr(&bits, more);
+#else
+  bits |= more;
+#endif
+}
+
+}  // namespace fl::compute

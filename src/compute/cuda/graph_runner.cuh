@@ -1,0 +1,58 @@
+#pragma once
+
+#include "compute/pass.hpp"
+#include "frame/cuda/kernel_chain.hpp"
+#include "frame/cuda/launch.cuh"
+
+namespace fl::compute {
+
+/// A team of one thread or one warp shares its block with others.
+template <class Pass>
+constexpr int teams_in_block = Pass::threads <= 32 ? 128 / Pass::threads : 1;
+
+/// To __launch_bounds__, 0 means no demand.
+template <class Pass>
+constexpr int min_blocks_per_sm = 0;
+
+template <class Pass>
+requires requires {
+  Pass::min_blocks_per_sm;
+}
+constexpr int min_blocks_per_sm<Pass> = Pass::min_blocks_per_sm;
+
+template <class Pass, class Args>
+__global__ void __launch_bounds__(Pass::threads* teams_in_block<Pass>, min_blocks_per_sm<Pass>)
+    run_pass(const __grid_constant__ Args args, int count) {
+  const int team = teams_in_block<Pass> > 1 ? threadIdx.x / Pass::threads : 0;
+  const int item = blockIdx.x * teams_in_block<Pass> + team;
+  if (item >= count) return;
+  if constexpr (Pass::threads == 1) {
+    Pass::run(args, item);
+  } else {
+    __shared__ Pass passes[teams_in_block<Pass>];
+    passes[team].run(args, item);
+  }
+}
+
+/// Makes each pass the next kernel of a CUDA graph. The chain's owner prepares and launches it.
+struct GraphRunner {
+  cuda::KernelChain& chain;
+
+  template <class Pass, class Args = typename Pass::Args>
+  requires PassOver<Pass, Args>
+  void run(const Args& args) const {
+    // All passes ask for the same split between shared memory and cache. A multiprocessor cannot
+    // change it while a block runs, so one long pass would otherwise keep the others off.
+    if (!chain.prepared()) {
+      cuda::check(
+          cudaFuncSetAttribute(run_pass<Pass, Args>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                               cudaSharedmemCarveoutMaxShared),
+          "load a kernel");
+    }
+    const int count = Pass::count(args);
+    chain.then(run_pass<Pass, Args>, cuda::divide_up(count, teams_in_block<Pass>),
+               Pass::threads * teams_in_block<Pass>, args, count);
+  }
+};
+
+}  // namespace fl::compute

@@ -16,7 +16,7 @@ h264::Settings settings_for(const EncoderConfig& config) {
   settings.default_quality = !config.options.qp;
   settings.bitrate = config.options.bitrate;
   settings.gop = config.gop();
-  settings.thorough = config.options.preset == Preset::balanced;
+  settings.parameters = h264::parameters_of(config.options.preset);
   return settings;
 }
 

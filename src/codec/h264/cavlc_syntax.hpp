@@ -76,10 +76,15 @@ FL_CODE void write_cavlc_head(const Job& job, const Position& at, BitString& out
       out.put(mode == likeliest ? 1 : 4, mode == likeliest ? 1 : mode - (mode > likeliest));
     }
     out.golomb(own.chroma_mode);
-  } else {  // The preset that uses this code has no partitions.
-    out.golomb(0);
-    out.signed_golomb(own.differences[0].x);
-    out.signed_golomb(own.differences[0].y);
+  } else {
+    out.golomb(static_cast<int>(own.type));
+    if (own.type == Type::p8x8) out.put(4, 0b1111);  // Four times sub_mb_type P_L0_8x8.
+    FL_NO_UNROLL
+    for (int index = 0; index < partitions_of(own.type); ++index) {
+      const Vector difference = own.differences[partition_of(own.type, index).first_quadrant()];
+      out.signed_golomb(difference.x);
+      out.signed_golomb(difference.y);
+    }
   }
   int luma = 0;
   FL_UNROLL

@@ -37,7 +37,7 @@ struct Costs {
         lambda(two_to_the_sixths(level) * 14 >> 10),
         bit_in_gain(two_to_the_sixths(2 * (level - qp)) * 15 >> 8),
         large_block_bits(job.cabac() ? one_bit : 3 * one_bit),
-        grid_halves(job.thorough ? 3 : 6),
+        grid_halves(job.parameters.intra_grid_penalty),
         beyond_coarsest(level > qp) {}
 
   FL_CODE int of_bits(int bits) const { return lambda * bits >> 7; }

@@ -21,6 +21,16 @@ LevelChoice level_of(const Settings& settings) {
   return choose_level(request);
 }
 
+void check_ranges(const Parameters& parameters) {
+  const auto check = [](const char* name, int value, int low, int high) {
+    if (value < low || value > high)
+      fail(Fault::argument, "{} must be from {} to {}, not {}", name, low, high, value);
+  };
+  check("qpel_refinements", parameters.qpel_refinements, 0, Parameters::max_qpel_refinements);
+  check("intra_grid_penalty", parameters.intra_grid_penalty, Parameters::min_intra_grid_penalty,
+        Parameters::max_intra_grid_penalty);
+}
+
 Job constants_for(const Settings& settings, const LevelChoice& level) {
   constexpr int shortest = 16;
   constexpr int longest = 16 * most_rows;
@@ -41,7 +51,8 @@ Job constants_for(const Settings& settings, const LevelChoice& level) {
   job.max_slices = std::min(level.max_slices, job.down);
   job.capped = level.needs_cap;
   job.vbv = level.vbv;
-  job.thorough = settings.thorough;
+  check_ranges(settings.parameters);
+  job.parameters = settings.parameters;
   job.qp = settings.qp;
   job.bitrate = settings.bitrate;
   return job;

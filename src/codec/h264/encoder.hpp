@@ -20,7 +20,7 @@ struct Settings {
   int qp = 23;  ///< Used if there is no bitrate.
   int64_t bitrate = 0;
   int gop = 100;
-  bool thorough = true;
+  Parameters parameters = balanced_preset;
   /// The QP is a default rather than the user's wish, so it gives way to a level that is common.
   bool default_quality = false;
 };

@@ -39,7 +39,7 @@ class Sweep {
     int trials = 0;
     Motion motion = settle_whole(job, at, costs, trials);
     if constexpr (Final) {
-      if (job.thorough && motion.cost > costs.of_bits(worth_splitting))
+      if (job.parameters.inter_partitions && motion.cost > costs.of_bits(worth_splitting))
         split(job, at, costs, trials, motion);
       code(job, at, costs, motion);
     } else {
@@ -89,7 +89,7 @@ class Sweep {
     for (; distinct != 0; distinct &= distinct - 1) order |= lowest_bit(distinct) << 4 * count++;
 
     // The candidates, and in the Final sweep steps from the best.
-    const int steps = !Final ? 0 : job.thorough ? 2 : 1;
+    const int steps = Final ? job.parameters.qpel_refinements : 0;
     const auto own_bits = [&](Vector vector) {
       return vector == skip ? 0 : vector_bits(vector, predicted) + one_bit;
     };

@@ -98,10 +98,9 @@ class CodeIntra {
     });
   }
 
-  /// 8x8 prediction takes three times as long. The fast preset does without it in a P picture that
-  /// is largely intra, so that a cut in front of many cameras does not make them all late.
   static FL_CODE bool may_split(const Job& job) {
-    return job.thorough || job.key || 3 * job.intra_queue[0] <= job.macroblocks();
+    return job.parameters.intra8x8_at_cuts || job.key ||
+           3 * job.intra_queue[0] <= job.macroblocks();
   }
 
   FL_CODE Spent code_luma(const Job& job, const Position& at, const Costs& costs) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "codec/h264/namespace.hpp"
+#include "codec/h264/parameters.hpp"
 #include "codec/vbv.hpp"
 
 /// What the passes over one picture share. Clause numbers are those of ITU-T H.264.
@@ -137,7 +138,7 @@ struct Sequence {
   int across;  ///< Macroblocks.
   int down;
   int max_slices;  ///< In a picture. A slice is whole rows of macroblocks.
-  bool thorough;
+  Parameters parameters;
   bool capped;  ///< Whether the stream has to be held to `vbv`.
   Vbv vbv;
 
@@ -157,7 +158,7 @@ struct Sequence {
   uint8_t* reconstructed;
   RateState* rate;
 
-  constexpr bool cabac() const { return thorough; }
+  constexpr bool cabac() const { return parameters.cabac(); }
   constexpr int macroblocks() const { return across * down; }
   constexpr int coarse_across() const { return (across + 1) / 2; }
   constexpr int coarse_down() const { return (down + 1) / 2; }

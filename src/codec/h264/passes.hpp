@@ -29,7 +29,7 @@ void run_stage(Stage stage, const Job& job, Runner runner) {
     runner.template run<Search>(job);
     if (job.tries_levels()) runner.template run<TryLevels>(job);
     runner.template run<Plan>(job);
-    if (!job.key && job.thorough) sweep.template operator()<Sweep<false>>();
+    if (!job.key && job.parameters.mv_smoothing) sweep.template operator()<Sweep<false>>();
     if (!job.key) sweep.template operator()<Sweep<true>>();
     runner.template run<QueueIntra>(job);
     runner.template run<CodeIntra>(job);

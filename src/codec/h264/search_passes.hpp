@@ -182,7 +182,7 @@ class Search {
       return better;
     };
 
-    if (!job.thorough) {
+    if (job.parameters.motion_search == MotionSearch::square) {
       const Vector found = quick_.find(job, x, y, source_, costs, expected, [&](int i) {
         constexpr uint32_t chosen = 0x9875'4210;  // A hexadecimal digit for each.
         return seed(job, x, y, chosen >> 4 * i & 15);

@@ -1,6 +1,11 @@
 target_sources(unit_tests PRIVATE cabac_test.cpp)
 if(FRAMELANE_HAS_FFMPEG)
-  target_sources(unit_tests PRIVATE conformance_test.cpp limits_test.cpp rate_test.cpp scenes.cpp)
+  target_sources(unit_tests PRIVATE
+    conformance_test.cpp
+    limits_test.cpp
+    parameters_test.cpp
+    rate_test.cpp
+    scenes.cpp)
 endif()
 
 # This one draws millions of samples.

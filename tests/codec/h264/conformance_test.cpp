@@ -125,11 +125,11 @@ INSTANTIATE_IN_EVERY_VARIANT(Conformance);
 
 TEST(H264Gpu, EncodersSideBySideAllGiveTheBytesOfTheCpu) {
   NEED_GPU();
-  for (const Settings settings :
+  for (const Settings& settings :
        {Settings{.size = {354, 290}, .qp = 18},
         Settings{.size = {354, 290}, .bitrate = 400'000, .gop = 9},
-        Settings{.size = {354, 290}, .qp = 18, .thorough = false},
-        Settings{.size = {354, 290}, .bitrate = 400'000, .gop = 9, .thorough = false}}) {
+        Settings{.size = {354, 290}, .qp = 18, .parameters = fast_preset},
+        Settings{.size = {354, 290}, .bitrate = 400'000, .gop = 9, .parameters = fast_preset}}) {
     const auto on = [&](Gpu* gpu) {
       return encode_and_verify(settings, gpu, street(), 20).pictures;
     };
@@ -143,10 +143,10 @@ TEST(H264Gpu, EncodersSideBySideAllGiveTheBytesOfTheCpu) {
 TEST(H264Gpu, LargePictures) {
   NEED_GPU();
   if (launches_may_block()) GTEST_SKIP();
-  for (const bool thorough : {false, true}) {
+  for (const Parameters& parameters : {fast_preset, balanced_preset}) {
     const auto psnr = [&](Size size, int qp, const Scene& scene) {
-      return encode_and_verify({.size = size, .qp = qp, .thorough = thorough}, &open_gpu(0), scene,
-                               3)
+      return encode_and_verify({.size = size, .qp = qp, .parameters = parameters}, &open_gpu(0),
+                               scene, 3)
           .luma_psnr;
     };
     EXPECT_GT(psnr({8192, 4320}, 30, street()), 33);

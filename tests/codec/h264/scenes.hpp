@@ -43,7 +43,7 @@ Encoded encode_and_verify(const fl::h264::Settings& settings, fl::Gpu* gpu, cons
 
 struct Variant {
   bool on_gpu;
-  bool thorough;
+  fl::Preset preset;
 };
 
 /// Runs a test for each preset, on the CPU and on the GPU.
@@ -57,18 +57,24 @@ class InEveryVariant : public testing::TestWithParam<Variant> {
 
   static Encoded encode(fl::h264::Settings settings, const Scene& scene, int frames,
                         const Steering& before_frame = {}) {
-    settings.thorough = GetParam().thorough;
+    settings.parameters = fl::h264::parameters_of(GetParam().preset);
     return encode_and_verify(settings, gpu(), scene, frames, before_frame);
   }
 };
 
+inline std::vector<Variant> every_variant() {
+  return {{false, fl::Preset::balanced},
+          {false, fl::Preset::fast},
+          {true, fl::Preset::balanced},
+          {true, fl::Preset::fast}};
+}
+
+inline std::string name_of_variant(const testing::TestParamInfo<Variant>& test) {
+  return std::string(test.param.preset == fl::Preset::fast ? "Fast" : "Balanced") +
+         (test.param.on_gpu ? "Gpu" : "Cpu");
+}
+
 }  // namespace testing_support
 
-#define INSTANTIATE_IN_EVERY_VARIANT(suite)                                                  \
-  INSTANTIATE_TEST_SUITE_P(H264, suite,                                                      \
-                           testing::Values(Variant{false, true}, Variant{false, false},      \
-                                           Variant{true, true}, Variant{true, false}),       \
-                           [](const auto& test) {                                            \
-                             return std::string(test.param.thorough ? "Balanced" : "Fast") + \
-                                    (test.param.on_gpu ? "Gpu" : "Cpu");                     \
-                           })
+#define INSTANTIATE_IN_EVERY_VARIANT(suite) \
+  INSTANTIATE_TEST_SUITE_P(H264, suite, testing::ValuesIn(every_variant()), name_of_variant)

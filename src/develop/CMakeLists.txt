@@ -5,12 +5,13 @@ target_sources(framelane_objects PRIVATE
   check/pinned_block.cpp
   check/sample_check.cpp
   check/unused_options.cpp
+  component.cpp
   cpu/develop.cpp
   cpu/general/rows.cpp
   cpu/plain/rows.cpp
   developer.cpp
   job.cpp
-  meter.cpp
+  meter/host.cpp
   picture.cpp
   reference/best.cpp
   reference/demosaic.cpp
@@ -22,6 +23,6 @@ if(FRAMELANE_HAS_CUDA)
     cuda/excerpt.cu
     cuda/general/best.cu
     cuda/general/develop.cu
-    cuda/general/measure.cu
+    cuda/measure.cu
     cuda/plain/develop.cu)
 endif()

@@ -4,7 +4,7 @@
 #include "develop/check/sample_check.hpp"
 #include "develop/cpu/develop.hpp"
 #include "develop/cuda/develop.hpp"
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 #include "develop/tags.hpp"
 #include "frame/access.hpp"
 #include "frame/copy.hpp"
@@ -66,7 +66,7 @@ void Developer::prepare(const ImageSpec& source, Place source_place, const Image
 void Developer::prepare_meter(const ImageSpec& source, Gpu* gpu) {
   if (!history_ || history_->meter.place().gpu != gpu) {
     const Place place = gpu ? Place{Memory::device, gpu} : Place{};
-    history_ = {Frame::allocate({&find_format("u8"), {sizeof(Meter), 1}}, place), source};
+    history_ = {Frame::allocate({&find_format("u8"), {sizeof(MeterState), 1}}, place), source};
   } else if (!history_->source.same_shape(source)) {
     history_ = {history_->meter, source};
   }
@@ -121,7 +121,7 @@ void Developer::run(const Frame& source, const Frame& target, const DevelopOptio
     history_lock.lock();
     prepare_meter(source.spec(), stream.gpu);
     meter.emplace(history_->meter, Mode::read_write, stream);
-    job.meter = reinterpret_cast<Meter*>(meter->image().planes[0].data);
+    job.meter = reinterpret_cast<MeterState*>(meter->image().planes[0].data);
     if (start_afresh_.exchange(false)) history_->measured = false;
     job.meter_is_new = !history_->measured;
   }

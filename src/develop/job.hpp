@@ -7,7 +7,7 @@ namespace fl {
 /// A 5x5 filter with mirrored borders needs this much.
 inline constexpr int smallest_mosaic = 4;
 
-struct Meter;
+struct MeterState;
 
 /// One conversion, as the reference, CPU and CUDA implementations all take it. Each reads the
 /// source into RGB, clips that, and writes the target from it. Beyond its edges the source is
@@ -18,7 +18,7 @@ struct DevelopJob {
   Demosaic demosaic = Demosaic::malvar;
   Look look{};
   /// For an automatic look: what earlier frames showed, in memory where the work runs.
-  Meter* meter = nullptr;
+  MeterState* meter = nullptr;
   bool meter_is_new = true;  ///< Then its content is undefined.
 
   bool uses_best() const {

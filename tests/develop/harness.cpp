@@ -4,7 +4,7 @@
 
 #include "develop/cpu/develop.hpp"
 #include "develop/cuda/develop.hpp"
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 #include "develop/reference/develop.hpp"
 #include "frame/copy.hpp"
 
@@ -90,7 +90,7 @@ const Implementation& reference_implementation() {
   static const Implementation implementation{
       "reference", false,
       [](GuardedImage& source, GuardedImage& target, const DevelopOptions& options) {
-        Meter meter{};
+        MeterState meter{};
         reference::develop(
             {source.image(), target.image(), options.demosaic, options.look, &meter});
       }};
@@ -105,7 +105,7 @@ Implementation on_cpu(const cpu::InstructionSet& instructions, int threads) {
   return {name, false,
           [=](GuardedImage& source, GuardedImage& target, const DevelopOptions& options) {
             ThreadPool pool;
-            Meter meter{};
+            MeterState meter{};
             cpu::develop({source.image(), target.image(), options.demosaic, options.look, &meter},
                          pool, threads, instructions);
           }};
@@ -128,7 +128,7 @@ void on_gpu(GuardedImage& source, GuardedImage& target,
   uint8_t* const to = upload(target.bytes());
   if constexpr (FRAMELANE_HAS_CUDA) {
     DevelopJob job{source.image_at(from), target.image_at(to), options.demosaic, options.look};
-    job.meter = static_cast<Meter*>(gpu.allocate(Memory::device, sizeof(Meter)));
+    job.meter = static_cast<MeterState*>(gpu.allocate(Memory::device, sizeof(MeterState)));
     cuda::develop(job, stream.get());
     stream.finish();
     gpu.free(Memory::device, job.meter);

@@ -2,7 +2,7 @@
 
 namespace fl {
 
-Excerpt::Excerpt(const Image& image, int run_limit, uint32_t turn)
+Excerpt::Excerpt(const Image& image, int run_limit, uint32_t seed)
     : components_(components_of(image)),
       layout_(image.spec.format->samples),
       size_(image.spec.size),
@@ -10,16 +10,16 @@ Excerpt::Excerpt(const Image& image, int run_limit, uint32_t turn)
                        ? Size{(size_.width + 1) / 2, (size_.height + 1) / 2}
                        : size_),
       raw_(image.spec.format->raw()),
-      mosaic_(image.spec.format->family == Family::bayer),
-      turn_(turn),
-      length_(std::min(mosaic_ ? size_.width & ~1 : chroma_size_.width, longest_run)),
+      has_cfa_(image.spec.format->family == Family::bayer),
+      seed_(seed),
+      length_(std::min(has_cfa_ ? size_.width & ~1 : chroma_size_.width, max_run_length)),
       runs_(std::min(run_limit, size_.height * (size_.width / length_) * (raw_ ? 1 : 3))) {
   for (Component& component : components_) component.shift = 0;
 }
 
-std::span<const uint16_t> Excerpt::copy_on_host(std::span<uint16_t> room) const {
-  for (int run = 0; run < runs_; ++run) copy(run, 0, length_, room.data());
-  return room.first(samples());
+std::span<const uint16_t> Excerpt::copy_on_host(std::span<uint16_t> buffer) const {
+  for (int run = 0; run < runs_; ++run) copy(run, 0, length_, buffer.data());
+  return buffer.first(samples());
 }
 
 }  // namespace fl

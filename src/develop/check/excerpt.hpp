@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <span>
 
-#include "develop/picture.hpp"
+#include "develop/component.hpp"
 
 namespace fl {
 
@@ -14,12 +15,12 @@ namespace fl {
 /// YCbCr take the three components in turn.
 class Excerpt {
  public:
-  static constexpr int most_runs = 256;
-  static constexpr int longest_run = 64;
-  static constexpr int most_samples = most_runs * longest_run;
+  static constexpr int max_runs = 256;
+  static constexpr int max_run_length = 64;
+  static constexpr int max_samples = max_runs * max_run_length;
 
-  /// Each `turn` takes its runs from other places.
-  Excerpt(const Image& image, int run_limit, uint32_t turn);
+  /// Each `seed` takes its runs from other positions.
+  Excerpt(const Image& image, int run_limit, uint32_t seed);
 
   FL_HOST_DEVICE int runs() const { return runs_; }
   FL_HOST_DEVICE int run_length() const { return length_; }
@@ -32,8 +33,8 @@ class Excerpt {
     for (int i = first; i < end; ++i) excerpt[run * length_ + i] = at(c, start.x + i, start.y);
   }
 
-  /// Copies all of it, from an image in host memory. Returns the part of `room` that it filled.
-  std::span<const uint16_t> copy_on_host(std::span<uint16_t> room) const;
+  /// Copies all of it, from an image in host memory. Returns the part of `buffer` that it filled.
+  std::span<const uint16_t> copy_on_host(std::span<uint16_t> buffer) const;
 
   static float to_float(uint16_t top_half) {
     return std::bit_cast<float>(uint32_t{top_half} << 16);
@@ -41,14 +42,14 @@ class Excerpt {
 
  private:
   /// Steps of the golden ratio, in 16-bit fixed point, fill a side evenly however many are taken.
-  FL_HOST_DEVICE static uint32_t scatter(uint32_t step, uint32_t places) {
-    return (step * 40503 & 0xffff) * places >> 16;
+  FL_HOST_DEVICE static uint32_t scatter(uint32_t step, uint32_t positions) {
+    return (step * 40503 & 0xffff) * positions >> 16;
   }
 
   FL_HOST_DEVICE Point start_of(int run, Size size) const {
-    const int x = static_cast<int>(scatter(run / 2 + turn_, size.width - length_ + 1));
-    const int y = (run * size.height + static_cast<int>(scatter(turn_, size.height))) / runs_;
-    if (!mosaic_) return {x, y};
+    const int x = static_cast<int>(scatter(run / 2 + seed_, size.width - length_ + 1));
+    const int y = (run * size.height + static_cast<int>(scatter(seed_, size.height))) / runs_;
+    if (!has_cfa_) return {x, y};
     return {x & ~1, std::min(y & ~1, (size.height & ~1) - 2) + run % 2};
   }
 
@@ -72,8 +73,8 @@ class Excerpt {
   Size size_;
   Size chroma_size_;  ///< Of the second and third components.
   bool raw_;
-  bool mosaic_;
-  uint32_t turn_;
+  bool has_cfa_;
+  uint32_t seed_;
   int length_;
   int runs_;
 };

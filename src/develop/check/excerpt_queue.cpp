@@ -10,7 +10,7 @@
 namespace fl {
 namespace {
 
-constexpr size_t slot_bytes = Excerpt::most_samples * sizeof(uint16_t);
+constexpr size_t slot_bytes = Excerpt::max_samples * sizeof(uint16_t);
 
 class PartOfBlock final : public Storage {
  public:
@@ -31,30 +31,30 @@ uint16_t* words_in(const Access& access) {
 void ExcerptQueue::prepare(Gpu& gpu) {
   const std::lock_guard lock(mutex_);
   if (std::ranges::find(prepared_, &gpu) != prepared_.end()) return;
-  const ImageSpec spec{&find_format("u16"), {Excerpt::most_samples, 1}};
+  const ImageSpec spec{&find_format("u16"), {Excerpt::max_samples, 1}};
   const std::shared_ptr<uint8_t> block = borrow_pinned_block(gpu);
   const WorkStream stream(gpu);
   Slots slots;
   for (size_t offset = 0; offset + slot_bytes <= pinned_block_bytes; offset += slot_bytes) {
     slots.push_back({Frame(spec, std::make_unique<PartOfBlock>(gpu, block, offset))});
     // The first access makes the event that later ones use.
-    Access(slots.back().room, Mode::write, stream.get()).close();
+    Access(slots.back().buffer, Mode::write, stream.get()).close();
   }
   prepared_.push_back(&gpu);
   free_.splice(free_.end(), slots);
 }
 
-bool ExcerptQueue::submit(const Excerpt& excerpt, const Inquiry& inquiry, Stream stream) {
+bool ExcerptQueue::submit(const Excerpt& excerpt, const ExcerptInfo& info, Stream stream) {
   prepare(*stream.gpu);
   Slots taken;
   std::unique_lock lock(mutex_);
-  const auto slot =
-      std::ranges::find(free_, stream.gpu, [](const Slot& free) { return free.room.place().gpu; });
+  const auto slot = std::ranges::find(free_, stream.gpu,
+                                      [](const Slot& free) { return free.buffer.place().gpu; });
   if (slot == free_.end()) return false;
   taken.splice(taken.end(), free_, slot);
   lock.unlock();  // A launch blocks when its stream's queue is full.
   try {
-    Access access(slot->room, Mode::write, stream);
+    Access access(slot->buffer, Mode::write, stream);
     if constexpr (FRAMELANE_HAS_CUDA) cuda::copy_excerpt(excerpt, words_in(access), stream);
     access.close();
   } catch (...) {
@@ -62,7 +62,7 @@ bool ExcerptQueue::submit(const Excerpt& excerpt, const Inquiry& inquiry, Stream
     free_.splice(free_.end(), taken);
     throw;
   }
-  slot->inquiry = inquiry;
+  slot->info = info;
   slot->samples = excerpt.samples();
   lock.lock();
   in_flight_.splice(in_flight_.end(), taken);
@@ -70,26 +70,26 @@ bool ExcerptQueue::submit(const Excerpt& excerpt, const Inquiry& inquiry, Stream
   return true;
 }
 
-ExcerptQueue::Slots ExcerptQueue::take_arrived(Sweep sweep) {
+ExcerptQueue::Slots ExcerptQueue::take_arrived(Scope scope) {
   Slots arrived;
   const std::lock_guard lock(mutex_);
   for (auto next = in_flight_.begin(); next != in_flight_.end();) {
     const auto slot = next++;
-    if (slot->room.buffer()->timeline.idle()) {
+    if (slot->buffer.buffer()->timeline.idle()) {
       arrived.splice(arrived.end(), in_flight_, slot);
-    } else if (sweep == Sweep::oldest) {
+    } else if (scope == Scope::oldest) {
       break;
     }
   }
   return arrived;
 }
 
-void ExcerptQueue::collect(Sweep sweep, const Judge& judge) {
-  Slots arrived = take_arrived(sweep);
+void ExcerptQueue::collect(Scope scope, const Judge& judge) {
+  Slots arrived = take_arrived(scope);
   for (const Slot& slot : arrived) {
     try {
-      const Access access(slot.room, Mode::read);
-      judge(slot.inquiry, {words_in(access), slot.samples});
+      const Access access(slot.buffer, Mode::read);
+      judge(slot.info, {words_in(access), slot.samples});
     } catch (const std::exception&) {
       // The GPU has failed or memory has run out, which the frames' own calls report.
     }

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "develop/check/inquiry.hpp"
+#include "develop/check/excerpt_info.hpp"
 #include "frame/frame.hpp"
 
 namespace fl {
@@ -18,8 +18,8 @@ class Excerpt;
 /// pinned memory, where a later call finds it. Any thread may call any method.
 class ExcerptQueue : Immovable {
  public:
-  using Judge = std::function<void(const Inquiry&, std::span<const uint16_t>)>;
-  enum class Sweep {
+  using Judge = std::function<void(const ExcerptInfo&, std::span<const uint16_t>)>;
+  enum class Scope {
     oldest,  ///< Up to the first that has not arrived, which asks the GPU only once.
     all,
   };
@@ -28,24 +28,24 @@ class ExcerptQueue : Immovable {
   void prepare(Gpu& gpu);
 
   /// Queues the copy on `stream`. Returns false if too many are on their way already.
-  bool submit(const Excerpt& excerpt, const Inquiry& inquiry, Stream stream);
+  bool submit(const Excerpt& excerpt, const ExcerptInfo& info, Stream stream);
 
   /// True when every excerpt has been judged.
   bool empty() const { return unjudged_ == 0; }
 
   /// Hands `judge` the excerpts that have arrived.
-  void collect(Sweep sweep, const Judge& judge);
+  void collect(Scope scope, const Judge& judge);
 
  private:
   struct Slot {
-    Frame room;
-    Inquiry inquiry{};
+    Frame buffer;
+    ExcerptInfo info{};
     size_t samples = 0;
   };
   /// A slot moves from one list to another, which allocates nothing.
   using Slots = std::list<Slot>;
 
-  Slots take_arrived(Sweep sweep);
+  Slots take_arrived(Scope scope);
 
   std::mutex mutex_;
   std::vector<const Gpu*> prepared_;

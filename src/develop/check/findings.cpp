@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "develop/check/excerpt.hpp"
+#include "develop/job.hpp"
 #include "format/word_depth.hpp"
 
 namespace fl {
@@ -22,8 +23,8 @@ int largest_word(SampleLayout layout) {
   return (1 << top_bit(layout)) - 1;
 }
 
-ptrdiff_t count_above(Words words, int level) {
-  return std::ranges::count_if(words, [=](int word) { return word > level; });
+ptrdiff_t count_above(Words words, int limit) {
+  return std::ranges::count_if(words, [=](int word) { return word > limit; });
 }
 
 /// Advice ends with the command line's words, so that they can be pasted. A format's name and an
@@ -61,7 +62,7 @@ class Swapped {
 
  private:
   size_t size_;
-  std::array<uint16_t, Excerpt::most_samples> words_;
+  std::array<uint16_t, Excerpt::max_samples> words_;
 };
 
 /// A picture's low bytes are noisier than its high ones. A drawn pattern may be smooth both ways.

@@ -9,7 +9,7 @@ struct Block {
   const Gpu* gpu = nullptr;
   uint8_t* data = nullptr;
   Block* next = nullptr;
-  std::atomic<bool> borrowed = true;
+  std::atomic<bool> in_use = true;
 };
 
 /// The list only grows, so it needs no mutex, which a forked child might inherit locked.
@@ -17,7 +17,7 @@ std::atomic<Block*> newest_block = nullptr;
 
 Block* take_block(Gpu& gpu) {
   for (Block* block = newest_block; block; block = block->next) {
-    if (block->gpu == &gpu && !block->borrowed.exchange(true)) return block;
+    if (block->gpu == &gpu && !block->in_use.exchange(true)) return block;
   }
   auto block = std::make_unique<Block>();
   block->gpu = &gpu;
@@ -31,7 +31,7 @@ Block* take_block(Gpu& gpu) {
 
 std::shared_ptr<uint8_t> borrow_pinned_block(Gpu& gpu) {
   Block* const block = take_block(gpu);
-  return {block->data, [block](uint8_t*) { block->borrowed = false; }};
+  return {block->data, [block](uint8_t*) { block->in_use = false; }};
 }
 
 }  // namespace fl

@@ -12,19 +12,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int excerpts_at_first = 16;
+constexpr int initial_excerpts = 16;
 constexpr int frames_between_excerpts = 16;
 constexpr std::chrono::milliseconds time_between_excerpts{50};
 /// A frame that comes after so long is no part of a stream, and no other may follow it.
 constexpr std::chrono::milliseconds long_pause{500};
 constexpr int runs_in_glance = 16;
-constexpr int longest_fade = 64;
+constexpr int max_fade_frames = 64;
 /// For each format, however many unrelated pictures call for other advice.
-constexpr size_t most_messages = 6;
+constexpr size_t max_messages = 6;
 /// The other thread may be held up in the log's handler, by the very thread that waits for it.
-constexpr std::chrono::seconds longest_collection{1};
+constexpr std::chrono::seconds collect_timeout{1};
 
-using Glance = std::array<uint16_t, size_t{runs_in_glance} * Excerpt::longest_run>;
+using Glance = std::array<uint16_t, size_t{runs_in_glance} * Excerpt::max_run_length>;
 
 bool holds_floats(const PixelFormat& format) {
   return format.sample_kind == SampleKind::floating;
@@ -41,11 +41,11 @@ bool is_checked(const PixelFormat& format) {
 
 /// Memory of no size, which acts when it is freed. A frame is freed once the GPU has finished with
 /// it, so this follows a stream's work without a thread of its own.
-class Reminder final : public Storage {
+class CompletionCallback final : public Storage {
  public:
-  Reminder(Gpu* gpu, std::function<void()> action)
+  CompletionCallback(Gpu* gpu, std::function<void()> action)
       : Storage({Memory::device, gpu}, Planes{}), action_(std::move(action)) {}
-  ~Reminder() override { action_(); }
+  ~CompletionCallback() override { action_(); }
 
  private:
   std::function<void()> action_;
@@ -53,16 +53,17 @@ class Reminder final : public Storage {
 
 }  // namespace
 
-bool SampleCheck::Record::wants_exposure(bool first) const {
+bool SampleCheck::FormatState::wants_exposure(bool first) const {
   if (holds_floats(*format) || format->family == Family::yuv420) return false;
   // Only in words can an unrelated picture have another depth.
   return (!was_lit && !found.darkness) || (first && holds_words(*format));
 }
 
-bool SampleCheck::Record::wants_excerpt(Clock::time_point now) const {
-  const bool in_doubt = holds_words(*format) || holds_floats(*format) || wants_exposure(fresh);
-  return in_doubt && (fresh || !found.misread) && advice_given.size() < most_messages &&
-         (excerpts < excerpts_at_first || frames - excerpt_frame >= frames_between_excerpts ||
+bool SampleCheck::FormatState::wants_excerpt(Clock::time_point now) const {
+  const bool undecided =
+      holds_words(*format) || holds_floats(*format) || wants_exposure(starts_series);
+  return undecided && (starts_series || !found.misread) && advice_given.size() < max_messages &&
+         (excerpts < initial_excerpts || frames - excerpt_frame >= frames_between_excerpts ||
           now - excerpt_time >= time_between_excerpts);
 }
 
@@ -70,89 +71,90 @@ void SampleCheck::prepare(const PixelFormat& format, Gpu* gpu) {
   if (gpu && is_checked(format)) from_gpu_.prepare(*gpu);
 }
 
-SampleCheck::Record& SampleCheck::record_of(const PixelFormat& format) {
-  const auto found = std::ranges::find(records_, &format, &Record::format);
-  return found == records_.end() ? records_.emplace_back(Record{&format}) : *found;
+SampleCheck::FormatState& SampleCheck::state_of(const PixelFormat& format) {
+  const auto found = std::ranges::find(states_, &format, &FormatState::format);
+  return found == states_.end() ? states_.emplace_back(FormatState{&format}) : *found;
 }
 
 void SampleCheck::examine(const Image& image, const Look& look, Stream stream) {
   if (!is_checked(*image.spec.format)) return;
   const Clock::time_point now = Clock::now();
   std::unique_lock lock(mutex_);
-  Record& record = record_of(*image.spec.format);
-  ++record.frames;
-  const bool after_pause = now - std::exchange(record.frame_time, now) >= long_pause;
-  if (!record.wants_excerpt(now)) return;
-  const bool may_be_last = after_pause || record.frames <= excerpts_at_first;
-  Inquiry inquiry{record.format, look, record.frames, record.fresh};
+  FormatState& state = state_of(*image.spec.format);
+  ++state.frames;
+  const bool after_pause = now - std::exchange(state.frame_time, now) >= long_pause;
+  if (!state.wants_excerpt(now)) return;
+  const bool may_be_last = after_pause || state.frames <= initial_excerpts;
+  ExcerptInfo info{state.format, look, state.frames, state.starts_series};
   lock.unlock();
 
-  const Excerpt excerpt(image, Excerpt::most_runs, static_cast<uint32_t>(inquiry.frame));
-  inquiry.run_length = excerpt.run_length();
+  const Excerpt excerpt(image, Excerpt::max_runs, static_cast<uint32_t>(info.frame));
+  info.run_length = excerpt.run_length();
   if (stream.is_host()) {
-    if (inquiry.frame > 1 && !glance_on_host(image, inquiry)) return;
-    std::array<uint16_t, Excerpt::most_samples> room;
-    note_excerpt(inquiry);
-    judge(inquiry, excerpt.copy_on_host(room));
-  } else if (from_gpu_.submit(excerpt, inquiry, stream)) {
-    note_excerpt(inquiry);
-    if (may_be_last) set_reminder(stream);
+    if (info.frame > 1 && !glance_on_host(image, info)) return;
+    std::array<uint16_t, Excerpt::max_samples> buffer;
+    note_excerpt(info);
+    judge(info, excerpt.copy_on_host(buffer));
+  } else if (from_gpu_.submit(excerpt, info, stream)) {
+    note_excerpt(info);
+    if (may_be_last) collect_on_completion(stream);
   }
 }
 
 /// Returns whether it raises a doubt.
-bool SampleCheck::glance_on_host(const Image& image, const Inquiry& inquiry) {
-  const Excerpt glance(image, runs_in_glance, static_cast<uint32_t>(inquiry.frame));
-  Glance room;
-  if (raises_doubt(inquiry, glance.copy_on_host(room))) return true;
+bool SampleCheck::glance_on_host(const Image& image, const ExcerptInfo& info) {
+  const Excerpt glance(image, runs_in_glance, static_cast<uint32_t>(info.frame));
+  Glance buffer;
+  if (is_suspect(info, glance.copy_on_host(buffer))) return true;
   const std::lock_guard lock(mutex_);
-  record_of(*inquiry.format).fresh = false;
+  state_of(*info.format).starts_series = false;
   return false;
 }
 
 /// The excerpt is then judged when it arrives, even if no call follows. This allocates, so a steady
 /// stream does without.
-void SampleCheck::set_reminder(Stream stream) {
-  const auto action = [self = shared_from_this()] { self->collect(ExcerptQueue::Sweep::all); };
-  Frame reminder({&find_format("u8"), {1, 1}}, std::make_unique<Reminder>(stream.gpu, action));
-  Access(reminder, Mode::write, stream).close();
+void SampleCheck::collect_on_completion(Stream stream) {
+  const auto action = [self = shared_from_this()] { self->collect(ExcerptQueue::Scope::all); };
+  Frame callback({&find_format("u8"), {1, 1}},
+                 std::make_unique<CompletionCallback>(stream.gpu, action));
+  Access(callback, Mode::write, stream).close();
   // It may act as soon as it is let go, so it is kept until report(), when no access is open.
   const std::lock_guard lock(mutex_);
-  reminders_.push_back(std::move(reminder));
-  has_news_ = true;
+  callbacks_.push_back(std::move(callback));
+  has_pending_ = true;
 }
 
-void SampleCheck::collect(ExcerptQueue::Sweep sweep) {
+void SampleCheck::collect(ExcerptQueue::Scope scope) {
   // Each frame's call sweeps the oldest, and must not wait for another thread's log.
-  const bool may_wait = sweep == ExcerptQueue::Sweep::all;
-  const std::unique_lock collecting(collecting_, may_wait ? longest_collection : 0s);
-  from_gpu_.collect(sweep, [this](const Inquiry& inquiry, std::span<const uint16_t> samples) {
-    judge_delivery(inquiry, samples);
+  const bool may_wait = scope == ExcerptQueue::Scope::all;
+  const std::unique_lock collecting(collecting_, may_wait ? collect_timeout : 0s);
+  from_gpu_.collect(scope, [this](const ExcerptInfo& info, std::span<const uint16_t> samples) {
+    judge_gpu_excerpt(info, samples);
   });
-  log_untold();
+  log_messages();
 }
 
 /// It runs on the thread that queues the GPU's work, so it too glances first.
-void SampleCheck::judge_delivery(const Inquiry& inquiry, std::span<const uint16_t> samples) {
+void SampleCheck::judge_gpu_excerpt(const ExcerptInfo& info, std::span<const uint16_t> samples) {
   // This step reaches even and odd rows, and every component.
-  constexpr size_t step = Excerpt::most_runs / runs_in_glance + 1;
-  const size_t length = inquiry.run_length;
-  if (inquiry.frame > 1 && samples.size() == Excerpt::most_runs * length) {
-    Glance room;
+  constexpr size_t step = Excerpt::max_runs / runs_in_glance + 1;
+  const size_t length = info.run_length;
+  if (info.frame > 1 && samples.size() == Excerpt::max_runs * length) {
+    Glance buffer;
     for (size_t i = 0; i < runs_in_glance; ++i) {
-      std::ranges::copy(samples.subspan(i * step * length, length), &room[i * length]);
+      std::ranges::copy(samples.subspan(i * step * length, length), &buffer[i * length]);
     }
-    if (!raises_doubt(inquiry, std::span(room).first(runs_in_glance * length))) return;
+    if (!is_suspect(info, std::span(buffer).first(runs_in_glance * length))) return;
   }
-  judge(inquiry, samples);
+  judge(info, samples);
 }
 
-bool SampleCheck::raises_doubt(const Inquiry& inquiry, std::span<const uint16_t> glance) {
-  const Evidence seen{*inquiry.format, inquiry.look, glance, inquiry.run_length};
+bool SampleCheck::is_suspect(const ExcerptInfo& info, std::span<const uint16_t> glance) {
+  const Evidence seen{*info.format, info.look, glance, info.run_length};
   const std::lock_guard lock(mutex_);
-  Record& record = record_of(seen.format);
-  if (inquiry.first) record.found = {};
-  const Faults& found = record.found;
+  FormatState& state = state_of(seen.format);
+  if (info.first) state.found = {};
+  const Faults& found = state.found;
   if (holds_floats(seen.format)) {
     return (!found.range && (floats_too_high(seen) || floats_too_low(seen))) ||
            (!found.not_numbers && floats_not_numbers(seen));
@@ -161,124 +163,126 @@ bool SampleCheck::raises_doubt(const Inquiry& inquiry, std::span<const uint16_t>
                                    (!found.clipping && clipped_samples(seen)))) {
     return true;
   }
-  if (!record.wants_exposure(inquiry.first)) return false;
-  if (record.was_lit) return exposure_of(seen) != Exposure::lit;
-  return inquiry.first || exposure_of(seen) != Exposure::blank;
+  if (!state.wants_exposure(info.first)) return false;
+  if (state.was_lit) return exposure_of(seen) != Exposure::lit;
+  return info.first || exposure_of(seen) != Exposure::blank;
 }
 
-void SampleCheck::note_excerpt(const Inquiry& inquiry) {
+void SampleCheck::note_excerpt(const ExcerptInfo& info) {
   const std::lock_guard lock(mutex_);
-  Record& record = record_of(*inquiry.format);
-  ++record.excerpts;
-  record.excerpt_frame = inquiry.frame;
-  record.excerpt_time = Clock::now();
-  record.fresh = false;
+  FormatState& state = state_of(*info.format);
+  ++state.excerpts;
+  state.excerpt_frame = info.frame;
+  state.excerpt_time = Clock::now();
+  state.starts_series = false;
 }
 
-void SampleCheck::judge(const Inquiry& inquiry, std::span<const uint16_t> samples) {
-  const Evidence seen{*inquiry.format, inquiry.look, samples, inquiry.run_length};
+void SampleCheck::judge(const ExcerptInfo& info, std::span<const uint16_t> samples) {
+  const Evidence seen{*info.format, info.look, samples, info.run_length};
   const std::lock_guard lock(mutex_);
-  Record& record = record_of(seen.format);
-  if (inquiry.first) record.found = {};
-  if (holds_floats(seen.format)) judge_floats(record, seen);
-  if (holds_words(seen.format) && !record.found.misread) judge_words(record, seen);
-  if (!record.found.misread && record.wants_exposure(inquiry.first)) {
-    judge_exposure(record, seen, inquiry);
+  FormatState& state = state_of(seen.format);
+  if (info.first) state.found = {};
+  if (holds_floats(seen.format)) judge_floats(state, seen);
+  if (holds_words(seen.format) && !state.found.misread) judge_words(state, seen);
+  if (!state.found.misread && state.wants_exposure(info.first)) {
+    judge_exposure(state, seen, info);
   }
 }
 
-void SampleCheck::judge_floats(Record& record, const Evidence& seen) {
-  const auto tell_once = [&](bool& told, Finding (*find)(const Evidence&)) {
-    if (Finding found = told ? std::nullopt : find(seen)) {
-      tell(record, *std::move(found));
-      told = true;
+void SampleCheck::judge_floats(FormatState& state, const Evidence& seen) {
+  const auto report_once = [&](bool& reported, Finding (*find)(const Evidence&)) {
+    if (Finding found = reported ? std::nullopt : find(seen)) {
+      queue_message(state, *std::move(found));
+      reported = true;
     }
   };
-  tell_once(record.found.range, floats_too_high);
-  tell_once(record.found.range, floats_too_low);
-  tell_once(record.found.not_numbers, floats_not_numbers);
+  report_once(state.found.range, floats_too_high);
+  report_once(state.found.range, floats_too_low);
+  report_once(state.found.not_numbers, floats_not_numbers);
 }
 
-void SampleCheck::judge_words(Record& record, const Evidence& seen) {
-  if (!record.found.spare_bits_are_junk && may_be_misread(seen)) {
+void SampleCheck::judge_words(FormatState& state, const Evidence& seen) {
+  if (!state.found.spare_bits_are_junk && may_be_misread(seen)) {
     if (Finding found = misreading(seen)) {
-      tell(record, *std::move(found));
-      record.found.misread = true;
-      record.doubt.clear();
+      queue_message(state, *std::move(found));
+      state.found.misread = true;
+      state.darkness_message.clear();
       return;
     }
     // A shifted layout allows that, and it would raise the same doubt in every frame.
-    record.found.spare_bits_are_junk = seen.format.samples.shift > 0;
+    state.found.spare_bits_are_junk = seen.format.samples.shift > 0;
   }
-  if (Finding found = record.found.clipping ? std::nullopt : clipped_samples(seen)) {
-    tell(record, *std::move(found));
-    record.found.clipping = true;
+  if (Finding found = state.found.clipping ? std::nullopt : clipped_samples(seen)) {
+    queue_message(state, *std::move(found));
+    state.found.clipping = true;
   }
 }
 
-void SampleCheck::judge_exposure(Record& record, const Evidence& seen, const Inquiry& inquiry) {
+void SampleCheck::judge_exposure(FormatState& state, const Evidence& seen,
+                                 const ExcerptInfo& info) {
   const Exposure exposure = exposure_of(seen);
-  record.was_lit = exposure == Exposure::lit;
-  if (record.was_lit) {
-    record.doubt.clear();
-    if (seen.format.family != Family::bayer || std::exchange(record.cast_judged, true)) return;
-    if (Finding found = green_cast(seen)) tell(record, *std::move(found), LogLevel::info);
+  state.was_lit = exposure == Exposure::lit;
+  if (state.was_lit) {
+    state.darkness_message.clear();
+    if (seen.format.family != Family::bayer || std::exchange(state.cast_judged, true)) return;
+    if (Finding found = green_cast(seen)) queue_message(state, *std::move(found), LogLevel::info);
   } else if (exposure == Exposure::dark) {
     // After blank frames, a dark one may be the start of a fade.
-    if (record.doubt.empty()) record.doubt_frame = inquiry.frame;
-    record.doubt = explain_darkness(seen);
-    if (inquiry.first || inquiry.frame - record.doubt_frame >= longest_fade) tell_doubt(record);
+    if (state.darkness_message.empty()) state.first_dark_frame = info.frame;
+    state.darkness_message = explain_darkness(seen);
+    if (info.first || info.frame - state.first_dark_frame >= max_fade_frames)
+      report_darkness(state);
   }
 }
 
-void SampleCheck::tell_doubt(Record& record) {
-  if (record.doubt.empty()) return;
-  tell(record, std::exchange(record.doubt, {}));
-  record.found.darkness = true;
+void SampleCheck::report_darkness(FormatState& state) {
+  if (state.darkness_message.empty()) return;
+  queue_message(state, std::exchange(state.darkness_message, {}));
+  state.found.darkness = true;
 }
 
 /// A message ends with its advice, after the measurements, which differ from frame to frame.
-void SampleCheck::tell(Record& record, std::string text, LogLevel level) {
+void SampleCheck::queue_message(FormatState& state, std::string text, LogLevel severity) {
   std::string advice = text.substr(text.rfind(';') + 1);
-  if (std::ranges::count(record.advice_given, advice) > 0) return;
-  record.advice_given.push_back(std::move(advice));
-  untold_.push_back({level, std::move(text)});
-  has_news_ = true;
+  if (std::ranges::count(state.advice_given, advice) > 0) return;
+  state.advice_given.push_back(std::move(advice));
+  unlogged_.push_back({severity, std::move(text)});
+  has_pending_ = true;
 }
 
 void SampleCheck::start_afresh() {
   const std::lock_guard lock(mutex_);
-  for (Record& record : records_) record.fresh = true;
+  for (FormatState& state : states_) state.starts_series = true;
 }
 
-void SampleCheck::log_untold() {
+void SampleCheck::log_messages() {
   std::unique_lock lock(mutex_);
-  const std::vector<Message> messages = std::exchange(untold_, {});
+  const std::vector<Message> messages = std::exchange(unlogged_, {});
   lock.unlock();
-  for (const auto& [level, text] : messages) {
-    level == LogLevel::warning ? warn("{}", text) : inform("{}", text);
+  for (const auto& [severity, text] : messages) {
+    severity == LogLevel::warning ? warn("{}", text) : inform("{}", text);
   }
 }
 
 void SampleCheck::report(bool gpu_has_finished) {
-  using enum ExcerptQueue::Sweep;
+  using enum ExcerptQueue::Scope;
   if (!from_gpu_.empty()) collect(gpu_has_finished ? all : oldest);
-  if (!has_news_) return;
+  if (!has_pending_) return;
   std::unique_lock lock(mutex_);
-  has_news_ = false;
-  const std::vector<Frame> let_go = std::exchange(reminders_, {});
+  has_pending_ = false;
+  const std::vector<Frame> released = std::exchange(callbacks_, {});
   lock.unlock();
-  log_untold();
+  log_messages();
 }
 
 void SampleCheck::conclude() {
   report();
-  collect(ExcerptQueue::Sweep::all);
+  collect(ExcerptQueue::Scope::all);
   {
     const std::lock_guard lock(mutex_);
-    for (Record& record : records_) tell_doubt(record);
+    for (FormatState& state : states_) report_darkness(state);
   }
-  log_untold();
+  log_messages();
 }
 
 }  // namespace fl

@@ -36,7 +36,8 @@ class SampleCheck : public std::enable_shared_from_this<SampleCheck>, Immovable 
   /// log's handler may call the library, so hold no lock or access.
   void report(bool gpu_has_finished = false);
 
-  /// The same after the last frame, when a doubt that later frames might have lifted is told too.
+  /// The same after the last frame, when a doubt that later frames might have lifted is reported
+  /// too.
   void conclude();
 
  private:
@@ -51,51 +52,51 @@ class SampleCheck : public std::enable_shared_from_this<SampleCheck>, Immovable 
   };
 
   /// What is known of the frames of one format.
-  struct Record {
+  struct FormatState {
     const PixelFormat* format = nullptr;
     int64_t frames = 0;
     Clock::time_point frame_time{};
     int64_t excerpts = 0;
     int64_t excerpt_frame = 0;
     Clock::time_point excerpt_time{};
-    bool fresh = true;
+    bool starts_series = true;
 
     Faults found{};
     std::vector<std::string> advice_given{};
     bool was_lit = false;  ///< A scene that goes dark later is no sign of a wrong depth.
     bool cast_judged = false;
-    std::string doubt{};  ///< The message for dark frames that may be fading in.
-    int64_t doubt_frame = 0;
+    std::string darkness_message{};  ///< The message for dark frames that may be fading in.
+    int64_t first_dark_frame = 0;
 
     bool wants_exposure(bool first) const;
     bool wants_excerpt(Clock::time_point now) const;
   };
 
   struct Message {
-    LogLevel level;
+    LogLevel severity;
     std::string text;
   };
 
-  Record& record_of(const PixelFormat& format);
-  bool glance_on_host(const Image& image, const Inquiry& inquiry);
-  void set_reminder(Stream stream);
-  void collect(ExcerptQueue::Sweep sweep);
-  void judge_delivery(const Inquiry& inquiry, std::span<const uint16_t> samples);
-  bool raises_doubt(const Inquiry& inquiry, std::span<const uint16_t> glance);
-  void note_excerpt(const Inquiry& inquiry);
-  void judge(const Inquiry& inquiry, std::span<const uint16_t> samples);
-  void judge_words(Record& record, const Evidence& seen);
-  void judge_floats(Record& record, const Evidence& seen);
-  void judge_exposure(Record& record, const Evidence& seen, const Inquiry& inquiry);
-  void tell_doubt(Record& record);
-  void tell(Record& record, std::string text, LogLevel level = LogLevel::warning);
-  void log_untold();
+  FormatState& state_of(const PixelFormat& format);
+  bool glance_on_host(const Image& image, const ExcerptInfo& info);
+  void collect_on_completion(Stream stream);
+  void collect(ExcerptQueue::Scope scope);
+  void judge_gpu_excerpt(const ExcerptInfo& info, std::span<const uint16_t> samples);
+  bool is_suspect(const ExcerptInfo& info, std::span<const uint16_t> glance);
+  void note_excerpt(const ExcerptInfo& info);
+  void judge(const ExcerptInfo& info, std::span<const uint16_t> samples);
+  void judge_words(FormatState& state, const Evidence& seen);
+  void judge_floats(FormatState& state, const Evidence& seen);
+  void judge_exposure(FormatState& state, const Evidence& seen, const ExcerptInfo& info);
+  void report_darkness(FormatState& state);
+  void queue_message(FormatState& state, std::string text, LogLevel severity = LogLevel::warning);
+  void log_messages();
 
   std::mutex mutex_;
-  std::vector<Record> records_;
-  std::vector<Message> untold_;
-  std::vector<Frame> reminders_;
-  std::atomic<bool> has_news_ = false;  ///< In `untold_` or `reminders_`.
+  std::vector<FormatState> states_;
+  std::vector<Message> unlogged_;
+  std::vector<Frame> callbacks_;
+  std::atomic<bool> has_pending_ = false;  ///< In `unlogged_` or `callbacks_`.
 
   ExcerptQueue from_gpu_;
   /// Held from the taking of excerpts until their findings are logged, so that conclude() returns

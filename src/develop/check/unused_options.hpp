@@ -14,11 +14,11 @@ class UnusedOptions {
                bool on_gpu);
 
  private:
-  std::atomic<bool> told_normalisation_ = false;
-  std::atomic<bool> told_white_balance_ = false;
-  std::atomic<bool> told_overridden_gains_ = false;
-  std::atomic<bool> told_demosaic_ = false;
-  std::atomic<bool> told_threads_ = false;
+  std::atomic<bool> reported_normalisation_ = false;
+  std::atomic<bool> reported_wb_on_mono_ = false;
+  std::atomic<bool> reported_overridden_gains_ = false;
+  std::atomic<bool> reported_demosaic_ = false;
+  std::atomic<bool> reported_threads_ = false;
 };
 
 /// For a recording, whose matrix and range are options. Elsewhere they are a frame's labels, which

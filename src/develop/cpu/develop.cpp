@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "develop/cpu/targets.hpp"
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 
 namespace fl::cpu {
 namespace {

@@ -5,7 +5,7 @@
 
 namespace fl::cuda {
 
-/// Queues one small kernel. The stream's GPU must be able to reach the image and `room`.
-void copy_excerpt(const Excerpt& excerpt, uint16_t* room, Stream stream);
+/// Queues one small kernel. The stream's GPU must be able to reach the image and `buffer`.
+void copy_excerpt(const Excerpt& excerpt, uint16_t* buffer, Stream stream);
 
 }  // namespace fl::cuda

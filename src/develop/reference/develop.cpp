@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 #include "develop/reference/demosaic.hpp"
 
 namespace fl::reference {

@@ -1,7 +1,7 @@
 // Any job, in float32, a row at a time.
 
 #include "develop/cpu/targets.hpp"
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "develop/cpu/general/rows.cpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 #include "frame/cuda/launch.cuh"
 
 /// The float32 kernels work on tiles of 4x2 pixels. A warp takes a row of tiles at a time, and a
@@ -37,7 +37,7 @@ class BalanceSource {
 
  private:
   Balance stated_;
-  const Meter* meter_;
+  const MeterState* meter_;
 };
 
 /// With `blue_first`, it takes pixels whose channels come in that order.

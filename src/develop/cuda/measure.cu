@@ -1,5 +1,5 @@
 #include "develop/cuda/general/steps.hpp"
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 #include "frame/cuda/launch.cuh"
 
 namespace fl::cuda::general {
@@ -85,11 +85,12 @@ static_assert(PeakScan::bands % warp_size == 0, "Block::raise() needs whole warp
 /// them all. The others scan a band each.
 __global__ void __launch_bounds__(block_size)
     sample_and_scan(const __grid_constant__ Metering metering) {
-  if (blockIdx.x < Meter::rows) {
-    if (threadIdx.x < Meter::columns) metering.sample(blockIdx.x * Meter::columns + threadIdx.x);
+  if (blockIdx.x < MeterState::rows) {
+    if (threadIdx.x < MeterState::columns)
+      metering.sample(blockIdx.x * MeterState::columns + threadIdx.x);
     return;
   }
-  const int band = blockIdx.x - Meter::rows;
+  const int band = blockIdx.x - MeterState::rows;
   if (!metering.scans(band)) return;
   __shared__ Peaks peaks;
   const Block block;
@@ -115,7 +116,7 @@ __global__ void __launch_bounds__(block_size)
 void measure(const DevelopJob& job, Stream stream) {
   const Metering metering(job);
   const int bands = job.look.automatic.white ? PeakScan::bands : 0;
-  launch(sample_and_scan, Meter::rows + bands, block_size, stream, metering);
+  launch(sample_and_scan, MeterState::rows + bands, block_size, stream, metering);
   launch(settle_meter, 1, block_size, stream, metering);
 }
 

@@ -1,4 +1,4 @@
-#include "develop/meter.hpp"
+#include "develop/meter/metering.hpp"
 
 #include <memory>
 #include <numeric>

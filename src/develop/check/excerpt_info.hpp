@@ -7,7 +7,7 @@
 namespace fl {
 
 /// One frame whose excerpt is to be judged.
-struct Inquiry {
+struct ExcerptInfo {
   const PixelFormat* format = nullptr;
   Look look{};
   int64_t frame = 0;   ///< Its number among those of its format.

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "develop/peaks.hpp"
+#include "develop/meter/peaks.hpp"
 
 /// Automatic levels and white balance. They are measured on a grid of points by code that is
 /// written once. A GPU runs all of it, so the host never waits for a result.
 namespace fl {
 
 /// What the frames so far have shown.
-struct Meter {
+struct MeterState {
   static constexpr int columns = 64;
   static constexpr int rows = 48;
 
@@ -79,7 +79,7 @@ struct Histogram {
 /// value). Its `scans_on_demand` is false if the bands have been scanned before settle().
 class Metering {
  public:
-  static constexpr int count = Meter::columns * Meter::rows;
+  static constexpr int count = MeterState::columns * MeterState::rows;
 
   /// Shared by the team. Values are shares of the stated range.
   struct Workspace {
@@ -118,8 +118,8 @@ class Metering {
 
   /// The first half of run(), for one point.
   FL_HOST_DEVICE void sample(int i) const {
-    constexpr int columns = Meter::columns;
-    constexpr int rows = Meter::rows;
+    constexpr int columns = MeterState::columns;
+    constexpr int rows = MeterState::rows;
     const Rgb point =
         source_.at(area_.origin.x + (2 * (i % columns) + 1) * area_.size.width / (2 * columns),
                    area_.origin.y + (2 * (i / columns) + 1) * area_.size.height / (2 * rows));
@@ -394,7 +394,7 @@ class Metering {
   float origin_;  ///< Of the stated range: 0, unless floats have a black level below that.
   float span_;
   Automatic automatic_;
-  Meter* meter_;
+  MeterState* meter_;
   bool is_new_;
 };
 

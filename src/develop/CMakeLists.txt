@@ -11,7 +11,9 @@ target_sources(framelane_objects PRIVATE
   cpu/plain/rows.cpp
   developer.cpp
   job.cpp
+  levels.cpp
   meter/host.cpp
+  meter/meter.cpp
   picture.cpp
   reference/best.cpp
   reference/demosaic.cpp

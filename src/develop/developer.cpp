@@ -4,7 +4,6 @@
 #include "develop/check/sample_check.hpp"
 #include "develop/cpu/develop.hpp"
 #include "develop/cuda/develop.hpp"
-#include "develop/meter/metering.hpp"
 #include "develop/tags.hpp"
 #include "frame/access.hpp"
 #include "frame/copy.hpp"
@@ -33,7 +32,7 @@ void Developer::set_options(const DevelopOptions& options) {
   validate(options);
   const std::lock_guard lock(options_mutex_);
   if (options.look.automatic != options_.look.automatic) {
-    start_afresh_ = true;
+    meter_.start_afresh();
     sample_check_->start_afresh();
   }
   options_ = options;
@@ -47,7 +46,7 @@ DevelopOptions Developer::options() const {
 void Developer::conclude() noexcept try {
   sample_check_->conclude();
 } catch (const std::bad_alloc&) {
-  // Like any message that finds no memory, it is lost.
+  // There is no memory for the messages, so they are dropped.
 }
 
 void Developer::prepare(const ImageSpec& source, Place source_place, const ImageSpec& target,
@@ -59,83 +58,77 @@ void Developer::prepare(const ImageSpec& source, Place source_place, const Image
   if (const auto place = staging_place(target_place, gpu)) targets_.prepare(target, *place);
   sample_check_->prepare(*source.format, gpu);
   report_unused_colour(source, target);
-  const std::lock_guard lock(history_mutex_);
-  prepare_meter(source, gpu);
+  meter_.prepare(source, gpu);
 }
 
-void Developer::prepare_meter(const ImageSpec& source, Gpu* gpu) {
-  if (!history_ || history_->meter.place().gpu != gpu) {
-    const Place place = gpu ? Place{Memory::device, gpu} : Place{};
-    history_ = {Frame::allocate({&find_format("u8"), {sizeof(MeterState), 1}}, place), source};
-  } else if (!history_->source.same_shape(source)) {
-    history_ = {history_->meter, source};
-  }
-}
-
-void Developer::develop(const Frame& source, const Frame& target, StreamChoice stream) {
+void Developer::develop(const Frame& source, const Frame& target, StreamChoice stream,
+                        const Frame* reading) {
   const DevelopOptions now = options();
   validate_develop(source.spec(), target.spec(), now.look);
   Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source.place(), target.place()));
   unused_options_.examine(*source.spec().format, *target.spec().format, now, gpu != nullptr);
+  const Frames frames{source, target, now.look.automatic.any() ? reading : nullptr};
   if (gpu) {
     const WorkStream work(*gpu, stream);
-    develop_on(work.get(), source, target, now, stream);
+    stage_and_run(frames, now, work.get(), stream);
     work.finish();
   } else {
-    develop_on(Stream{}, source, target, now, stream);
+    stage_and_run(frames, now, Stream{}, stream);
   }
   sample_check_->report(gpu && stream == on_host);
 }
 
-void Developer::develop_on(Stream work, const Frame& source, const Frame& target,
-                           const DevelopOptions& options, StreamChoice chosen) {
-  const std::optional<Place> source_stage = staging_place(source.place(), work.gpu);
-  const std::optional<Place> target_stage = staging_place(target.place(), work.gpu);
-  const Frame from = source_stage ? sources_.take(source.spec(), *source_stage) : source;
-  const Frame to = target_stage ? targets_.take(target.spec(), *target_stage) : target;
-  const auto move = [&](const Frame& out_of, const Frame& into) {
-    work.is_host() ? copy(out_of, into, chosen) : copy_on(work, out_of, into);
+void Developer::stage_and_run(Frames frames, const DevelopOptions& options, Stream work,
+                              StreamChoice chosen) {
+  const auto stage = [&](Staging& staging, const Frame* frame) -> std::optional<Frame> {
+    const auto place = frame ? staging_place(frame->place(), work.gpu) : std::nullopt;
+    if (!place) return std::nullopt;
+    return staging.take(frame->spec(), *place);
   };
-  if (source_stage) move(source, from);
-  run(from, to, options, work);
-  if (target_stage) move(to, target);
-  if (source_stage) sources_.put_back(from);
-  if (target_stage) targets_.put_back(to);
+  const auto move = [&](const Frame& from, const Frame& to) {
+    work.is_host() ? copy(from, to, chosen) : copy_on(work, from, to);
+  };
+  const std::optional<Frame> source = stage(sources_, &frames.source);
+  const std::optional<Frame> target = stage(targets_, &frames.target);
+  const std::optional<Frame> reading = stage(readings_, frames.reading);
+  if (source) move(frames.source, *source);
+  if (reading) move(*frames.reading, *reading);
+  run({source ? *source : frames.source, target ? *target : frames.target,
+       reading ? &*reading : frames.reading},
+      options, work);
+  if (target) move(*target, frames.target);
+  if (source) sources_.put_back(*source);
+  if (target) targets_.put_back(*target);
+  if (reading) readings_.put_back(*reading);
 }
 
-void Developer::run(const Frame& source, const Frame& target, const DevelopOptions& options,
-                    Stream stream) {
+void Developer::run(Frames frames, const DevelopOptions& options, Stream stream) {
+  const auto& [source, target, reading] = frames;
   Transfer transfer(source, target, stream);
   DevelopJob job{transfer.source(), transfer.target(), options.demosaic, options.look};
-  // The tags describe the source's samples, and are used up here.
+  // Transfer has copied the source's tags to the target. They apply here, and not to its pixels.
   if (const auto tags = std::exchange(target.buffer()->tags, nullptr)) {
     job.look = look_for(*tags, options);
     validate_develop(source.spec(), target.spec(), job.look);
   }
   sample_check_->examine(job.source, job.look, stream);
 
-  // Each frame's measurement builds on the last, so the meter's access puts them in order.
-  std::unique_lock history_lock(history_mutex_, std::defer_lock);
-  std::optional<Access> meter;
-  if (options.look.automatic.any()) {
-    history_lock.lock();
-    prepare_meter(source.spec(), stream.gpu);
-    meter.emplace(history_->meter, Mode::read_write, stream);
-    job.meter = reinterpret_cast<MeterState*>(meter->image().planes[0].data);
-    if (start_afresh_.exchange(false)) history_->measured = false;
-    job.meter_is_new = !history_->measured;
+  std::optional<Access> given;
+  std::optional<Meter::InPlace> own;
+  if (reading) {
+    job.reading = reading_in(given.emplace(*reading, Mode::read, stream));
+  } else if (job.look.automatic.any()) {
+    job.reading = own.emplace(meter_.measure_in_place(job.source, job.look, stream)).reading();
   }
 
   if (stream.is_host()) {
-    const std::lock_guard lock(threads_in_use_);
+    const std::lock_guard lock(threads_mutex_);
     cpu::develop(job, threads_, options.threads);
   } else if constexpr (FRAMELANE_HAS_CUDA) {
     cuda::develop(job, stream);
   }
-  if (meter) {
-    history_->measured = true;
-    meter->close();
-  }
+  if (given) given->close();
+  if (own) own->close();
   transfer.close();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include "base/thread_pool.hpp"
 #include "develop/check/unused_options.hpp"
 #include "develop/job.hpp"
+#include "develop/meter/meter.hpp"
 #include "frame/frame.hpp"
 
 namespace fl {
@@ -32,21 +32,29 @@ class Developer : Immovable {
   void prepare(const ImageSpec& source, Place source_place, const ImageSpec& target,
                Place target_place);
 
-  void develop(const Frame& source, const Frame& target, StreamChoice stream = on_host);
+  /// An automatic look takes its black level, white level and WB gains from `reading`, which
+  /// Meter::measure() has filled. Without one, the developer's own meter measures the source. A
+  /// look with nothing automatic ignores `reading`.
+  void develop(const Frame& source, const Frame& target, StreamChoice stream = on_host,
+               const Frame* reading = nullptr);
 
-  /// For the calls that begin after this one. Kernels take their settings by value, so nothing
-  /// waits.
+  /// Meter::latest() of the developer's own meter.
+  std::optional<Levels> measured() { return meter_.latest(); }
+
+  /// Applies to the calls that begin after this one. Kernels take their settings by value, so it
+  /// waits for no frame.
   void set_options(const DevelopOptions& options);
   DevelopOptions options() const;
 
-  /// After the last frame: logs what is still untold of those that have been developed. It does
+  /// Call it after the last frame, to log what the checks have found but not yet reported. It does
   /// not wait for a GPU.
   void conclude() noexcept;
 
  private:
-  /// Stand-ins for frames that are not where the work runs. They are used in turn, and their
-  /// accesses order each reuse without a wait on the host. No lock is held while one is out, as
-  /// that call may be waiting for a frame of a thread that is about to develop.
+  /// Staging buffers, for frames that are not where the work runs. They are used in turn, and their
+  /// accesses order each reuse without a wait on the host. No lock is held between take() and
+  /// put_back(): the caller may block there on a frame that another thread holds, and that thread
+  /// may need a buffer first.
   class Staging {
    public:
     void prepare(const ImageSpec& spec, Place place);
@@ -60,29 +68,27 @@ class Developer : Immovable {
     std::deque<Frame> frames_;
   };
 
-  /// What an automatic look remembers, and the frames that it is good for.
-  struct History {
-    Frame meter;
-    ImageSpec source;
-    bool measured = false;
+  /// The frames of one call.
+  struct Frames {
+    const Frame& source;
+    const Frame& target;
+    const Frame* reading;
   };
 
-  void run(const Frame& source, const Frame& target, const DevelopOptions& options, Stream stream);
-  void develop_on(Stream work, const Frame& source, const Frame& target,
-                  const DevelopOptions& options, StreamChoice chosen);
-  void prepare_meter(const ImageSpec& source, Gpu* gpu);
+  void stage_and_run(Frames frames, const DevelopOptions& options, Stream work,
+                     StreamChoice chosen);
+  void run(Frames frames, const DevelopOptions& options, Stream stream);
 
   mutable std::mutex options_mutex_;
   DevelopOptions options_;
   std::optional<Gpu*> fixed_gpu_;
-  std::mutex threads_in_use_;
+  std::mutex threads_mutex_;
   ThreadPool threads_;
   Staging sources_;
   Staging targets_;
-  std::mutex history_mutex_;
-  std::optional<History> history_;
-  std::atomic<bool> start_afresh_ = false;
-  std::shared_ptr<SampleCheck> sample_check_;  ///< It may outlive us, to await a GPU.
+  Staging readings_;
+  Meter meter_;
+  std::shared_ptr<SampleCheck> sample_check_;  ///< GPU work in flight may keep it alive.
   UnusedOptions unused_options_;
 };
 

@@ -24,7 +24,7 @@ void require_within(std::span<const float> values, float least, float most, cons
 }
 
 void validate_levels(const Look& look, const PixelFormat& format) {
-  const float white = look.white > 0 ? look.white : full_scale(format);
+  const float white = stated_levels(format, look).white;
   // Floats have no range of their own, so the levels can say any.
   const bool floating = format.sample_kind == SampleKind::floating;
   if (look.black < 0 && !floating) {
@@ -35,7 +35,7 @@ void validate_levels(const Look& look, const PixelFormat& format) {
     fail(Fault::argument, "the white level {} is above {}, the largest sample of {}", white,
          full_scale(format), format.name);
   }
-  if (white - look.black < full_scale(format) / (1 << 16)) {
+  if (white - look.black < min_level_range(format)) {
     fail(Fault::argument, "the black level {} is not below the white level {} of {}", look.black,
          white, format.name);
   }
@@ -58,13 +58,12 @@ void validate(const DevelopOptions& options) {
          most_threads);
   }
   const Look& look = options.look;
-  constexpr float largest_sample = 65535;
-  constexpr float largest_factor = 1024;
+  constexpr float max_ccm_entry = 1024;
   constexpr float huge = 1e30F;
-  require_within({&look.black, 1}, -largest_sample, largest_sample, "a black level");
-  require_within({&look.white, 1}, 0, largest_sample, "a white level");
-  require_within(look.gains, 1 / largest_factor, largest_factor, "a white balance gain");
-  require_within(look.colour_matrix, -largest_factor, largest_factor, "a colour matrix entry");
+  require_within({&look.black, 1}, -max_level, max_level, "a black level");
+  require_within({&look.white, 1}, 0, max_level, "a white level");
+  require_within(look.gains, 1 / max_wb_gain, max_wb_gain, "a white balance gain");
+  require_within(look.colour_matrix, -max_ccm_entry, max_ccm_entry, "a colour matrix entry");
   require_within(look.mean, -huge, huge, "a mean");
   require_within(look.scale, -huge, huge, "a scale");
 }

@@ -1,14 +1,6 @@
 #include "develop/stages.hpp"
 
 namespace fl {
-namespace {
-
-Rgb stated_gains(const DevelopJob& job) {
-  const bool balanced = !job.look.automatic.gains && job.source.spec.format->family != Family::mono;
-  return balanced ? job.look.gains : Rgb{1, 1, 1};
-}
-
-}  // namespace
 
 View::View(const DevelopJob& job)
     : first(job.look.crop.origin),
@@ -21,11 +13,6 @@ View::View(const DevelopJob& job)
   cfa = {whole.red_x ^ (first.x & 1), whole.red_y ^ (first.y & 1)};
 }
 
-Levels stated_levels(const DevelopJob& job) {
-  const float white = job.look.white > 0 ? job.look.white : full_scale(*job.source.spec.format);
-  return {job.look.black, white, stated_gains(job)};
-}
-
 Finish::Finish(const DevelopJob& job)
     : matrix{},
       whitens(false),
@@ -33,7 +20,7 @@ Finish::Finish(const DevelopJob& job)
       curved(job.look.gamma != Gamma::none),
       curve(job.look.gamma == Gamma::srgb ? srgb_curve : bt709_curve) {
   constexpr float nearly_one = 0.9995F;
-  const Rgb gains = stated_gains(job);
+  const Rgb gains = job.stated_levels().gains;
   for (int c = 0; c < 3; ++c) {
     std::copy_n(job.look.colour_matrix.begin() + 3 * c, 3, matrix[c].begin());
     to_saturation[c] = 1 / std::min(gains[c], 1.0F);

@@ -9,8 +9,6 @@
 /// A look, as the constants of the CPU's and the GPU's float32 code.
 namespace fl {
 
-using Rgb = std::array<float, 3>;
-
 /// Clips to 0 to 1. NaN becomes 0.
 FL_HOST_DEVICE float saturate(float value) {
 #ifdef __CUDA_ARCH__
@@ -32,32 +30,6 @@ struct View {
 
   FL_HOST_DEVICE int column(int x) const { return reflect(first.x + step.x * x, source.width); }
   FL_HOST_DEVICE int row(int y) const { return reflect(first.y + step.y * y, source.height); }
-};
-
-/// In the source's sample values.
-struct Levels {
-  float black;
-  float white;
-  Rgb gains;
-};
-
-/// What the look says, before anything is measured.
-Levels stated_levels(const DevelopJob& job);
-
-/// Levels and white balance: a sample of colour c becomes `sample * factor[c] + offset[c]`,
-/// clipped. Clipping after the gains is what keeps a saturated sensor white.
-struct Balance {
-  Rgb factor;
-  Rgb offset;
-
-  FL_HOST_DEVICE static Balance of(const Levels& levels) {
-    Balance balance{};
-    for (int c = 0; c < 3; ++c) {
-      balance.factor[c] = levels.gains[c] / (levels.white - levels.black);
-      balance.offset[c] = -levels.black * balance.factor[c];
-    }
-    return balance;
-  }
 };
 
 /// The stages after demosaicing.

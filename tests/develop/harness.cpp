@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "develop/component.hpp"
 #include "develop/cpu/develop.hpp"
 #include "develop/cuda/develop.hpp"
-#include "develop/meter/metering.hpp"
+#include "develop/cuda/measure.hpp"
+#include "develop/meter/job.hpp"
 #include "develop/reference/develop.hpp"
 #include "frame/copy.hpp"
 
@@ -86,13 +88,27 @@ bool GuardedImage::guards_intact() const {
   return std::ranges::count(wiped.bytes_, poison) == std::ssize(bytes_);
 }
 
+namespace {
+
+/// An automatic look is measured into `state`.
+DevelopJob host_job(GuardedImage& source, GuardedImage& target, const DevelopOptions& options,
+                    MeterState& state) {
+  DevelopJob job{source.image(), target.image(), options.demosaic, options.look};
+  if (job.look.automatic.any()) {
+    measure_on_host({job.source, job.look, &state});
+    job.reading = &state.reading;
+  }
+  return job;
+}
+
+}  // namespace
+
 const Implementation& reference_implementation() {
   static const Implementation implementation{
       "reference", false,
       [](GuardedImage& source, GuardedImage& target, const DevelopOptions& options) {
-        MeterState meter{};
-        reference::develop(
-            {source.image(), target.image(), options.demosaic, options.look, &meter});
+        MeterState state{};
+        reference::develop(host_job(source, target, options, state));
       }};
   return implementation;
 }
@@ -105,9 +121,8 @@ Implementation on_cpu(const cpu::InstructionSet& instructions, int threads) {
   return {name, false,
           [=](GuardedImage& source, GuardedImage& target, const DevelopOptions& options) {
             ThreadPool pool;
-            MeterState meter{};
-            cpu::develop({source.image(), target.image(), options.demosaic, options.look, &meter},
-                         pool, threads, instructions);
+            MeterState state{};
+            cpu::develop(host_job(source, target, options, state), pool, threads, instructions);
           }};
 }
 
@@ -128,10 +143,14 @@ void on_gpu(GuardedImage& source, GuardedImage& target,
   uint8_t* const to = upload(target.bytes());
   if constexpr (FRAMELANE_HAS_CUDA) {
     DevelopJob job{source.image_at(from), target.image_at(to), options.demosaic, options.look};
-    job.meter = static_cast<MeterState*>(gpu.allocate(Memory::device, sizeof(MeterState)));
+    auto* const state = static_cast<MeterState*>(gpu.allocate(Memory::device, sizeof(MeterState)));
+    if (job.look.automatic.any()) {
+      cuda::measure({job.source, job.look, state}, stream.get());
+      job.reading = &state->reading;
+    }
     cuda::develop(job, stream.get());
     stream.finish();
-    gpu.free(Memory::device, job.meter);
+    gpu.free(Memory::device, state);
   }
   move(to, target.bytes().data(), target.bytes().size());
   stream.finish();

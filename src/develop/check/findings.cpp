@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "develop/check/excerpt.hpp"
-#include "develop/job.hpp"
+#include "develop/levels.hpp"
 #include "format/word_depth.hpp"
 
 namespace fl {

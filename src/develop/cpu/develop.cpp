@@ -4,8 +4,8 @@
 #include <atomic>
 #include <cstring>
 
+#include "develop/component.hpp"
 #include "develop/cpu/targets.hpp"
-#include "develop/meter/metering.hpp"
 
 namespace fl::cpu {
 namespace {
@@ -98,7 +98,6 @@ void develop(const DevelopJob& job, ThreadPool& pool, int threads,
   const bool repack = is_repack(job.source.spec, job.target.spec, job.look);
   DevelopRows* const do_rows = job.is_plain() ? (repack ? repack_rows : instructions.plain)
                                               : (repack ? repack_deep_rows : instructions.general);
-  if (job.look.automatic.any()) measure_on_host(job);
   const int row_pairs = (size.height + 1) / 2;
   const int workers = std::min(threads > 0 ? threads : default_threads(size), row_pairs);
   if (workers == 1) return do_rows(job, 0, size.height);

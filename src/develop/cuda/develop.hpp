@@ -5,12 +5,12 @@
 
 namespace fl::cuda {
 
-// Each queues a job. The stream's GPU must be able to reach its images and meter.
+// Each queues a job. The stream's GPU must be able to reach its images and its reading.
 
 /// One kernel, for a job that is_plain().
 void develop_plain(const DevelopJob& job, Stream stream);
 
-/// One kernel, and others before it for an automatic look.
+/// One kernel, for any job.
 void develop_general(const DevelopJob& job, Stream stream);
 
 inline void develop(const DevelopJob& job, Stream stream) {

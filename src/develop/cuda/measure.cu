@@ -1,8 +1,8 @@
-#include "develop/cuda/general/steps.hpp"
+#include "develop/cuda/measure.hpp"
 #include "develop/meter/metering.hpp"
 #include "frame/cuda/launch.cuh"
 
-namespace fl::cuda::general {
+namespace fl::cuda {
 namespace {
 
 constexpr int warps = 16;
@@ -113,11 +113,11 @@ __global__ void __launch_bounds__(block_size)
 
 }  // namespace
 
-void measure(const DevelopJob& job, Stream stream) {
+void measure(const MeterJob& job, Stream stream) {
   const Metering metering(job);
   const int bands = job.look.automatic.white ? PeakScan::bands : 0;
   launch(sample_and_scan, MeterState::rows + bands, block_size, stream, metering);
   launch(settle_meter, 1, block_size, stream, metering);
 }
 
-}  // namespace fl::cuda::general
+}  // namespace fl::cuda

@@ -40,7 +40,7 @@ struct OneThread {
 
 }  // namespace
 
-void measure_on_host(const DevelopJob& job) {
+void measure_on_host(const MeterJob& job) {
   Metering(job).run(OneThread(), *std::make_unique<Metering::Workspace>());
 }
 

@@ -2,27 +2,11 @@
 
 #include <cmath>
 
-#include "develop/meter/peaks.hpp"
+#include "develop/meter/job.hpp"
 
 /// Automatic levels and white balance. They are measured on a grid of points by code that is
 /// written once. A GPU runs all of it, so the host never waits for a result.
 namespace fl {
-
-/// What the frames so far have shown.
-struct MeterState {
-  static constexpr int columns = 64;
-  static constexpr int rows = 48;
-
-  Levels levels;
-  Balance balance;
-  bool blank;  ///< They were all flat, as when a camera starts, so the next one sets the levels.
-  bool wants_peaks;  ///< The latest frame's result depended on `peaks`, so the next one scans.
-  bool scanned;      ///< The latest frame brought `peaks` up to date.
-  int turn;          ///< Which bands of `peaks` the next frame scans.
-  float unlit;       ///< How far the latest frame's ground was dark and empty, from 0 to 1.
-  std::array<Rgb, columns * rows> points;    ///< The latest frame's, as shares of the stated range.
-  std::array<Peaks, PeakScan::bands> peaks;  ///< In sample values.
-};
 
 /// A GPU's exact division has a branch, which keeps it from working on several at once.
 FL_HOST_DEVICE float quotient(float a, float b) {
@@ -99,16 +83,17 @@ class Metering {
     bool fresh;
   };
 
-  explicit Metering(const DevelopJob& job)
+  explicit Metering(const MeterJob& job)
       : source_(job.source),
         area_(area_of(job.source.spec, job.look)),
         scan_(source_, area_),
-        stated_(stated_levels(job)),
+        stated_(stated_levels(*job.source.spec.format, job.look)),
         origin_(std::min(stated_.black, 0.0F)),
         span_(stated_.white - origin_),
         automatic_(job.look.automatic),
-        meter_(job.meter),
-        is_new_(job.meter_is_new) {}
+        meter_(job.state),
+        reading_(job.reading),
+        is_new_(job.first_frame) {}
 
   template <class Team>
   FL_HOST_DEVICE void run(const Team& team, Workspace& work) const {
@@ -151,8 +136,9 @@ class Metering {
       meter_->scanned = Team::scans_on_demand ? work.has_peaks : may_scan();
       meter_->wants_peaks = work.wants_peaks;
       meter_->turn = is_new_ ? 0 : (meter_->turn + 1) % turns;
-      meter_->levels = levels;
-      meter_->balance = Balance::of(levels);
+      const MeterReading reading{levels, Balance::of(levels)};
+      meter_->reading = reading;
+      if (reading_) *reading_ = reading;
     });
   }
 
@@ -265,7 +251,7 @@ class Metering {
     const float ground = work.strongest.above_lowest(darkest);
     meter_->blank = work.fresh && work.strongest.below_highest(darkest) - ground < flat &&
                     subject - ground < 2 * flat;
-    levels = work.fresh ? stated_ : meter_->levels;
+    levels = work.fresh ? stated_ : meter_->reading.levels;
     levels.black = share_of(automatic_.black ? levels.black : stated_.black);
     levels.white = automatic_.white ? share_of(levels.white) : 1;
     if (!automatic_.gains) levels.gains = stated_.gains;
@@ -395,10 +381,8 @@ class Metering {
   float span_;
   Automatic automatic_;
   MeterState* meter_;
+  MeterReading* reading_;
   bool is_new_;
 };
-
-/// Runs the metering of a job whose source and meter are in host memory.
-void measure_on_host(const DevelopJob& job);
 
 }  // namespace fl

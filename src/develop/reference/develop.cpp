@@ -4,8 +4,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "develop/meter/metering.hpp"
+#include "develop/component.hpp"
 #include "develop/reference/demosaic.hpp"
+#include "develop/stages.hpp"
 
 namespace fl::reference {
 namespace {
@@ -168,10 +169,8 @@ void repack(const DevelopJob& job) {
 void develop(const DevelopJob& job) {
   const Look& look = job.look;
   if (is_repack(job.source.spec, job.target.spec, look)) return repack(job);
-  if (look.automatic.any()) measure_on_host(job);
 
-  const Grid<Triple> whole =
-      read(job, look.automatic.any() ? job.meter->levels : stated_levels(job));
+  const Grid<Triple> whole = read(job, job.reading ? job.reading->levels : job.stated_levels());
   const Rectangle crop = area_of(job.source.spec, look);
   const Grid<Triple> picture(job.target.spec.size, [&, constants = Finish(job)](int x, int y) {
     return finish(look, constants,

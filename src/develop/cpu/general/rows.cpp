@@ -1,7 +1,7 @@
 // Any job, in float32, a row at a time.
 
 #include "develop/cpu/targets.hpp"
-#include "develop/meter/metering.hpp"
+#include "develop/picture.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "develop/cpu/general/rows.cpp"
@@ -19,8 +19,7 @@ template <class Reader>
 void run_lines(const DevelopJob& job, int top, int bottom) {
   const int width = job.target.spec.size.width;
   const bool subsampled = job.target.spec.format->family == Family::yuv420;
-  Reader reader(job,
-                job.look.automatic.any() ? job.meter->balance : Balance::of(stated_levels(job)));
+  Reader reader(job, job.reading ? job.reading->balance : Balance::of(job.stated_levels()));
   const Finish finish(job);
   Writer writer(job);
   std::array lines{RgbLine(width), RgbLine(width)};

@@ -31,7 +31,6 @@ void develop_general(const DevelopJob& job, Stream stream) {
                   stream, components_of(job.source), components_of(job.target), width / 2,
                   job.target.spec.format->samples.largest());
   }
-  if (job.look.automatic.any()) measure(job, stream);
   if (job.uses_best()) return develop_best(job, stream);
   const PixelFormat& from = *job.source.spec.format;
   if (!from.raw()) return write_from(PictureReader(job), job, stream);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "develop/meter/metering.hpp"
+#include "develop/picture.hpp"
 #include "frame/cuda/launch.cuh"
 
 /// The float32 kernels work on tiles of 4x2 pixels. A warp takes a row of tiles at a time, and a
@@ -25,19 +25,18 @@ struct Spot {
 class BalanceSource {
  public:
   explicit BalanceSource(const DevelopJob& job)
-      : stated_(Balance::of(stated_levels(job))),
-        meter_(job.look.automatic.any() ? job.meter : nullptr) {}
+      : stated_(Balance::of(job.stated_levels())), reading_(job.reading) {}
 
   __device__ float factor(int c) const {
-    return meter_ ? meter_->balance.factor[c] : stated_.factor[c];
+    return reading_ ? reading_->balance.factor[c] : stated_.factor[c];
   }
   __device__ float offset(int c) const {
-    return meter_ ? meter_->balance.offset[c] : stated_.offset[c];
+    return reading_ ? reading_->balance.offset[c] : stated_.offset[c];
   }
 
  private:
   Balance stated_;
-  const MeterState* meter_;
+  const MeterReading* reading_;
 };
 
 /// With `blue_first`, it takes pixels whose channels come in that order.

@@ -8,18 +8,19 @@
 
 namespace fl {
 
-/// Short runs of neighbouring samples from all over an image, as the host or a kernel copies them
-/// out. Each becomes 16 bits: the whole word if it lies in one, and the top half of a float32.
+/// A sparse copy of an image, made by the host or a kernel: short runs of neighbouring samples from
+/// all over it. Each sample becomes 16 bits. One that is stored in a 16-bit word keeps the whole
+/// word, spare bits included, and a float keeps the top half of its float32 form.
 ///
-/// The runs of a mosaic start on even columns, and on even and odd rows in turn. Those of RGB and
-/// YCbCr take the three components in turn.
+/// The runs of a CFA image start on even columns, and on even and odd rows in turn. Those of RGB
+/// and YCbCr take the three components in turn.
 class Excerpt {
  public:
   static constexpr int max_runs = 256;
   static constexpr int max_run_length = 64;
   static constexpr int max_samples = max_runs * max_run_length;
 
-  /// Each `seed` takes its runs from other positions.
+  /// Different values of `seed` put the runs in different places.
   Excerpt(const Image& image, int run_limit, uint32_t seed);
 
   FL_HOST_DEVICE int runs() const { return runs_; }
@@ -41,7 +42,8 @@ class Excerpt {
   }
 
  private:
-  /// Steps of the golden ratio, in 16-bit fixed point, fill a side evenly however many are taken.
+  /// A low-discrepancy sequence: multiples of the golden ratio, in 16-bit fixed point, spread
+  /// evenly over `positions` however many are taken.
   FL_HOST_DEVICE static uint32_t scatter(uint32_t step, uint32_t positions) {
     return (step * 40503 & 0xffff) * positions >> 16;
   }
@@ -60,7 +62,7 @@ class Excerpt {
     if (from.type != SampleType::f16 && from.type != SampleType::f32) {
       return static_cast<uint16_t>(value);
     }
-    // A half's NaN has been read as a number beyond 65536, which stands for its infinity.
+    // from_half() turns infinity into 65536, and NaN into something larger.
     constexpr uint16_t not_a_number = 0x7fc0;
     if (from.type == SampleType::f16 && std::fabs(value) > 65536) return not_a_number;
     uint32_t bits = 0;

@@ -37,7 +37,7 @@ void ExcerptQueue::prepare(Gpu& gpu) {
   Slots slots;
   for (size_t offset = 0; offset + slot_bytes <= pinned_block_bytes; offset += slot_bytes) {
     slots.push_back({Frame(spec, std::make_unique<PartOfBlock>(gpu, block, offset))});
-    // The first access makes the event that later ones use.
+    // The first access creates the slot's GPU event, so that the frame path need not.
     Access(slots.back().buffer, Mode::write, stream.get()).close();
   }
   prepared_.push_back(&gpu);

@@ -14,20 +14,20 @@ namespace fl {
 
 class Excerpt;
 
-/// Brings excerpts of frames from GPUs to the host, and nobody waits for one: a kernel writes it to
-/// pinned memory, where a later call finds it. Any thread may call any method.
+/// Brings excerpts of frames from GPUs to the host without waiting: a kernel writes each to pinned
+/// memory, where a later call finds it. Any thread may call any method.
 class ExcerptQueue : Immovable {
  public:
   using Judge = std::function<void(const ExcerptInfo&, std::span<const uint16_t>)>;
   enum class Scope {
-    oldest,  ///< Up to the first that has not arrived, which asks the GPU only once.
+    oldest,  ///< Stop at the first excerpt that has not arrived, to save queries to the GPU.
     all,
   };
 
   /// Sets up what this GPU needs, unless that has been done.
   void prepare(Gpu& gpu);
 
-  /// Queues the copy on `stream`. Returns false if too many are on their way already.
+  /// Queues the copy on `stream`. Returns false if no slot is free.
   bool submit(const Excerpt& excerpt, const ExcerptInfo& info, Stream stream);
 
   /// True when every excerpt has been judged.
@@ -42,7 +42,7 @@ class ExcerptQueue : Immovable {
     ExcerptInfo info{};
     size_t samples = 0;
   };
-  /// A slot moves from one list to another, which allocates nothing.
+  /// Lists, because splicing a slot from one to another allocates nothing.
   using Slots = std::list<Slot>;
 
   Slots take_arrived(Scope scope);

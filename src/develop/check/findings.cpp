@@ -27,8 +27,8 @@ ptrdiff_t count_above(Words words, int limit) {
   return std::ranges::count_if(words, [=](int word) { return word > limit; });
 }
 
-/// Advice ends with the command line's words, so that they can be pasted. A format's name and an
-/// option's are the same in C and Python.
+/// Advice ends with command-line options, so that they can be pasted. C and Python use the same
+/// names for formats and options.
 std::string advise_format(const PixelFormat& declared, SampleLayout samples) {
   const PixelFormat& format = *with_samples(declared, samples);
   // A --shift that was given would override the one in the name.
@@ -42,7 +42,8 @@ std::string advise_white(float white) {
   return fmt::format("set white to {0:g}, or on the command line try --white {0:g}", white);
 }
 
-/// The largest sample of the least usual depth that holds `peak`.
+/// The full scale of the smallest common bit depth (8, 10, 12, 14 or 16) that holds `peak`, or is
+/// exceeded by no more than a sixteenth.
 int usual_white(float peak) {
   int bits = 8;
   while (bits < word_bits && peak > static_cast<float>(17 << (bits - 4))) bits += 2;
@@ -65,7 +66,8 @@ class Swapped {
   std::array<uint16_t, Excerpt::max_samples> words_;
 };
 
-/// A picture's low bytes are noisier than its high ones. A drawn pattern may be smooth both ways.
+/// A picture's low bytes are noisier than its high ones, so the wrong byte order looks rough. A
+/// synthetic pattern may be smooth in both orders.
 bool smoother_when_swapped(Words words) {
   constexpr size_t fewest = 256;
   if (words.size() < fewest) return false;
@@ -73,8 +75,8 @@ bool smoother_when_swapped(Words words) {
   return roughness > 0.1 && roughness_of(Swapped(words).get()) < roughness / 2;
 }
 
-/// Noise above the samples also looks smoother when it is swapped to the bottom, but not as smooth
-/// as when it is cleared.
+/// Tells noise in the spare high bits from a wrong byte order. Swapping the bytes makes such words
+/// smoother too, but clearing those bits makes them smoother still.
 bool smoother_when_cleared(Words words, SampleLayout samples) {
   std::vector<uint16_t> cleared(words.begin(), words.end());
   for (uint16_t& word : cleared) word &= largest_word(samples);
@@ -86,8 +88,8 @@ SampleLayout with_other_order(SampleLayout samples) {
   return samples;
 }
 
-/// The declared depth, unless the words would be clipped or nearly black in it, so that a dim scene
-/// does not talk the depth down.
+/// The layout to suggest for byte-swapped words. It keeps the declared bit depth unless they would
+/// be clipped or nearly black in it, so that a dim scene is not mistaken for fewer bits.
 SampleLayout in_other_order(SampleLayout declared, Words swapped) {
   declared = with_other_order(declared);
   const SampleLayout found = depth_of(swapped, declared.packing).layout;
@@ -99,7 +101,8 @@ SampleLayout in_other_order(SampleLayout declared, Words swapped) {
 std::string explain_byte_order(const PixelFormat& format, SampleLayout other) {
   std::string advice = "swap their bytes first";
   if (with_samples(format, other)) {
-    // Programs often write these in their machine's order, and no format overrides the file's.
+    // Programs often write these big-endian files in their machine's byte order by mistake, and
+    // naming a format does not override a file's own.
     const bool may_be_fixed = format.samples.packing == Packing::big_endian;
     advice = (may_be_fixed ? "in a PGM, PPM or PNG file " + advice + "; otherwise " : "") +
              advise_format(format, other);
@@ -123,7 +126,8 @@ Finding misread_raw(const PixelFormat& format, Words words) {
   if (only_swapped_fit || only_swapped_smooth) {
     return explain_byte_order(format, in_other_order(declared, swapped.get()));
   }
-  // A shifted layout ignores whatever is above its samples; any other clips it.
+  // A shifted layout masks off the bits above its samples. Any other takes them as part of the
+  // sample, and clips it.
   const bool clips_junk = junk_bits > 0 && declared.shift == 0;
   if (clips_junk && found.shift == 0) {
     return fmt::format(
@@ -145,7 +149,7 @@ Finding misread_rgb(const PixelFormat& format, Words words) {
   return explain_byte_order(format, with_other_order(format.samples));
 }
 
-/// Grey has chroma half-way up, so no YCbCr picture has only small samples.
+/// Neutral chroma is at half of full scale, so no true YCbCr picture has only small samples.
 bool all_low(const PixelFormat& format, Words words) {
   const int highest = std::ranges::max(words);
   return highest > 0 && highest <= largest_word(format.samples) / 4;
@@ -176,7 +180,7 @@ ptrdiff_t count_floats(const Evidence& seen, Test test) {
                                [&](uint16_t sample) { return test(Excerpt::to_float(sample)); });
 }
 
-/// Names the levels that take in all but the extremes of the samples.
+/// Suggests a black and a white level that span all but the outer thousandths of the samples.
 std::string advise_float_levels(const Evidence& seen, std::string_view consequence) {
   std::vector<float> values;
   for (const uint16_t sample : seen.samples) {
@@ -219,7 +223,7 @@ float dark_limit(const Evidence& seen) {
   const bool balanced = seen.format.family != Family::mono && !look.automatic.gains;
   float gain = balanced ? std::max(std::ranges::min(look.gains), 1.0F) : 1;
   if (look.mean == Look().mean) gain *= std::max(std::ranges::min(look.scale), 1.0F);
-  // An automatic white level brightens 16 times, which leaves such a sample half-way up.
+  // AE brightens up to 16 times, which lifts a sample at half the usual limit to half of white.
   if (look.automatic.white) gain *= 2;
   return look.black + (white_of(seen) - look.black) / (16 * gain);
 }
@@ -228,7 +232,7 @@ float dark_limit(const Evidence& seen) {
 
 bool may_be_misread(const Evidence& seen) {
   const int largest = largest_word(seen.format.samples);
-  // A camera's own corrections can lift highlights a little over the converter's range.
+  // A camera's own corrections can lift highlights a little over the ADC's range.
   if (count_above(seen.samples, largest + largest / 16) > std::ssize(seen.samples) / 1000) {
     return true;
   }
@@ -279,7 +283,7 @@ Finding floats_not_numbers(const Evidence& seen) {
 Exposure exposure_of(const Evidence& seen) {
   constexpr int hot_pixels = 3;
   constexpr int above_noise = 128;
-  // To give the largest sample as the white level is to say that the depth is right.
+  // A user who sets the white level to full scale has confirmed the bit depth.
   if (seen.look.white == full_scale(seen.format)) return Exposure::lit;
   const int shift = seen.format.samples.shift;
   const int limit = ((static_cast<int>(dark_limit(seen)) + 1) << shift) - 1;

@@ -6,15 +6,15 @@
 
 #include "develop/options.hpp"
 
-/// What an excerpt of a frame shows to be wrong, in words whose advice works when it is followed.
-/// Nothing here has a memory, and only a function that finds something allocates.
+/// Tests of whether a frame's samples fit its format and options. Each message ends with advice
+/// that fixes the fault. The functions keep no state, and allocate only when they find something.
 namespace fl {
 
-/// What was seen of one frame, and how it is to be developed.
+/// An excerpt of one frame, and how that frame is to be developed.
 struct Evidence {
   const PixelFormat& format;
   const Look& look;
-  std::span<const uint16_t> samples;  ///< An Excerpt's.
+  std::span<const uint16_t> samples;  ///< As Excerpt copies them.
   int run_length;
 };
 
@@ -25,9 +25,9 @@ using Finding = std::optional<std::string>;
 
 /// A quick test that is true whenever misreading() would find something, and seldom otherwise.
 bool may_be_misread(const Evidence& seen);
-/// The words have another depth, shift or byte order, so their levels mean nothing. It allocates.
+/// Finds words that have another bit depth, shift or byte order than declared. It always allocates.
 Finding misreading(const Evidence& seen);
-/// A few samples are beyond the depth.
+/// Finds a few samples that are too large for the bit depth.
 Finding clipped_samples(const Evidence& seen);
 
 // For floats.
@@ -39,7 +39,7 @@ Finding floats_not_numbers(const Evidence& seen);
 // For integer samples that are not YCbCr.
 
 enum class Exposure {
-  blank,  ///< Dark, and flat but for noise, as when a camera starts. It says nothing of the depth.
+  blank,  ///< Dark and flat but for noise, as when a camera starts: no hint of the bit depth.
   dark,   ///< A picture that will come out nearly black.
   lit,
 };
@@ -48,7 +48,7 @@ Exposure exposure_of(const Evidence& seen);
 /// The message for Exposure::dark.
 std::string explain_darkness(const Evidence& seen);
 
-/// A lit mosaic will come out dark and green, as nothing balances it.
+/// Finds a well-lit CFA image that will come out dark and green, for want of WB gains and gamma.
 Finding green_cast(const Evidence& seen);
 
 }  // namespace fl

@@ -15,13 +15,14 @@ using namespace std::chrono_literals;
 constexpr int initial_excerpts = 16;
 constexpr int frames_between_excerpts = 16;
 constexpr std::chrono::milliseconds time_between_excerpts{50};
-/// A frame that comes after so long is no part of a stream, and no other may follow it.
+/// A frame that comes after such a pause is not part of a steady stream, and may be the last.
 constexpr std::chrono::milliseconds long_pause{500};
 constexpr int runs_in_glance = 16;
 constexpr int max_fade_frames = 64;
-/// For each format, however many unrelated pictures call for other advice.
+/// The limit for each format, even if many unrelated pictures each call for different advice.
 constexpr size_t max_messages = 6;
-/// The other thread may be held up in the log's handler, by the very thread that waits for it.
+/// The wait for another thread's collect() is limited, as that thread may be in the log's handler
+/// and blocked there by the thread that waits.
 constexpr std::chrono::seconds collect_timeout{1};
 
 using Glance = std::array<uint16_t, size_t{runs_in_glance} * Excerpt::max_run_length>;
@@ -34,13 +35,14 @@ bool holds_words(const PixelFormat& format) {
   return format.sample_bytes() == 2 && !holds_floats(format);
 }
 
-/// Every byte of 8-bit RGB and YCbCr means something, and nothing else is taken for them.
+/// 8-bit RGB and YCbCr are not checked: every byte is a valid sample, and they have no bit depth or
+/// byte order to get wrong.
 bool is_checked(const PixelFormat& format) {
   return format.raw() || format.samples.bits > 8;
 }
 
-/// Memory of no size, which acts when it is freed. A frame is freed once the GPU has finished with
-/// it, so this follows a stream's work without a thread of its own.
+/// Empty storage that calls a function when it is freed. A frame is freed once the GPU has finished
+/// with it, so this gives a callback after a stream's work without a thread of its own.
 class CompletionCallback final : public Storage {
  public:
   CompletionCallback(Gpu* gpu, std::function<void()> action)
@@ -55,7 +57,7 @@ class CompletionCallback final : public Storage {
 
 bool SampleCheck::FormatState::wants_exposure(bool first) const {
   if (holds_floats(*format) || format->family == Family::yuv420) return false;
-  // Only in words can an unrelated picture have another depth.
+  // A new series is judged again only for 16-bit words, as other formats have one possible depth.
   return (!was_lit && !found.darkness) || (first && holds_words(*format));
 }
 
@@ -101,7 +103,7 @@ void SampleCheck::examine(const Image& image, const Look& look, Stream stream) {
   }
 }
 
-/// Returns whether it raises a doubt.
+/// Returns whether the glance looks suspect.
 bool SampleCheck::glance_on_host(const Image& image, const ExcerptInfo& info) {
   const Excerpt glance(image, runs_in_glance, static_cast<uint32_t>(info.frame));
   Glance buffer;
@@ -111,21 +113,22 @@ bool SampleCheck::glance_on_host(const Image& image, const ExcerptInfo& info) {
   return false;
 }
 
-/// The excerpt is then judged when it arrives, even if no call follows. This allocates, so a steady
-/// stream does without.
+/// Has the excerpt judged when it arrives, even if no call follows. This allocates, so it is not
+/// done in a steady stream.
 void SampleCheck::collect_on_completion(Stream stream) {
   const auto action = [self = shared_from_this()] { self->collect(ExcerptQueue::Scope::all); };
   Frame callback({&find_format("u8"), {1, 1}},
                  std::make_unique<CompletionCallback>(stream.gpu, action));
   Access(callback, Mode::write, stream).close();
-  // It may act as soon as it is let go, so it is kept until report(), when no access is open.
+  // The callback may run as soon as the frame is released, so it is kept until report(), when no
+  // access is open.
   const std::lock_guard lock(mutex_);
   callbacks_.push_back(std::move(callback));
   has_pending_ = true;
 }
 
 void SampleCheck::collect(ExcerptQueue::Scope scope) {
-  // Each frame's call sweeps the oldest, and must not wait for another thread's log.
+  // Scope::oldest is used on the frame path, which must not wait while another thread logs.
   const bool may_wait = scope == ExcerptQueue::Scope::all;
   const std::unique_lock collecting(collecting_, may_wait ? collect_timeout : 0s);
   from_gpu_.collect(scope, [this](const ExcerptInfo& info, std::span<const uint16_t> samples) {
@@ -134,7 +137,8 @@ void SampleCheck::collect(ExcerptQueue::Scope scope) {
   log_messages();
 }
 
-/// It runs on the thread that queues the GPU's work, so it too glances first.
+/// This runs on the thread that queues the GPU's work, so it saves time with a glance as the host's
+/// path does.
 void SampleCheck::judge_gpu_excerpt(const ExcerptInfo& info, std::span<const uint16_t> samples) {
   // This step reaches even and odd rows, and every component.
   constexpr size_t step = Excerpt::max_runs / runs_in_glance + 1;
@@ -209,7 +213,8 @@ void SampleCheck::judge_words(FormatState& state, const Evidence& seen) {
       state.darkness_message.clear();
       return;
     }
-    // A shifted layout allows that, and it would raise the same doubt in every frame.
+    // A shifted layout may have junk in its spare bits. Note that, or every frame would look
+    // suspect.
     state.found.spare_bits_are_junk = seen.format.samples.shift > 0;
   }
   if (Finding found = state.found.clipping ? std::nullopt : clipped_samples(seen)) {
@@ -241,7 +246,8 @@ void SampleCheck::report_darkness(FormatState& state) {
   state.found.darkness = true;
 }
 
-/// A message ends with its advice, after the measurements, which differ from frame to frame.
+/// Drops a message whose advice, the part after the last semicolon, has been given. The part before
+/// holds measurements, which differ from frame to frame.
 void SampleCheck::queue_message(FormatState& state, std::string text, LogLevel severity) {
   std::string advice = text.substr(text.rfind(';') + 1);
   if (std::ranges::count(state.advice_given, advice) > 0) return;

@@ -15,29 +15,31 @@ namespace fl {
 
 struct Evidence;
 
-/// Tells the log when frames' samples contradict their format or their levels, once for each format
-/// and kind of fault. Any thread may call any method.
+/// Logs a message when frames' samples contradict their format or their black and white levels,
+/// once for each format and kind of fault. Any thread may call any method.
 ///
-/// It glances at a few runs of samples, and judges a whole excerpt only if they raise a doubt. A
-/// GPU sends an excerpt of each of the first frames, and then of one in 16, or one every 50 ms.
+/// To save time it first tests a few runs of samples (a glance), and judges a whole Excerpt only if
+/// those look suspect. From a GPU it fetches an excerpt of each of the first frames, and then of
+/// one frame in 16 or one every 50 ms.
 class SampleCheck : public std::enable_shared_from_this<SampleCheck>, Immovable {
  public:
   /// Sets up now what frames of this format will need on `gpu`, which may be null.
   void prepare(const PixelFormat& format, Gpu* gpu);
 
-  /// Takes every frame, within an access on `stream`. For a GPU's frames, the check must belong to
-  /// a shared_ptr.
+  /// Call it for every frame, while an access on `stream` is open. If that is a GPU's stream, this
+  /// object must be owned by a shared_ptr.
   void examine(const Image& image, const Look& look, Stream stream = {});
 
-  /// The frames that follow have nothing to do with those so far. Advice is not repeated.
+  /// Starts a new series of frames, unrelated to those so far. Advice already given is not
+  /// repeated.
   void start_afresh();
 
-  /// Follows each examine(): judges what a GPU has delivered, and logs what has been found. The
-  /// log's handler may call the library, so hold no lock or access.
+  /// Call it after each examine(). It judges what a GPU has delivered, and logs what has been
+  /// found. The log's handler may call the library, so hold no lock or access.
   void report(bool gpu_has_finished = false);
 
-  /// The same after the last frame, when a doubt that later frames might have lifted is reported
-  /// too.
+  /// Like report(), for after the last frame. It also logs a warning about dark frames that was
+  /// held back in case the picture was fading in.
   void conclude();
 
  private:
@@ -63,9 +65,9 @@ class SampleCheck : public std::enable_shared_from_this<SampleCheck>, Immovable 
 
     Faults found{};
     std::vector<std::string> advice_given{};
-    bool was_lit = false;  ///< A scene that goes dark later is no sign of a wrong depth.
+    bool was_lit = false;  ///< Once it is set, a dark scene is no sign of a wrong bit depth.
     bool cast_judged = false;
-    std::string darkness_message{};  ///< The message for dark frames that may be fading in.
+    std::string darkness_message{};  ///< Held back while the picture may be fading in.
     int64_t first_dark_frame = 0;
 
     bool wants_exposure(bool first) const;
@@ -96,7 +98,7 @@ class SampleCheck : public std::enable_shared_from_this<SampleCheck>, Immovable 
   std::vector<FormatState> states_;
   std::vector<Message> unlogged_;
   std::vector<Frame> callbacks_;
-  std::atomic<bool> has_pending_ = false;  ///< In `unlogged_` or `callbacks_`.
+  std::atomic<bool> has_pending_ = false;  ///< Whether `unlogged_` or `callbacks_` holds anything.
 
   ExcerptQueue from_gpu_;
   /// Held from the taking of excerpts until their findings are logged, so that conclude() returns

@@ -18,7 +18,8 @@ void UnusedOptions::examine(const PixelFormat& source, const PixelFormat& target
     warn("mean and scale have no effect on {}; they are for floats, such as rgb_planar_f32",
          target.name);
   }
-  // A wholly automatic look is asked for without regard to the sensor.
+  // AWB on a mono source is worth a warning only if it was asked for alone. As part of a wholly
+  // automatic look it is expected for any sensor.
   const bool has_gains = look.gains != defaults.look.gains;
   const bool awb_only = look.automatic == Automatic{.gains = true} && look.gamma == Gamma::none;
   if (source.family == Family::mono) {

@@ -6,7 +6,7 @@
 
 namespace fl {
 
-/// Tells the log of options that do nothing for the frames that they meet, once for each. They are
+/// Logs options that have no effect on the frames being developed, once for each option. They are
 /// not refused, as one set of options may serve several cameras or targets.
 class UnusedOptions {
  public:
@@ -21,8 +21,8 @@ class UnusedOptions {
   std::atomic<bool> reported_threads_ = false;
 };
 
-/// For a recording, whose matrix and range are options. Elsewhere they are a frame's labels, which
-/// may serve another use of it.
+/// Warns of a YCbCr matrix or range that has no effect. It is for a recording, where those are
+/// options. Elsewhere they describe a frame, and may matter to another user of it.
 void report_unused_colour(const ImageSpec& source, const ImageSpec& target);
 
 }  // namespace fl

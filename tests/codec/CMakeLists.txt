@@ -1,2 +1,3 @@
 target_sources(unit_tests PRIVATE annex_b_test.cpp)
+add_subdirectory(common)
 add_subdirectory(h264)

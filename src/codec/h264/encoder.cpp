@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "codec/h264/memory_plan.hpp"
-#include "codec/h264/parameter_sets.hpp"
+#include "codec/h264/buffers.hpp"
+#include "codec/h264/headers/parameter_sets.hpp"
 #include "frame/access.hpp"
 
 namespace fl::h264 {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "codec/h264/cavlc_passes.hpp"
-#include "codec/h264/deblock.hpp"
-#include "codec/h264/inter_pass.hpp"
-#include "codec/h264/intra_passes.hpp"
-#include "codec/h264/plan_pass.hpp"
-#include "codec/h264/search_passes.hpp"
-#include "codec/h264/slice_passes.hpp"
+#include "codec/h264/analysis/inter_passes.hpp"
+#include "codec/h264/analysis/intra_passes.hpp"
+#include "codec/h264/analysis/plan_pass.hpp"
+#include "codec/h264/analysis/search_pass.hpp"
+#include "codec/h264/entropy/cabac_passes.hpp"
+#include "codec/h264/entropy/cavlc_passes.hpp"
+#include "codec/h264/reconstruction/deblock_pass.hpp"
 #include "codec/h264/stages.hpp"
 
 namespace fl::h264 {

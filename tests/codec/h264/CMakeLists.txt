@@ -1,4 +1,3 @@
-target_sources(unit_tests PRIVATE cabac_test.cpp)
 if(FRAMELANE_HAS_FFMPEG)
   target_sources(unit_tests PRIVATE
     conformance_test.cpp

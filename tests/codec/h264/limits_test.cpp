@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "codec/common/vbv_cap.hpp"
+#include "codec/h264/analysis/slicer.hpp"
 #include "codec/h264/costs.hpp"
 #include "codec/h264/scenes.hpp"
-#include "codec/h264/slicing.hpp"
-#include "codec/h264/vbv_cap.hpp"
 
 namespace fl::h264 {
 namespace {

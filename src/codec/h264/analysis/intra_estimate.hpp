@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/h264/residual.hpp"
+#include "codec/h264/reconstruction/residual.hpp"
 
 namespace fl::h264 {
 

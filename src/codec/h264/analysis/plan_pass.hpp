@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codec/h264/common_motion.hpp"
-#include "codec/h264/rate_control.hpp"
-#include "codec/h264/rate_trial.hpp"
-#include "codec/h264/slicing.hpp"
+#include "codec/common/rate_control.hpp"
+#include "codec/h264/analysis/global_mv.hpp"
+#include "codec/h264/analysis/rate_trial_pass.hpp"
+#include "codec/h264/analysis/slicer.hpp"
 
 namespace fl::h264 {
 

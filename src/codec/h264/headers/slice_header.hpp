@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codec/h264/nal_writer.hpp"
-#include "codec/h264/slicing.hpp"
+#include "codec/common/nal_writer.hpp"
+#include "codec/h264/analysis/slicer.hpp"
 
 namespace fl::h264 {
 

@@ -2,7 +2,7 @@
 
 #include "codec/common/distortion.hpp"
 #include "codec/h264/costs.hpp"
-#include "codec/h264/transform.hpp"
+#include "codec/h264/reconstruction/transform.hpp"
 
 /// Transforming, quantising and reconstructing the difference between a macroblock and its
 /// prediction.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/h264/residual.hpp"
+#include "codec/h264/reconstruction/residual.hpp"
 
 /// Predicting a block from the picture before (8.4.2.2).
 namespace fl::h264 {

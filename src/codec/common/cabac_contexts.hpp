@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/h264/cabac_tables.hpp"
+#include "codec/h264/entropy/cabac_tables.hpp"
 
 /// The first of CABAC's three steps: each bin's probability (9.3.3.2.1.1). It follows from the
 /// earlier bins of the same context alone, so contexts can be followed side by side.

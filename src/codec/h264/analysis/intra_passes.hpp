@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codec/h264/intra_prediction.hpp"
-#include "codec/h264/residual.hpp"
+#include "codec/h264/reconstruction/intra_prediction.hpp"
+#include "codec/h264/reconstruction/residual.hpp"
 
 namespace fl::h264 {
 

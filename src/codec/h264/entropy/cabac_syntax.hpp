@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codec/h264/cabac_contexts.hpp"
-#include "codec/h264/coded_blocks.hpp"
-#include "codec/h264/intra_prediction.hpp"
-#include "codec/h264/vector_prediction.hpp"
+#include "codec/common/cabac_contexts.hpp"
+#include "codec/h264/entropy/cbp.hpp"
+#include "codec/h264/reconstruction/intra_prediction.hpp"
+#include "codec/h264/reconstruction/mv_prediction.hpp"
 
 namespace fl::h264 {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/h264/inter_prediction.hpp"
+#include "codec/h264/reconstruction/inter_prediction.hpp"
 
 namespace fl::h264 {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/h264/residual.hpp"
+#include "codec/h264/reconstruction/residual.hpp"
 
 /// The deblocking filter (8.7).
 namespace fl::h264 {

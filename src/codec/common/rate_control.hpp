@@ -1,7 +1,7 @@
 #pragma once
 
+#include "codec/common/vbv_cap.hpp"
 #include "codec/h264/costs.hpp"
-#include "codec/h264/vbv_cap.hpp"
 
 /// Choosing a picture's quantiser. It runs on the GPU, between the search and the coding, so it
 /// sees a cut before paying for it, and needs no round trip to the host.

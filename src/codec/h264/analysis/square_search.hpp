@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/h264/trials.hpp"
+#include "codec/h264/analysis/mv_trials.hpp"
 
 namespace fl::h264 {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "codec/h264/cabac_writer.hpp"
+#include "codec/common/cabac_writer.hpp"
 
 namespace fl::h264 {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "codec/common/cabac_contexts.hpp"
 #include "codec/common/distortion.hpp"
-#include "codec/h264/cabac_contexts.hpp"
 
 /// The second of CABAC's three steps: narrowing the interval (9.3.4.2 to 9.3.4.4).
 namespace fl::h264 {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codec/h264/cavlc_syntax.hpp"
-#include "codec/h264/slice_header.hpp"
+#include "codec/h264/entropy/cavlc_syntax.hpp"
+#include "codec/h264/headers/slice_header.hpp"
 
 /// From a coded picture to its slices, for the fast preset. CAVLC takes more bits than CABAC, but a
 /// fraction of the work, and little of that is serial.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codec/h264/cabac_intervals.hpp"
-#include "codec/h264/nal_writer.hpp"
+#include "codec/common/cabac_intervals.hpp"
+#include "codec/common/nal_writer.hpp"
 
 /// The last of CABAC's three steps: from the interval's lower end to bytes. It alone is serial, and
 /// it takes a step for each byte or two, not for each bin.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "codec/h264/cabac_writer.hpp"
-#include "codec/h264/macroblock_syntax.hpp"
-#include "codec/h264/slice_header.hpp"
+#include "codec/common/cabac_writer.hpp"
+#include "codec/h264/entropy/cabac_syntax.hpp"
+#include "codec/h264/headers/slice_header.hpp"
 
 /// From a coded picture to its bytes. The next picture needs none of this, and goes on meanwhile.
 namespace fl::h264 {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codec/h264/cavlc_tables.hpp"
-#include "codec/h264/coded_blocks.hpp"
-#include "codec/h264/intra_prediction.hpp"
-#include "codec/h264/vector_prediction.hpp"
+#include "codec/h264/entropy/cavlc_tables.hpp"
+#include "codec/h264/entropy/cbp.hpp"
+#include "codec/h264/reconstruction/intra_prediction.hpp"
+#include "codec/h264/reconstruction/mv_prediction.hpp"
 
 /// A macroblock's syntax (7.3.5) in variable-length codes (9.1, 9.2). Nothing adapts from one block
 /// to the next, so all can be coded at once. Blocks are numbered as the bits of Macroblock::coded.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/h264/residual.hpp"
+#include "codec/h264/reconstruction/residual.hpp"
 
 /// What both entropy codes need to know about a macroblock's blocks.
 namespace fl::h264 {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codec/h264/intra_estimate.hpp"
-#include "codec/h264/quick_search.hpp"
+#include "codec/h264/analysis/intra_estimate.hpp"
+#include "codec/h264/analysis/square_search.hpp"
 
 /// The passes that look at a new picture before anything is decided. None depends on a neighbour's
 /// result, so every macroblock is worked on at once.

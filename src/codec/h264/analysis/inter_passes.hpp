@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codec/h264/trials.hpp"
-#include "codec/h264/vector_prediction.hpp"
+#include "codec/h264/analysis/mv_trials.hpp"
+#include "codec/h264/reconstruction/mv_prediction.hpp"
 
 namespace fl::h264 {
 

@@ -1,9 +1,9 @@
-#include "codec/h264/parameter_sets.hpp"
+#include "codec/h264/headers/parameter_sets.hpp"
 
 #include <array>
 
+#include "codec/common/nal_writer.hpp"
 #include "codec/h264/job.hpp"
-#include "codec/h264/nal_writer.hpp"
 
 namespace fl::h264 {
 namespace {

@@ -6,7 +6,7 @@
 /// The second of CABAC's three steps: narrowing the interval (9.3.4.2 to 9.3.4.4).
 namespace fl::h264 {
 
-inline constexpr int whole_range = 510;
+inline constexpr int initial_range = 510;
 
 /// What some bins do to the interval's lower end: it moves up by shift() bits, and then grows.
 struct Advance {
@@ -22,7 +22,7 @@ struct Advance {
 /// and does so again while the run before ends on another. A few rounds usually settle them all,
 /// and at worst each round settles one more.
 template <int Threads>
-class Intervals {
+class CabacIntervals {
   static constexpr int run_bins = 36;  ///< An odd number of words keeps runs in different banks.
 
  public:
@@ -30,15 +30,15 @@ class Intervals {
 
   FL_CODE void start() {
     Block::each(Threads + 1, [&](int i) {
-      ranges_[i] = whole_range;
+      ranges_[i] = initial_range;
       if (i == 0) run_count_ = 0;
       if (i > bypass_state) return;
-      unlikely_ranges_[i] = gather_four(
-          [&](int quarter) { return i < bypass_state ? unlikely_ranges[i][quarter] : 0; });
+      range_tab_lps_[i] = gather_four(
+          [&](int q_range_idx) { return i < bypass_state ? range_tab_lps[i][q_range_idx] : 0; });
     });
   }
 
-  FL_CODE void narrow(int first_range, const RatedBin* rated, int count) {
+  FL_CODE void narrow(int first_range, const ModelledBin* modelled, int count) {
     const int runs = (count + run_bins - 1) / run_bins;
     Block::each(Threads, [&](int i) {
       runs_[i].guess = 0;
@@ -54,7 +54,7 @@ class Intervals {
     while (Block::any(runs, guess_again)) {
       Block::each(runs, [&](int i) {
         if (!runs_[i].stale) return;
-        ranges_[i + 1] = narrow_run(runs_[i], rated + i * run_bins,
+        ranges_[i + 1] = narrow_run(runs_[i], modelled + i * run_bins,
                                     std::min(count - i * run_bins, int{run_bins}));
       });
     }
@@ -87,22 +87,22 @@ class Intervals {
   };
 
   /// Returns the range that it ends on.
-  FL_CODE uint32_t narrow_run(Run& run, const RatedBin* rated, int count) const {
+  FL_CODE uint32_t narrow_run(Run& run, const ModelledBin* modelled, int count) const {
     uint32_t range = run.guess;
     uint32_t growth = 0;
     uint32_t shifted = 0;
     int advances = 0;
     for (int i = 0; i < count; ++i) {
-      const int state = rated[i] >> 1;
-      const bool unlikely = rated[i] & 1;
-      const bool bypass = state == bypass_state;
-      const uint32_t upper = byte_of(unlikely_ranges_[state], range >> 6 & 3);
-      const uint32_t lower = range - upper;
-      const uint32_t narrowed = unlikely && !bypass ? upper : lower;
-      const int scale = 8 - log2_of(narrowed);
-      range = narrowed << scale;
-      growth = (growth << (scale + bypass)) + (unlikely ? lower << scale : 0);
-      shifted += scale + bypass;
+      const int p_state_idx = modelled[i] >> 1;
+      const bool lps = modelled[i] & 1;
+      const bool bypass = p_state_idx == bypass_state;
+      const uint32_t range_lps = byte_of(range_tab_lps_[p_state_idx], range >> 6 & 3);
+      const uint32_t range_mps = range - range_lps;
+      const uint32_t narrowed = lps && !bypass ? range_lps : range_mps;
+      const int renorm_shift = 8 - log2_of(narrowed);
+      range = narrowed << renorm_shift;
+      growth = (growth << (renorm_shift + bypass)) + (lps ? range_mps << renorm_shift : 0);
+      shifted += renorm_shift + bypass;
       if (shifted >= enough_shift || i + 1 == count) {
         run.advances[advances++] = Advance::of(shifted, growth);
         growth = shifted = 0;
@@ -114,7 +114,7 @@ class Intervals {
 
   Run runs_[Threads];
   uint16_t ranges_[Threads + 1];  ///< Before each run, and after the last.
-  Four unlikely_ranges_[bypass_state + 1];
+  Four range_tab_lps_[bypass_state + 1];
   int run_count_;
 };
 

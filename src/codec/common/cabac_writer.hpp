@@ -7,14 +7,14 @@
 /// it takes a step for each byte or two, not for each bin.
 namespace fl::h264 {
 
-class CodeWriter {
+class CabacWriter {
  public:
   NalWriter out;
 
   FL_CODE void restart() {
     low_ = 0;
     ready_bits_ = -1;  // The first bit is not written.
-    waiting_ = 0;
+    outstanding_ = 0;
     held_ = 0;
   }
 
@@ -42,18 +42,19 @@ class CodeWriter {
     ready_bits_ -= 32;
     const uint64_t top = low_ >> (low_bits + ready_bits_);
     low_ -= top << (low_bits + ready_bits_);
-    if (top == UINT32_MAX && waiting_ > 0) {
-      ++waiting_;
+    if (top == UINT32_MAX && outstanding_ > 0) {
+      ++outstanding_;
       return;
     }
     release(top >> 32);
     held_ = static_cast<uint32_t>(top);
-    waiting_ = 1;
+    outstanding_ = 1;
   }
 
   FL_CODE void release(uint32_t carry) {
     FL_NO_UNROLL
-    for (uint32_t word = held_; waiting_ > 0; --waiting_, word = UINT32_MAX) out.word(word + carry);
+    for (uint32_t word = held_; outstanding_ > 0; --outstanding_, word = UINT32_MAX)
+      out.word(word + carry);
   }
 
   static constexpr int low_bits = 10;
@@ -61,7 +62,7 @@ class CodeWriter {
   uint64_t low_;  ///< Above those come `ready_bits_` more, and a carry.
   int ready_bits_;
   uint32_t held_;
-  int waiting_;  ///< The held word and those of all ones after it.
+  int outstanding_;  ///< The held word and those of all ones after it.
 };
 
 }  // namespace fl::h264

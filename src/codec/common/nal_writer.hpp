@@ -4,7 +4,7 @@
 
 namespace fl::h264 {
 
-enum class NalType { slice = 1, idr_slice = 5, sequence_parameters = 7, picture_parameters = 8 };
+enum class NalType { slice = 1, idr_slice = 5, sps = 7, pps = 8 };
 
 /// Writes one NAL unit in Annex B form, with emulation prevention (7.4.1). Beyond its capacity it
 /// only counts.
@@ -55,11 +55,11 @@ class NalWriter {
   FL_CODE void flag(bool value) { bits(1, value); }
 
   /// ue(v) and se(v) (9.1).
-  FL_CODE void golomb(uint32_t value) {
+  FL_CODE void ue(uint32_t value) {
     bits(log2_of(value + 1), 0);
     bits(log2_of(value + 1) + 1, value + 1);
   }
-  FL_CODE void signed_golomb(int value) { golomb(value > 0 ? 2 * value - 1 : -2 * value); }
+  FL_CODE void se(int value) { ue(value > 0 ? 2 * value - 1 : -2 * value); }
 
   /// It must come between bits and whole bytes or words, and at the end.
   FL_CODE void align(bool fill) {

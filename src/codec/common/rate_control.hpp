@@ -17,8 +17,8 @@ FL_TABLE uint16_t bits_by_octave[] = {1,    2,    5,    25,   135,  400, 750,
                                       1120, 1500, 1880, 2260, 2640, 3000};
 
 /// In eighths of a bit.
-FL_CODE int modelled_bits(int activity, int level) {
-  const int sixths = clamp(activity - activity_offset - level + 30, 0, 71);
+FL_CODE int modelled_bits(int activity, int rc_qp) {
+  const int sixths = clamp(activity - activity_offset - rc_qp + 30, 0, 71);
   return (bits_by_octave[sixths / 6] * (6 - sixths % 6) +
           bits_by_octave[sixths / 6 + 1] * (sixths % 6)) *
          one_bit / 6;
@@ -32,22 +32,24 @@ class RateControl {
       : job_(job), state_(*job.rate), model_(model), trial_(trial), cap_(job) {}
 
   /// `estimate_before` is that of the picture before this one.
-  FL_CODE Decision decide(int64_t estimate_before) {
+  FL_CODE RateDecision decide(int64_t estimate_before) {
     job_.number == 0 ? start() : settle(estimate_before);
     const bool refresh = job_.key && !state_.was_key;
-    const int level = job_.bitrate == 0 ? std::max(job_.qp - (refresh ? key_bonus : 0), 0)
-                      : refresh         ? std::max(state_.inter_level - key_bonus, lowest_safe())
-                                        : steady_level();
-    if (!refresh || job_.number == 0) state_.inter_level = level;
-    Decision decision =
-        job_.bitrate > 0 && !job_.key ? across_cliff(level) : Decision{level, Decision::everyone};
+    const int rc_qp = job_.bitrate == 0 ? std::max(job_.qp - (refresh ? key_qp_offset : 0), 0)
+                      : refresh ? std::max(state_.inter_rc_qp - key_qp_offset, lowest_safe())
+                                : steady_rc_qp();
+    if (!refresh || job_.number == 0) state_.inter_rc_qp = rc_qp;
+    RateDecision decision = job_.bitrate > 0 && !job_.key
+                                ? across_cliff(rc_qp)
+                                : RateDecision{rc_qp, RateDecision::full_share};
     if (job_.capped) {
-      decision.level = cap_.limit(
-          decision.level, [&](int at) { return trial_[at] * decision.share / Decision::everyone; });
+      decision.rc_qp = cap_.limit(decision.rc_qp, [&](int at) {
+        return trial_[at] * decision.share / RateDecision::full_share;
+      });
     }
     state_.was_key = job_.key;
     state_.budget = job_.budget;
-    state_.modelled = model_[decision.level] * decision.share / Decision::everyone;
+    state_.modelled = model_[decision.rc_qp] * decision.share / RateDecision::full_share;
     return decision;
   }
 
@@ -63,7 +65,7 @@ class RateControl {
 
   /// A picture far below its budget is mostly headers, and teaches little.
   FL_CODE void learn(int64_t& ratio, int64_t found, int64_t expected) const {
-    const int64_t inertia = std::max(expected / 2, job_.budget / 2 + job_.macroblocks());
+    const int64_t inertia = std::max(expected / 2, job_.budget / 2 + job_.mb_count());
     ratio = std::clamp<int64_t>((256 * found + ratio * inertia) / (expected + inertia), 64, 1024);
   }
 
@@ -75,14 +77,14 @@ class RateControl {
 
   FL_CODE void settle(int64_t estimate) {
     if (job_.settled_number >= 0) {
-      const RateState::Charge charge = state_.charges[job_.settled_number % most_in_flight];
+      const RateState::Charge charge = state_.charges[job_.settled_number % max_in_flight];
       state_.debt += job_.settled_bits - charge.charged;
       cap_.correct(job_.settled_bits - cautious(charge));
       learn(state_.actual_per_estimate, job_.settled_bits, charge.estimate);
     }
     learn(state_.estimate_per_model[state_.was_key], estimate, state_.modelled);
     const int64_t charged = estimate * state_.actual_per_estimate / 256;
-    state_.charges[(job_.number - 1) % most_in_flight] = {estimate, charged};
+    state_.charges[(job_.number - 1) % max_in_flight] = {estimate, charged};
     cap_.add_picture(cautious({estimate, charged}));
     // Neither an easy scene nor an impossible one may be made up for long afterwards.
     state_.debt =
@@ -97,15 +99,15 @@ class RateControl {
 
   /// It stays under the ceiling also if the trial is right and what was learned is not.
   FL_CODE int lowest_safe() const {
-    int level = lowest_within(ceiling());
-    while (level < coarsest_level && !job_.key && model_[level] > ceiling()) ++level;
-    return level;
+    int rc_qp = lowest_within(ceiling());
+    while (rc_qp < max_rc_qp && !job_.key && model_[rc_qp] > ceiling()) ++rc_qp;
+    return rc_qp;
   }
 
   FL_CODE int lowest_within(int64_t bits) const {
-    int level = 0;
-    while (level < coarsest_level && expected(model_[level]) > bits) ++level;
-    return level;
+    int rc_qp = 0;
+    while (rc_qp < max_rc_qp && expected(model_[rc_qp]) > bits) ++rc_qp;
+    return rc_qp;
   }
 
   /// Pays the debt off in about a quarter of a second, and spends a large credit faster.
@@ -117,22 +119,22 @@ class RateControl {
 
   /// Even noise has a level at which nothing is coded, next to one at which everything is. If the
   /// target lies far from both, only a share of the macroblocks is coded, at the dearer one.
-  FL_CODE Decision across_cliff(int level) const {
-    const int tried = std::max(level - 1, 0) / levels_per_trial * levels_per_trial;
-    if (2 * expected(model_[level]) > target() || expected(model_[tried]) <= target())
-      return {level, Decision::everyone};
-    const int64_t share = std::min(Decision::everyone * target() / expected(model_[tried]),
-                                   Decision::everyone * ceiling() / model_[tried]);
+  FL_CODE RateDecision across_cliff(int rc_qp) const {
+    const int tried = std::max(rc_qp - 1, 0) / trial_qp_step * trial_qp_step;
+    if (2 * expected(model_[rc_qp]) > target() || expected(model_[tried]) <= target())
+      return {rc_qp, RateDecision::full_share};
+    const int64_t share = std::min(RateDecision::full_share * target() / expected(model_[tried]),
+                                   RateDecision::full_share * ceiling() / model_[tried]);
     return {tried, static_cast<int>(std::max<int64_t>(share, 1))};
   }
 
   /// It moves in small steps while there is room.
-  FL_CODE int steady_level() const {
+  FL_CODE int steady_rc_qp() const {
     // Taking turns between two levels meets a budget that lies between them.
     const bool in_credit = state_.debt < -job_.bitrate / 128;
     const int wanted = lowest_within(target()) - in_credit;
-    const int fall = in_credit ? coarsest_level : 2;
-    return std::max(clamp(wanted, state_.inter_level - fall, state_.inter_level + 2),
+    const int fall = in_credit ? max_rc_qp : 2;
+    return std::max(clamp(wanted, state_.inter_rc_qp - fall, state_.inter_rc_qp + 2),
                     lowest_safe());
   }
 

@@ -17,19 +17,19 @@ class VbvCap {
   /// For when a picture turns out larger or smaller than it was taken to be.
   FL_CODE void correct(int64_t bits) { backlog_ = std::max<int64_t>(backlog_ + bits, 0); }
 
-  /// The finest level from `wanted` on that is safe. `bits_at(level)` predicts the picture's size.
+  /// The finest level from `wanted` on that is safe. `bits_at(rc_qp)` predicts the picture's size.
   template <class Bits>
   FL_CODE int limit(int wanted, Bits bits_at) const {
-    int level = std::max(wanted, std::min(steady_level(wanted), int{coarsest_level}));
-    while (level < coarsest_level && bits_at(level) > ceiling()) ++level;
-    return level;
+    int rc_qp = std::max(wanted, std::min(steady_rc_qp(wanted), int{max_rc_qp}));
+    while (rc_qp < max_rc_qp && bits_at(rc_qp) > ceiling()) ++rc_qp;
+    return rc_qp;
   }
 
  private:
   /// Past a quarter of the bucket the quantiser rises with the backlog, until the two balance. That
   /// needs no prediction, so it is steady on noise, whose size is hard to predict. A step is never
   /// so small that a single picture could make it swing.
-  FL_CODE int steady_level(int wanted) const {
+  FL_CODE int steady_rc_qp(int wanted) const {
     const int64_t excess = backlog_ - job_.vbv.buffer_bits / 4;
     const int64_t step = std::max(job_.vbv.buffer_bits / 96, job_.vbv.drain_bits / 3);
     return wanted + static_cast<int>(std::max<int64_t>(excess, 0) / step);

@@ -9,11 +9,11 @@ namespace fl::h264 {
 inline constexpr int one_bit = 8;
 
 /// The standard allows a macroblock 3200 bits (A.3.1). One estimated above this becomes I_PCM.
-inline constexpr int most_macroblock_bits = 2700 * one_bit;
+inline constexpr int max_mb_bits = 2700 * one_bit;
 
 /// The estimate is of CABAC. CAVLC needs more room for error.
-FL_CODE int macroblock_bit_limit(const Job& job) {
-  return job.cabac() ? most_macroblock_bits : most_macroblock_bits * 7 / 8;
+FL_CODE int mb_bit_limit(const Job& job) {
+  return job.cabac() ? max_mb_bits : max_mb_bits * 7 / 8;
 }
 
 FL_TABLE uint16_t sixth_powers_of_two[6] = {256, 287, 323, 362, 406, 456};
@@ -27,18 +27,18 @@ FL_CODE int two_to_the_sixths(int sixths) {
 struct Costs {
   int qp;
   int lambda;  ///< 16 times the SATD that a bit is worth. Its square does that for squared errors.
-  int bit_in_gain;       ///< 16 times what an eighth of a bit is worth in 1/64 of a squared step.
-  int large_block_bits;  ///< For coding an 8x8 block at all. CAVLC sends it as four.
-  int grid_halves;       ///< See prefers_intra().
-  bool beyond_coarsest;
+  int rdoq_lambda;         ///< 16 times what an eighth of a bit is worth in 1/64 of a squared step.
+  int block8x8_bits;       ///< For coding an 8x8 block at all. CAVLC sends it as four.
+  int intra_grid_penalty;  ///< See prefers_intra().
+  bool beyond_max_qp;
 
-  FL_CODE Costs(const Job& job, int level)
-      : qp(qp_of(level)),
-        lambda(two_to_the_sixths(level) * 14 >> 10),
-        bit_in_gain(two_to_the_sixths(2 * (level - qp)) * 15 >> 8),
-        large_block_bits(job.cabac() ? one_bit : 3 * one_bit),
-        grid_halves(job.parameters.intra_grid_penalty),
-        beyond_coarsest(level > qp) {}
+  FL_CODE Costs(const Job& job, int rc_qp)
+      : qp(qp_of(rc_qp)),
+        lambda(two_to_the_sixths(rc_qp) * 14 >> 10),
+        rdoq_lambda(two_to_the_sixths(2 * (rc_qp - qp)) * 15 >> 8),
+        block8x8_bits(job.cabac() ? one_bit : 3 * one_bit),
+        intra_grid_penalty(job.parameters.intra_grid_penalty),
+        beyond_max_qp(rc_qp > qp) {}
 
   FL_CODE int of_bits(int bits) const { return lambda * bits >> 7; }
 
@@ -47,28 +47,29 @@ struct Costs {
   /// chains even at a cut. They cannot be skipped either, so they are out when bits are that
   /// scarce.
   FL_CODE bool prefers_intra(int x, int y, int intra_satd, int inter_cost) const {
-    if (beyond_coarsest || x % 16 == 14 || y % 16 == 14) return false;
+    if (beyond_max_qp || x % 16 == 14 || y % 16 == 14) return false;
     const int cost = intra_satd + of_bits(12 * one_bit);
-    return (x % 4 == 2 || y % 4 == 2 ? grid_halves * cost / 2 : cost + cost / 16) < inter_cost;
+    return (x % 4 == 2 || y % 4 == 2 ? intra_grid_penalty * cost / 2 : cost + cost / 16) <
+           inter_cost;
   }
 
   /// Bits count for less here: an error that is left in is paid for again by later pictures.
-  FL_CODE int64_t of_coding(int squared_error, int bits) const {
-    return int64_t{squared_error} * 256 * one_bit + int64_t{lambda} * lambda * bits * 9 / 16;
+  FL_CODE int64_t rd_cost(int ssd, int bits) const {
+    return int64_t{ssd} * 256 * one_bit + int64_t{lambda} * lambda * bits * 9 / 16;
   }
 };
 
-FL_CODE int difference_bits(int difference) {
-  return difference == 0 ? one_bit / 2 : (2 * log2_of(absolute(difference)) + 3) * one_bit;
+FL_CODE int mvd_bits(int mvd) {
+  return mvd == 0 ? one_bit / 2 : (2 * log2_of(absolute(mvd)) + 3) * one_bit;
 }
 
-FL_CODE int vector_bits(Vector vector, Vector predicted) {
-  return difference_bits(vector.x - predicted.x) + difference_bits(vector.y - predicted.y);
+FL_CODE int mv_bits(Mv mv, Mv mvp) {
+  return mvd_bits(mv.x - mvp.x) + mvd_bits(mv.y - mvp.y);
 }
 
 /// For a non-zero level: that it is there, whether it is the last, its size and its sign.
-FL_CODE int level_bits(int size) {
-  return size == 1 ? 4 * one_bit : (2 * log2_of(size - 1) + 6) * one_bit;
+FL_CODE int level_bits(int abs_level) {
+  return abs_level == 1 ? 4 * one_bit : (2 * log2_of(abs_level - 1) + 6) * one_bit;
 }
 
 /// The QP whose step is about the size of a residual with this SATD, moved up by activity_offset.

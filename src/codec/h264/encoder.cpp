@@ -33,22 +33,22 @@ void check_ranges(const Parameters& parameters) {
 
 Job constants_for(const Settings& settings, const LevelChoice& level) {
   constexpr int shortest = 16;
-  constexpr int longest = 16 * most_rows;
+  constexpr int longest = 16 * max_mb_height;
   constexpr int most_macroblocks = 139'264;  // Level 6.2.
   const auto [width, height] = settings.size;
   Job job{};
   job.width = width;
   job.height = height;
-  job.across = (width + 15) / 16;
-  job.down = (height + 15) / 16;
+  job.mb_width = (width + 15) / 16;
+  job.mb_height = (height + 15) / 16;
   if (std::min(width, height) < shortest || std::max(width, height) > longest ||
-      job.macroblocks() > most_macroblocks) {
+      job.mb_count() > most_macroblocks) {
     fail(Fault::argument,
          "the cuda encoder takes sides of {} to {} pixels, and no more area than 8192x4320; {}x{} "
          "is outside that",
          shortest, longest, width, height);
   }
-  job.max_slices = std::min(level.max_slices, job.down);
+  job.max_slices = std::min(level.max_slices, job.mb_height);
   job.capped = level.needs_cap;
   job.vbv = level.vbv;
   check_ranges(settings.parameters);
@@ -76,15 +76,15 @@ Access open_block(const Frame& block, Mode mode, Stream stream, Job& job, Carve 
   return access;
 }
 
-Samples samples_of(const Access& access, int plane) {
+PlaneView samples_of(const Access& access, int plane) {
   const Plane found = access.image().planes[plane];
   return {found.data, static_cast<int>(found.pitch)};
 }
 
 /// The standard bounds the bins that a byte may stand for, and pads pictures beyond it (7.4.2.10).
-void append_zero_words(std::vector<uint8_t>& picture, SliceResult totals, const Job& job) {
+void append_cabac_zero_words(std::vector<uint8_t>& picture, SliceResult totals, const Job& job) {
   const int64_t start_codes = 4 * job.max_slices;
-  const int64_t needed = (3 * (int64_t{totals.bins} - int64_t{96} * job.macroblocks()) + 31) / 32;
+  const int64_t needed = (3 * (int64_t{totals.bins} - int64_t{96} * job.mb_count()) + 31) / 32;
   for (int64_t bytes = std::max<int64_t>(totals.bytes - start_codes, 0); bytes < needed;
        bytes += 3) {
     picture.insert(picture.end(), {0, 0, 3});
@@ -106,12 +106,13 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu)
       prepared_{allocate_block(constants_, carve_prepared, work_place(gpu)),
                 allocate_block(constants_, carve_prepared, work_place(gpu))},
       shared_(allocate_block(constants_, carve_shared, work_place(gpu))),
-      filtered_(Frame::allocate(
-          {&find_format("i420"), {16 * constants_.across, 16 * constants_.down}, settings.colour},
-          work_place(gpu))) {
+      filtered_(Frame::allocate({&find_format("i420"),
+                                 {16 * constants_.mb_width, 16 * constants_.mb_height},
+                                 settings.colour},
+                                work_place(gpu))) {
   // Large pictures get fewer slots to save memory, but enough to write some while one is coded.
-  const int slots = std::clamp(160'000 / constants_.macroblocks(), 3, 6);
-  static_assert(most_in_flight > 6);
+  const int slots = std::clamp(160'000 / constants_.mb_count(), 3, 6);
+  static_assert(max_in_flight > 6);
   all_stages_ = new_runner(Stage::all_three);
   slots_.reserve(slots);
   for (int i = 0; i < slots; ++i) {
@@ -136,10 +137,10 @@ StageRunner Encoder::new_runner(Stage stage) const {
 Job Encoder::next_job(bool key) {
   Job job = constants_;
   job.number = submitted_;
-  job.key = submitted_ == 0 || key || submitted_ - last_key_ >= settings_.gop;
-  if (job.key) last_key_ = submitted_;
-  job.idr_id = keys_ = (keys_ + job.key) % 2;
-  job.frame_num = static_cast<int>((submitted_ - last_key_) % (1 << frame_num_bits));
+  job.key = submitted_ == 0 || key || submitted_ - last_idr_ >= settings_.gop;
+  if (job.key) last_idr_ = submitted_;
+  job.idr_pic_id = idr_pic_id_ = (idr_pic_id_ + job.key) % 2;
+  job.frame_num = static_cast<int>((submitted_ - last_idr_) % (1 << log2_max_frame_num));
 
   job.bitrate = settings_.bitrate;
   job.budget =
@@ -188,7 +189,7 @@ void Encoder::queue_spread(const Frame& frame, Job job, const Slot& slot) {
 std::array<Access, 3> Encoder::open_to_prepare(const Frame& frame, Job& job, Stream stream) const {
   Access before =
       open_block(prepared_[(job.number + 1) % 2], Mode::read, stream, job, carve_prepared);
-  job.small_before = job.small;
+  job.previous_lowres = job.small;
   Access own = open_block(prepared_[job.number % 2], Mode::write, stream, job, carve_prepared);
   Access input(frame, Mode::read, stream);
   job.input_luma = samples_of(input, 0);
@@ -217,7 +218,7 @@ Encoder::Picture Encoder::collect() {
 
   picture_ = slot.headers;
   picture_.insert(picture_.end(), job.output, job.output + totals.bytes);
-  append_zero_words(picture_, totals, job);
+  append_cabac_zero_words(picture_, totals, job);
   slot.bits = 8 * std::ssize(picture_);
   ++collected_;
   return {picture_, !slot.headers.empty()};

@@ -99,8 +99,8 @@ class Encoder : Immovable {
   std::vector<uint8_t> picture_;
   int64_t submitted_ = 0;
   int64_t collected_ = 0;
-  int64_t last_key_ = 0;
-  int keys_ = 0;
+  int64_t last_idr_ = 0;
+  int idr_pic_id_ = 0;
 };
 
 }  // namespace fl::h264

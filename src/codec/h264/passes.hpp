@@ -21,30 +21,30 @@ void run_stage(Stage stage, const Job& job, Runner runner) {
   };
   const auto wanted = [&](Stage part) { return stage == part || stage == Stage::all_three; };
   if (wanted(Stage::prepare)) {
-    runner.template run<Import>(job);
-    runner.template run<Shrink>(job);
-    if (!job.key) runner.template run<SearchCoarsely>(job);
+    runner.template run<ImportPicture>(job);
+    runner.template run<Downscale>(job);
+    if (!job.key) runner.template run<SearchLowres>(job);
   }
   if (wanted(Stage::code_picture)) {
-    runner.template run<Search>(job);
-    if (job.tries_levels()) runner.template run<TryLevels>(job);
-    runner.template run<Plan>(job);
+    runner.template run<SearchMotion>(job);
+    if (job.needs_trial()) runner.template run<TryQps>(job);
+    runner.template run<PlanPicture>(job);
     if (!job.key && job.parameters.mv_smoothing) sweep.template operator()<Sweep<false>>();
     if (!job.key) sweep.template operator()<Sweep<true>>();
     runner.template run<QueueIntra>(job);
     runner.template run<CodeIntra>(job);
     runner.template run<Deblock>(job);
-    runner.template run<Interpolate>(job);
+    runner.template run<InterpolateHpel>(job);
   }
   if (wanted(Stage::write_slices)) {
-    if (!job.key) runner.template run<ResolveVectors>(job);
+    if (!job.key) runner.template run<DeriveMvds>(job);
     if (job.cabac()) {
-      runner.template run<CountTokens>(job);
-      runner.template run<WriteSlice>(job);
+      runner.template run<CountCabacBins>(job);
+      runner.template run<WriteCabacSlice>(job);
     } else {
-      runner.template run<FindLevels>(job);
-      runner.template run<CodeMacroblock>(job);
-      runner.template run<GatherSlice>(job);
+      runner.template run<MapSignificance>(job);
+      runner.template run<WriteCavlcMb>(job);
+      runner.template run<WriteCavlcSlice>(job);
     }
     runner.template run<JoinSlices>(job);
   }

@@ -14,25 +14,25 @@ namespace {
 
 using Bytes = std::vector<uint8_t>;
 
-constexpr RatedBin rate(int state, bool unlikely) {
-  return static_cast<RatedBin>(state << 1 | static_cast<int>(unlikely));
+constexpr ModelledBin modelled_bin(int state, bool lps) {
+  return static_cast<ModelledBin>(state << 1 | static_cast<int>(lps));
 }
 
 /// 9.3.4.2 to 9.3.4.5, a bit at a time. It keeps the bins that it is given.
 class PlainCoder {
  public:
-  std::vector<RatedBin> bins;
+  std::vector<ModelledBin> bins;
 
-  void decision(int state, bool unlikely) {
-    bins.push_back(rate(state, unlikely));
-    const int upper = unlikely_ranges[state][range_ >> 6 & 3];
-    range_ -= upper;
-    if (unlikely) low_ += std::exchange(range_, upper);
+  void decision(int state, bool lps) {
+    bins.push_back(modelled_bin(state, lps));
+    const int range_lps = range_tab_lps[state][range_ >> 6 & 3];
+    range_ -= range_lps;
+    if (lps) low_ += std::exchange(range_, range_lps);
     renormalise();
   }
 
   void bypass(bool bin) {
-    bins.push_back(rate(bypass_state, bin));
+    bins.push_back(modelled_bin(bypass_state, bin));
     low_ = 2 * low_ + (bin ? range_ : 0);
     settle(512);
   }
@@ -79,17 +79,17 @@ class PlainCoder {
   }
 
   int low_ = 0;
-  int range_ = whole_range;
+  int range_ = initial_range;
   size_t outstanding_ = 0;
   std::vector<bool> bits_;
 };
 
-Bytes code_in_batches(const std::vector<RatedBin>& bins, int batch) {
+Bytes code_in_batches(const std::vector<ModelledBin>& bins, int batch) {
   Bytes bytes(2 * bins.size());
-  CodeWriter writer{};
+  CabacWriter writer{};
   writer.out.start(bytes.data(), bytes.size(), NalType::slice, false);
   writer.restart();
-  const auto intervals = std::make_unique<Intervals<64>>();
+  const auto intervals = std::make_unique<CabacIntervals<64>>();
   intervals->start();
   for (int first = 0, count = std::ssize(bins); first < count; first += batch) {
     intervals->narrow(intervals->range(), &bins[first], std::min(batch, count - first));
@@ -102,19 +102,19 @@ Bytes code_in_batches(const std::vector<RatedBin>& bins, int batch) {
 
 void expect_the_same(PlainCoder& plain) {
   const Bytes expected = plain.finish();
-  for (const int batch : {1, 37, Intervals<64>::most_bins})
+  for (const int batch : {1, 37, CabacIntervals<64>::most_bins})
     EXPECT_EQ(code_in_batches(plain.bins, batch), expected) << "in batches of " << batch;
 }
 
-TEST(H264Cabac, RangesThatNeverForgetAndShiftsThatAreAllTheLongest) {
-  for (const bool unlikely : {false, true}) {
+TEST(Cabac, RangesThatNeverForgetAndShiftsThatAreAllTheLongest) {
+  for (const bool lps : {false, true}) {
     PlainCoder plain;
-    for (int i = 0; i < 9000; ++i) plain.decision(terminating_state - 1, unlikely);
+    for (int i = 0; i < 9000; ++i) plain.decision(terminating_state - 1, lps);
     expect_the_same(plain);
   }
 }
 
-TEST(H264Cabac, CarriesRunThroughManyWords) {
+TEST(Cabac, CarriesRunThroughManyWords) {
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
     SCOPED_TRACE(round);

@@ -43,9 +43,9 @@ TEST_P(Conformance, AwkwardSizes) {
 }
 
 TEST_P(Conformance, FlatBlackAndWhiteCostAlmostNothing) {
-  for (const int level : {0, 255}) {
+  for (const int value : {0, 255}) {
     for (const int qp : {0, 26, 51}) {
-      const Encoded result = encode({.size = {160, 96}, .qp = qp}, flat(level, level), 4);
+      const Encoded result = encode({.size = {160, 96}, .qp = qp}, flat(value, value), 4);
       EXPECT_GT(result.luma_psnr, 30);
       EXPECT_LT(result.pictures.back().size(), 20U);  // Every macroblock is skipped.
     }

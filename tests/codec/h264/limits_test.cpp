@@ -17,13 +17,13 @@ std::vector<int> cut(const std::vector<int>& row_bits, int max_slices) {
   std::vector<uint16_t> rows(max_slices + 1);
   std::vector<uint16_t> tops(row_bits.size());
   Job job{};
-  job.across = 1;
-  job.down = static_cast<int>(row_bits.size());
+  job.mb_width = 1;
+  job.mb_height = static_cast<int>(row_bits.size());
   job.max_slices = max_slices;
   job.slice_rows = rows.data();
   job.slice_tops = tops.data();
   Slicer<32>().cut(job, row_bits.data());
-  return {rows.begin(), std::ranges::find(rows, job.down) + 1};
+  return {rows.begin(), std::ranges::find(rows, job.mb_height) + 1};
 }
 
 TEST(H264Slices, ShareTheBitsAsEvenlyAsRowsAllow) {
@@ -38,7 +38,7 @@ TEST(H264Slices, AreFewInACheapPicture) {
 }
 
 TEST(H264Slices, NeverOutnumberTheLimit) {
-  for (const int rows : {31, 32, 33, 65, 97, most_rows}) {
+  for (const int rows : {31, 32, 33, 65, 97, max_mb_height}) {
     for (int pattern = 0; pattern < 20; ++pattern) {
       std::vector<int> row_bits(rows);
       for (int row = 0; row < rows; ++row) row_bits[row] = noise()(0, row, pattern, 0) << pattern;
@@ -107,21 +107,21 @@ TEST(H264VbvCap, HoldsTheBucketAndLetsGoAfterwards) {
                .picture_bits = 300'000'000,
                .first_picture_bits = 300'000'000};
     int64_t bucket = 0;
-    int level = 0;
+    int rc_qp = 0;
     for (job.number = 0; job.number < 8 * fps; ++job.number) {
       // Eight times the limit at level 22 for four seconds, and then half of it.
       const int64_t at_22 = job.vbv.drain_bits * (job.number < 4 * fps ? 16 : 1) / 2;
       const auto bits_at = [&](int at) { return at_22 * 256 / two_to_the_sixths(at - 22); };
       VbvCap cap(job);
-      level = cap.limit(22, [&](int at) { return bits_at(at) * 3 / 4; });
-      cap.add_picture(bits_at(level));
-      ASSERT_LE(bucket + bits_at(level), job.vbv.buffer_bits) << fps;
-      bucket = std::max<int64_t>(bucket + bits_at(level) - job.vbv.drain_bits, 0);
+      rc_qp = cap.limit(22, [&](int at) { return bits_at(at) * 3 / 4; });
+      cap.add_picture(bits_at(rc_qp));
+      ASSERT_LE(bucket + bits_at(rc_qp), job.vbv.buffer_bits) << fps;
+      bucket = std::max<int64_t>(bucket + bits_at(rc_qp) - job.vbv.drain_bits, 0);
       if (job.number == 4 * fps - 1) {
-        EXPECT_NEAR(level, 22 + 18, 1) << fps;
+        EXPECT_NEAR(rc_qp, 22 + 18, 1) << fps;
       }
     }
-    EXPECT_EQ(level, 22) << fps;
+    EXPECT_EQ(rc_qp, 22) << fps;
   }
 }
 

@@ -8,7 +8,7 @@ namespace fl::h264 {
 /// modes for each quadrant, predicted from the source itself.
 class IntraEstimate {
  public:
-  FL_CODE int of(const Job& job, int x, int y, const Tile& source) {
+  FL_CODE int of(const Job& job, int x, int y, const MbSamples& source) {
     Warp::each(32, [&](int i) {
       const int left = 16 * x + (i & 8);
       const int top = 16 * y + (i & 16) / 2;

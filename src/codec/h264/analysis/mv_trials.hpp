@@ -5,65 +5,64 @@
 namespace fl::h264 {
 
 /// The eight neighbours of a point, the four nearest first.
-FL_CODE Vector step_from(Vector centre, int direction, int distance) {
+FL_CODE Mv step_from(Mv centre, int direction, int distance) {
   constexpr uint32_t xs = 0x2020'1120;
   constexpr uint32_t ys = 0x2200'2011;
-  return make_vector(centre.x + (static_cast<int>(xs >> 4 * direction & 3) - 1) * distance,
-                     centre.y + (static_cast<int>(ys >> 4 * direction & 3) - 1) * distance);
+  return make_mv(centre.x + (static_cast<int>(xs >> 4 * direction & 3) - 1) * distance,
+                 centre.y + (static_cast<int>(ys >> 4 * direction & 3) - 1) * distance);
 }
 
 /// The vectors that stay within the reference's margin and the level's limits.
-struct Reach {
-  Vector least;
-  Vector most;
+struct MvRange {
+  Mv lowest;
+  Mv highest;
 
-  FL_CODE Reach(const Job& job, int x, int y) {
-    constexpr int beyond = margin - 8;
+  FL_CODE MvRange(const Job& job, int x, int y) {
+    constexpr int beyond = padding - 8;
     const auto limited = [](int distance, int range) {
       return 4 * std::min(distance + beyond, range - 1);
     };
-    least = make_vector(-limited(16 * x, horizontal_range), -limited(16 * y, vertical_range));
-    most = make_vector(limited(16 * (job.across - 1 - x), horizontal_range),
-                       limited(16 * (job.down - 1 - y), vertical_range));
+    lowest = make_mv(-limited(16 * x, max_mv_x), -limited(16 * y, max_mv_y));
+    highest = make_mv(limited(16 * (job.mb_width - 1 - x), max_mv_x),
+                      limited(16 * (job.mb_height - 1 - y), max_mv_y));
   }
 
-  FL_CODE Vector nearest(Vector v) const {
-    return make_vector(clamp(v.x, least.x, most.x), clamp(v.y, least.y, most.y));
+  FL_CODE Mv clamped(Mv v) const {
+    return make_mv(clamp(v.x, lowest.x, highest.x), clamp(v.y, lowest.y, highest.y));
   }
 };
 
 /// Vectors that were tried for one macroblock, and how well each predicts each quadrant.
-class Trials {
+class MvTrials {
  public:
   static constexpr int capacity = 20;
 
-  /// Tries `vector_of(i, quadrant)` as trials `first` to `first + count - 1`. Without Fine, vectors
+  /// Tries `mv_of(i, quadrant)` as trials `first` to `first + count - 1`. Without Fine, vectors
   /// must be whole samples, and the cost is the cheaper sum of absolute differences.
-  template <bool Fine = true, class Vectors>
-  FL_CODE void make(const Job& job, int x, int y, const Tile& source, int first, int count,
-                    Vectors vector_of) {
-    const Reach reach(job, x, y);
-    Warp::each(4 * count, [&](int i) {
-      vectors_[first + i / 4][i % 4] = reach.nearest(vector_of(i / 4, i % 4));
-    });
+  template <bool Subpel = true, class Mvs>
+  FL_CODE void make(const Job& job, int x, int y, const MbSamples& source, int first, int count,
+                    Mvs mv_of) {
+    const MvRange range(job, x, y);
+    Warp::each(4 * count,
+               [&](int i) { mvs_[first + i / 4][i % 4] = range.clamped(mv_of(i / 4, i % 4)); });
     Warp::each(16 * count, [&](int i) {
       const int trial = first + i / 16;
       const int block = i % 16;
-      const MovedLuma luma(job, 16 * x + block_x(block), 16 * y + block_y(block),
-                           vectors_[trial][block / 4]);
+      const LumaMc luma(job, 16 * x + block_x(block), 16 * y + block_y(block),
+                        mvs_[trial][block / 4]);
       const auto own = rows_of(source, block);
       int cost = 0;
-      if constexpr (Fine) {
+      if constexpr (Subpel) {
         cost = satd(own, luma);
       } else {
         FL_UNROLL
-        for (int row = 0; row < 4; ++row) cost = sad4(own(row), luma.unblended(row), cost);
+        for (int row = 0; row < 4; ++row) cost = sad4(own(row), luma.hpel_row(row), cost);
       }
       costs_[trial][block] = static_cast<uint16_t>(cost);
     });
   }
 
-  FL_CODE Vector vector(int trial, int quadrant = 0) const { return vectors_[trial][quadrant]; }
+  FL_CODE Mv mv(int trial, int quadrant = 0) const { return mvs_[trial][quadrant]; }
 
   FL_CODE int cost(int trial, int quadrant) const { return total<4>(&costs_[trial][4 * quadrant]); }
   FL_CODE int cost(int trial) const { return total<16>(costs_[trial]); }
@@ -80,7 +79,7 @@ class Trials {
     return static_cast<int>((sums & 0xffff) + (sums >> 16));
   }
 
-  Vector vectors_[capacity][4];
+  Mv mvs_[capacity][4];
   alignas(8) uint16_t costs_[capacity][20];  ///< The spare four keep trials in different banks.
 };
 

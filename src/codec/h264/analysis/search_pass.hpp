@@ -8,14 +8,14 @@
 namespace fl::h264 {
 
 /// Copies the input into planes of whole macroblocks, repeating its last row and column.
-struct Import {
+struct ImportPicture {
   static constexpr int threads = 1;
-  static int count(const Job& job) { return 8 * job.macroblocks(); }
+  static int count(const Job& job) { return 8 * job.mb_count(); }
 
   /// An item is 8x4 pixels.
   static FL_CODE void run(const Job& job, int item) {
-    const int x = item % (2 * job.across) * 8;
-    const int y = item / (2 * job.across) * 4;
+    const int x = item % (2 * job.mb_width) * 8;
+    const int y = item / (2 * job.mb_width) * 4;
     Four words[6][2];
     FL_UNROLL
     for (int row = 0; row < 6; ++row) {
@@ -46,16 +46,16 @@ struct Import {
 };
 
 /// Makes a picture of a quarter the width and height, with a margin.
-struct Shrink {
+struct Downscale {
   static constexpr int threads = 1;
-  static constexpr int width(const Job& job) { return 4 * job.across + 2 * margin; }
-  static int count(const Job& job) { return width(job) * (4 * job.down + 2 * margin); }
+  static constexpr int width(const Job& job) { return 4 * job.mb_width + 2 * padding; }
+  static int count(const Job& job) { return width(job) * (4 * job.mb_height + 2 * padding); }
 
   static FL_CODE void run(const Job& job, int item) {
-    const int x = item % width(job) - margin;
-    const int y = item / width(job) - margin;
-    const uint8_t* const corner =
-        job.source[0].at(4 * clamp(x, 0, 4 * job.across - 1), 4 * clamp(y, 0, 4 * job.down - 1));
+    const int x = item % width(job) - padding;
+    const int y = item / width(job) - padding;
+    const uint8_t* const corner = job.source[0].at(4 * clamp(x, 0, 4 * job.mb_width - 1),
+                                                   4 * clamp(y, 0, 4 * job.mb_height - 1));
     int sum = 0;
     FL_UNROLL
     for (int row = 0; row < 4; ++row)
@@ -66,10 +66,10 @@ struct Shrink {
 
 /// Tries every position of each 2x2 macroblocks in the small pictures. That follows motion of 160
 /// samples across and 96 down; the motion of the picture before takes the search further.
-class SearchCoarsely {
-  static constexpr int reach_x = 40;
-  static constexpr int reach_y = 24;
-  static_assert(reach_x + 8 <= margin);
+class SearchLowres {
+  static constexpr int range_x = 40;
+  static constexpr int range_y = 24;
+  static_assert(range_x + 8 <= padding);
 
  public:
   static constexpr int threads = 32;
@@ -84,15 +84,15 @@ class SearchCoarsely {
       own[i / 2][i % 2] = load_aligned(job.small.at(left + i % 2 * 4, top + i / 2));
 
     // A task takes a patch of positions, four wide, so that it fetches each row for several.
-    constexpr int patches_across = 2 * reach_x / 4;
+    constexpr int patches_across = 2 * range_x / 4;
     constexpr int patch_rows = 6;
-    const uint32_t key = Warp::least(patches_across * 2 * reach_y / patch_rows, [&](int task) {
-      const int dx = task % patches_across * 4 - reach_x;
-      const int dy = task / patches_across * patch_rows - reach_y;
+    const uint32_t key = Warp::least(patches_across * 2 * range_y / patch_rows, [&](int task) {
+      const int dx = task % patches_across * 4 - range_x;
+      const int dy = task / patches_across * patch_rows - range_y;
       int costs[patch_rows][4] = {};
       FL_UNROLL
       for (int row = 0; row < 8 + patch_rows - 1; ++row) {
-        const uint8_t* const line = job.small_before.at(left + dx, top + dy + row);
+        const uint8_t* const line = job.previous_lowres.at(left + dx, top + dy + row);
         const uint64_t front = load_aligned(line) | uint64_t{load_aligned(line + 4)} << 32;
         const uint64_t back = front >> 32 | uint64_t{load_aligned(line + 8)} << 32;
         FL_UNROLL
@@ -110,45 +110,45 @@ class SearchCoarsely {
         const int x = dx + i % 4;
         const int y = dy + i / 4;
         const int cost = costs[i / 4][i % 4] + absolute(x) + absolute(y);
-        best = std::min<uint32_t>(best, cost * 4096 + (y + reach_y) * 2 * reach_x + x + reach_x);
+        best = std::min<uint32_t>(best, cost * 4096 + (y + range_y) * 2 * range_x + x + range_x);
       }
       return best;
     });
     const int position = key & 0xfff;
     Warp::once([&] {
-      job.coarse[item] = make_vector(4 * small_scale * (position % (2 * reach_x) - reach_x),
-                                     4 * small_scale * (position / (2 * reach_x) - reach_y));
+      job.coarse[item] = make_mv(4 * lowres_scale * (position % (2 * range_x) - range_x),
+                                 4 * lowres_scale * (position / (2 * range_x) - range_y));
     });
   }
 };
 
 /// Finds a vector for each macroblock, and what intra prediction might cost.
-class Search {
+class SearchMotion {
  public:
   static constexpr int threads = 32;
-  static int count(const Job& job) { return job.macroblocks(); }
+  static int count(const Job& job) { return job.mb_count(); }
 
   FL_CODE void run(const Job& job, int item) {
-    const int x = item % job.across;
-    const int y = item / job.across;
+    const int x = item % job.mb_width;
+    const int y = item / job.mb_width;
     load_source<luma_words>(job, x, y, source_);
     const int intra_cost = intra_.of(job, x, y, source_);
     const Found found = job.key ? Found{{0, 0}, impossible, impossible} : search(job, x, y);
     Warp::once([&] {
       Macroblock& block = job.blocks[item];
-      block.type = Type::p16x16;
-      for (Vector& vector : block.vectors) vector = found.vector;
+      block.type = MbType::p16x16;
+      for (Mv& mv : block.mvs) mv = found.mv;
       job.intra_costs[item] = intra_cost;
       job.inter_costs[item] = found.distortion;
       job.activity[item] = activity_of(std::min(intra_cost, found.distortion));
       job.reconstructed[item] = 0;
-      if (job.key) job.history[item] = {0, 0};
+      if (job.key) job.previous_mvs[item] = {0, 0};
     });
   }
 
  private:
   struct Found {
-    Vector vector;
+    Mv mv;
     int distortion;
     int cost;
   };
@@ -156,38 +156,39 @@ class Search {
   /// Where a search starts: four coarse vectors nearby, the motion of the picture before on four
   /// sides and here, and none.
   static constexpr int seeds = 10;
-  static FL_CODE Vector seed(const Job& job, int x, int y, int i) {
-    const Vector side = i < 8 ? step_from({0, 0}, i % 4, 1) : Vector{0, 0};
+  static FL_CODE Mv seed(const Job& job, int x, int y, int i) {
+    const Mv side = i < 8 ? step_from({0, 0}, i % 4, 1) : Mv{0, 0};
     const int group_x = clamp((x + (i & 1) * (x % 2 * 2 - 1)) / 2, 0, job.coarse_across() - 1);
     const int group_y = clamp((y + (i >> 1 & 1) * (y % 2 * 2 - 1)) / 2, 0, job.coarse_down() - 1);
-    const int place =
-        clamp(y + side.y, 0, job.down - 1) * job.across + clamp(x + side.x, 0, job.across - 1);
-    const Vector v = i < 4   ? job.coarse[group_y * job.coarse_across() + group_x]
-                     : i < 9 ? job.history[place]
-                             : Vector{0, 0};
-    return make_vector((v.x + 2) & ~3, (v.y + 2) & ~3);
+    const int place = clamp(y + side.y, 0, job.mb_height - 1) * job.mb_width +
+                      clamp(x + side.x, 0, job.mb_width - 1);
+    const Mv v = i < 4   ? job.coarse[group_y * job.coarse_across() + group_x]
+                 : i < 9 ? job.previous_mvs[place]
+                         : Mv{0, 0};
+    return make_mv((v.x + 2) & ~3, (v.y + 2) & ~3);
   }
 
   FL_CODE Found search(const Job& job, int x, int y) {
-    const Costs costs(job, job.bitrate > 0 ? job.rate->inter_level : job.qp);
-    const Vector expected = job.history[y * job.across + x];
+    const Costs costs(job, job.bitrate > 0 ? job.rate->inter_rc_qp : job.qp);
+    const Mv previous_mv = job.previous_mvs[y * job.mb_width + x];
     Found best{{0, 0}, impossible, impossible};
     // Returns whether one of the trials is better than the best so far.
     const auto keep_best = [&](int count) {
       const Warp::Best trial = Warp::best(count, [&](int i) {
-        return trials_.cost(i) + costs.of_bits(vector_bits(trials_.vector(i), expected)) / 2;
+        return trials_.cost(i) + costs.of_bits(mv_bits(trials_.mv(i), previous_mv)) / 2;
       });
       const bool better = trial.cost < best.cost;
-      if (better) best = {trials_.vector(trial.index), trials_.cost(trial.index), trial.cost};
+      if (better) best = {trials_.mv(trial.index), trials_.cost(trial.index), trial.cost};
       return better;
     };
 
     if (job.parameters.motion_search == MotionSearch::square) {
-      const Vector found = quick_.find(job, x, y, source_, costs, expected, [&](int i) {
+      const Mv found = square_.find(job, x, y, source_, costs, previous_mv, [&](int i) {
         constexpr uint32_t chosen = 0x9875'4210;  // A hexadecimal digit for each.
         return seed(job, x, y, chosen >> 4 * i & 15);
       });
-      trials_.make(job, x, y, source_, 0, 2, [&](int i, int) { return i == 0 ? expected : found; });
+      trials_.make(job, x, y, source_, 0, 2,
+                   [&](int i, int) { return i == 0 ? previous_mv : found; });
       keep_best(2);
       return best;
     }
@@ -199,28 +200,27 @@ class Search {
     for (int step = 0; step < 6; ++step) {
       const int count = step == 0 ? 8 : 4;
       trials_.make<false>(job, x, y, source_, 0, count,
-                          [&](int i, int) { return step_from(best.vector, i, step == 0 ? 8 : 4); });
+                          [&](int i, int) { return step_from(best.mv, i, step == 0 ? 8 : 4); });
       if (!keep_best(count) && step > 0) break;
     }
 
     // The first wins a tie, as on a flat surface at a QP so low that bits count for nothing.
     best.cost = impossible;
     trials_.make(job, x, y, source_, 0, 6, [&](int i, int) {
-      return i == 0 ? expected : i == 1 ? best.vector : step_from(best.vector, i - 2, 2);
+      return i == 0 ? previous_mv : i == 1 ? best.mv : step_from(best.mv, i - 2, 2);
     });
     keep_best(6);
     FL_NO_UNROLL
     for (int step = 0; step < 3; ++step) {
-      trials_.make(job, x, y, source_, 0, 4,
-                   [&](int i, int) { return step_from(best.vector, i, 1); });
+      trials_.make(job, x, y, source_, 0, 4, [&](int i, int) { return step_from(best.mv, i, 1); });
       if (!keep_best(4)) break;
     }
     return best;
   }
 
-  Tile source_;
-  Trials trials_;
-  QuickSearch quick_;
+  MbSamples source_;
+  MvTrials trials_;
+  SquareSearch square_;
   IntraEstimate intra_;
 };
 

@@ -23,9 +23,10 @@ class Slicer {
         if (row == 0 || slice != slice_of_[row - 1]) job.slice_rows[slice] = row;
         slice_of_[row] = slice;
       });
-      for (int i = slices; i <= job.max_slices; ++i) job.slice_rows[i] = job.down;
+      for (int i = slices; i <= job.max_slices; ++i) job.slice_rows[i] = job.mb_height;
     });
-    Block::each(job.down, [&](int row) { job.slice_tops[row] = job.slice_rows[slice_of_[row]]; });
+    Block::each(job.mb_height,
+                [&](int row) { job.slice_tops[row] = job.slice_rows[slice_of_[row]]; });
   }
 
  private:
@@ -33,20 +34,20 @@ class Slicer {
   static constexpr int candidates = 32;
 
   /// Even a skipped macroblock takes as long to write as a few bits do.
-  static FL_CODE int weight_of(const Job& job, int bits) { return bits + 6 * job.across; }
+  static FL_CODE int weight_of(const Job& job, int bits) { return bits + 6 * job.mb_width; }
 
   /// The last candidate, an equal share plus the heaviest row, always gives few enough slices:
   /// under it a slice ends only when it has more than that share.
   FL_CODE void find_bounds(const Job& job, const int* row_bits) {
     int64_t total = 0;
     int heaviest = 0;
-    for (int row = 0; row < job.down; ++row) {
+    for (int row = 0; row < job.mb_height; ++row) {
       total += weight_of(job, row_bits[row]);
       heaviest = std::max(heaviest, weight_of(job, row_bits[row]));
     }
     // A key picture has already been slower to code, and CAVLC is quicker to write.
     const int quick = job.key ? 9'000 : job.cabac() ? 15'000 : 30'000;
-    least_limit_ = std::max(quick + total / job.down / 2, total / job.max_slices + 1);
+    least_limit_ = std::max(quick + total / job.mb_height / 2, total / job.max_slices + 1);
     heaviest_ = heaviest;
     best_ = candidates - 1;
   }
@@ -60,7 +61,7 @@ class Slicer {
   static FL_CODE int fill(const Job& job, const int* row_bits, int64_t limit, Place place) {
     int slice = 0;
     int64_t filled = 0;
-    for (int row = 0; row < job.down; ++row) {
+    for (int row = 0; row < job.mb_height; ++row) {
       const int weight = weight_of(job, row_bits[row]);
       if (row > 0 && filled + weight > limit) {
         ++slice;
@@ -75,7 +76,7 @@ class Slicer {
   int64_t least_limit_;
   int64_t heaviest_;
   int best_;
-  uint8_t slice_of_[most_rows];
+  uint8_t slice_of_[max_mb_height];
 };
 
 /// The macroblocks of a slice; none if the picture has fewer slices.
@@ -84,7 +85,8 @@ struct SliceExtent {
   int end;
 
   FL_CODE SliceExtent(const Job& job, int slice)
-      : first(job.slice_rows[slice] * job.across), end(job.slice_rows[slice + 1] * job.across) {}
+      : first(job.slice_rows[slice] * job.mb_width),
+        end(job.slice_rows[slice + 1] * job.mb_width) {}
 
   FL_CODE uint32_t capacity() const {
     return static_cast<uint32_t>(Job::slice_offset(1, end - first));

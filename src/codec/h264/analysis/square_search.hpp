@@ -6,32 +6,32 @@ namespace fl::h264 {
 
 /// The fast preset's motion search. A warp tries eight vectors in one step, by their absolute
 /// differences, and closes in from two samples to a quarter.
-class QuickSearch {
+class SquareSearch {
  public:
   static constexpr int ways = 8;
 
   /// `seed(i)` gives `ways` vectors of whole samples to start from.
   template <class Seeds>
-  FL_CODE Vector find(const Job& job, int x, int y, const Tile& source, const Costs& costs,
-                      Vector expected, Seeds seed) {
-    const Reach reach(job, x, y);
-    Vector best{0, 0};
+  FL_CODE Mv find(const Job& job, int x, int y, const MbSamples& source, const Costs& costs,
+                  Mv previous_mv, Seeds seed) {
+    const MvRange range(job, x, y);
+    Mv best{0, 0};
     int least = impossible;
     // Returns whether one of them is better than the best so far.
-    const auto keep_best = [&]<bool Blended>(auto vector_of) {
+    const auto keep_best = [&]<bool Qpel>(auto mv_of) {
       Warp::each(4 * ways, [&](int i) {
-        const Vector vector = reach.nearest(vector_of(i / 4));
-        const MovedLuma luma(job, 16 * x + i % 4 * 4, 16 * y, vector);
-        if (i % 4 == 0) vectors_[i / 4] = vector;
-        costs_[i / 4][i % 4] = compare_column<Blended>(source, i % 4 * 4, luma);
+        const Mv mv = range.clamped(mv_of(i / 4));
+        const LumaMc luma(job, 16 * x + i % 4 * 4, 16 * y, mv);
+        if (i % 4 == 0) mvs_[i / 4] = mv;
+        costs_[i / 4][i % 4] = compare_column<Qpel>(source, i % 4 * 4, luma);
       });
       const Warp::Best trial = Warp::best(ways, [&](int i) {
         return costs_[i][0] + costs_[i][1] + costs_[i][2] + costs_[i][3] +
-               costs.of_bits(vector_bits(vectors_[i], expected)) / 2;
+               costs.of_bits(mv_bits(mvs_[i], previous_mv)) / 2;
       });
       if (trial.cost >= least) return false;
       least = trial.cost;
-      best = vectors_[trial.index];
+      best = mvs_[trial.index];
       return true;
     };
 
@@ -50,18 +50,17 @@ class QuickSearch {
 
  private:
   /// Four samples wide. Every other row tells nearly as much as all do.
-  template <bool Blended>
-  static FL_CODE int compare_column(const Tile& source, int left, const MovedLuma& luma) {
+  template <bool Qpel>
+  static FL_CODE int compare_column(const MbSamples& source, int left, const LumaMc& luma) {
     int sum = 0;
     FL_UNROLL
     for (int row = 0; row < 16; row += 2) {
-      sum =
-          sad4(load_aligned(&source.at[row][left]), Blended ? luma(row) : luma.unblended(row), sum);
+      sum = sad4(load_aligned(&source.at[row][left]), Qpel ? luma(row) : luma.hpel_row(row), sum);
     }
     return 2 * sum;
   }
 
-  Vector vectors_[ways];
+  Mv mvs_[ways];
   alignas(16) int costs_[ways][4];
 };
 

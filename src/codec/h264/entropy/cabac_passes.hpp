@@ -8,45 +8,41 @@
 namespace fl::h264 {
 
 /// With every vector final, finds what each differs by from its prediction, and who can be skipped.
-struct ResolveVectors {
+struct DeriveMvds {
   static constexpr int threads = 1;
-  static int count(const Job& job) { return job.macroblocks(); }
+  static int count(const Job& job) { return job.mb_count(); }
 
   static FL_CODE void run(const Job& job, int item) {
     Macroblock& block = job.blocks[item];
     if (block.is_intra()) return;
-    MotionField field;
+    MvCache field;
     FL_UNROLL
-    for (int cell = 0; cell < MotionField::cells; ++cell)
-      field.fetch(job, Position(job, item), cell);
+    for (int cell = 0; cell < MvCache::cells; ++cell) field.fetch(job, MbPosition(job, item), cell);
     block.skipped =
-        block.type == Type::p16x16 && block.coded == 0 && block.vectors[0] == field.skip_vector();
+        block.type == MbType::p16x16 && block.cbf == 0 && block.mvs[0] == field.p_skip_mv();
     for (int index = 0; index < partitions_of(block.type) && !block.skipped; ++index) {
       const Partition part = partition_of(block.type, index);
-      const Vector predicted = field.predict(part);
+      const Mv mvp = field.mvp(part);
       for (int q = 0; q < 4; ++q) {
-        if (part.covers(q))
-          block.differences[q] =
-              make_vector(block.vectors[q].x - predicted.x, block.vectors[q].y - predicted.y);
+        if (part.covers(q)) block.mvds[q] = make_mv(block.mvs[q].x - mvp.x, block.mvs[q].y - mvp.y);
       }
     }
   }
 };
 
-struct CountTokens {
+struct CountCabacBins {
   static constexpr int threads = 1;
-  static int count(const Job& job) { return job.macroblocks(); }
+  static int count(const Job& job) { return job.mb_count(); }
 
   static FL_CODE void run(const Job& job, int item) {
-    job.blocks[item].length =
-        static_cast<uint16_t>(MacroblockSyntax<false>(job, item, nullptr).write());
+    job.blocks[item].length = static_cast<uint16_t>(CabacSyntax<false>(job, item, nullptr).write());
   }
 };
 
 /// Writes a slice, if the picture has that many. Its macroblocks go in batches, through
 /// shared memory alone. While three warps make one batch's tokens, another follows the contexts of
 /// the batch before, and a third writes the bytes of the one before that.
-class WriteSlice {
+class WriteCabacSlice {
  public:
   static constexpr int threads = 160;
   static int count(const Job& job) { return job.max_slices; }
@@ -56,7 +52,7 @@ class WriteSlice {
     if (slice.first >= slice.end) return Block::once([&] { job.slices[index] = {}; });
     intervals_.start();
     Block::each_warp([&](int warp) {
-      if (warp == 0) contexts_.start(job.key, qp_of(job.decision->level));
+      if (warp == 0) contexts_.start(job.key, qp_of(job.decision->rc_qp));
       Warp::each(warp == 1, [&](int) {
         start_slice(job, index, slice, writer_.out);
         writer_.out.align(true);
@@ -65,24 +61,24 @@ class WriteSlice {
     });
 
     int bins = 1;
-    Batch to_follow{slice.first, slice.first};
-    Batch to_write = to_follow;
-    for (int turn = 0; turn == 0 || !to_follow.empty() || !to_write.empty(); ++turn) {
-      const Batch fresh = take_batch(job, to_follow.end, slice.end);
+    Batch to_model{slice.first, slice.first};
+    Batch to_write = to_model;
+    for (int turn = 0; turn == 0 || !to_model.empty() || !to_write.empty(); ++turn) {
+      const Batch fresh = take_batch(job, to_model.end, slice.end);
       Block::each_warp([&](int warp) {
-        if (warp == 0) contexts_.follow(tokens_[(turn + 1) % 2], to_follow.tokens, rated_);
+        if (warp == 0) contexts_.model_bins(tokens_[(turn + 1) % 2], to_model.tokens, modelled_);
         if (warp == 1) Warp::once([&] { write_bytes(job, to_write); });
         if (warp >= 2) make_tokens(job, fresh, warp - 2, tokens_[turn % 2]);
       });
-      intervals_.narrow(to_write.ends_raw ? whole_range : intervals_.range(), rated_,
-                        to_follow.tokens);
-      bins += fresh.tokens + fresh.ends_raw;
-      to_write = to_follow;
-      to_follow = fresh;
+      intervals_.narrow(to_write.ends_with_pcm ? initial_range : intervals_.range(), modelled_,
+                        to_model.tokens);
+      bins += fresh.tokens + fresh.ends_with_pcm;
+      to_write = to_model;
+      to_model = fresh;
     }
     Block::once([&] {
       writer_.finish(intervals_.range());
-      const bool overflowed = to_follow.end < slice.end || writer_.out.size() > slice.capacity();
+      const bool overflowed = to_model.end < slice.end || writer_.out.size() > slice.capacity();
       job.slices[index] = {overflowed ? 0 : static_cast<int>(writer_.out.size()), bins, overflowed};
     });
   }
@@ -92,14 +88,14 @@ class WriteSlice {
   static constexpr int token_warps = threads / 32 - 2;
   static constexpr int batch_macroblocks = 32 * token_warps;
   /// The limit on a macroblock's bits keeps its tokens below this.
-  static constexpr int batch_tokens = Intervals<threads>::most_bins;
+  static constexpr int batch_tokens = CabacIntervals<threads>::most_bins;
   static_assert(batch_tokens % 32 == 0);
 
   struct Batch {
     int first;
     int end;
     int tokens = 0;
-    bool ends_raw = false;  ///< I_PCM interrupts the arithmetic code, so it ends its batch.
+    bool ends_with_pcm = false;  ///< I_PCM interrupts the arithmetic code, so it ends its batch.
 
     FL_CODE bool empty() const { return first == end; }
   };
@@ -109,7 +105,7 @@ class WriteSlice {
     const int offered = std::min(end - first, int{batch_macroblocks});
     Block::each(offered, [&](int i) {
       starts_[i + 1] = job.blocks[first + i].length;
-      raw_[i] = job.blocks[first + i].type == Type::pcm;
+      is_pcm_[i] = job.blocks[first + i].type == MbType::pcm;
     });
     Block::once([&] {
       int total = starts_[0] = 0;
@@ -118,25 +114,25 @@ class WriteSlice {
       for (int i = 0; i < offered; ++i) {
         starts_[i + 1] = total += starts_[i + 1];
         taken += open && total <= batch_tokens;
-        open &= !raw_[i];
+        open &= !is_pcm_[i];
       }
       taken_ = taken;
     });
-    return {first, first + taken_, starts_[taken_], taken_ > 0 && raw_[taken_ - 1]};
+    return {first, first + taken_, starts_[taken_], taken_ > 0 && is_pcm_[taken_ - 1]};
   }
 
   /// Neighbouring macroblocks go to different warps, as a batch of large ones has few.
   FL_CODE void make_tokens(const Job& job, const Batch& batch, int warp, Token* tokens) const {
     Warp::each((batch.end - batch.first - warp + token_warps - 1) / token_warps, [&](int i) {
       const int member = i * token_warps + warp;
-      MacroblockSyntax<true>(job, batch.first + member, tokens + starts_[member]).write();
+      CabacSyntax<true>(job, batch.first + member, tokens + starts_[member]).write();
     });
   }
 
   FL_CODE void write_bytes(const Job& job, const Batch& batch) {
-    CodeWriter writer = writer_;  // In registers.
+    CabacWriter writer = writer_;  // In registers.
     intervals_.each_advance([&](Advance advance) { writer.write(advance); });
-    if (batch.ends_raw) {
+    if (batch.ends_with_pcm) {
       writer.finish(intervals_.range());
       for (const int16_t sample : job.levels[batch.end - 1].values) writer.out.byte(sample);
     }
@@ -144,12 +140,12 @@ class WriteSlice {
   }
 
   Token tokens_[2][batch_tokens];
-  Contexts contexts_;
-  RatedBin rated_[batch_tokens];
-  Intervals<threads> intervals_;
-  CodeWriter writer_;
+  CabacContexts contexts_;
+  ModelledBin modelled_[batch_tokens];
+  CabacIntervals<threads> intervals_;
+  CabacWriter writer_;
   int starts_[batch_macroblocks + 1];
-  bool raw_[batch_macroblocks];
+  bool is_pcm_[batch_macroblocks];
   int taken_;
 };
 

@@ -8,13 +8,13 @@ namespace fl::h264 {
 inline constexpr int context_count = 436;
 
 /// The values m and n of Tables 9-12 to 9-33: for I slices, and for P slices with cabac_init_idc 0.
-struct ContextStart {
-  int16_t context;
-  int8_t intra_slope, intra_offset, inter_slope, inter_offset;
+struct ContextInit {
+  int16_t ctx_idx;
+  int8_t intra_m, intra_n, inter_m, inter_n;
 };
 
 // clang-format off
-FL_TABLE ContextStart context_starts[] = {
+FL_TABLE ContextInit context_inits[] = {
     // 3: mb_type in I slices
     {  3,  20, -15,  20, -15}, {  4,   2,  54,   2,  54}, {  5,   3,  74,   3,  74},
     {  6, -28, 127, -28, 127}, {  7, -23, 104, -23, 104}, {  8,  -6,  53,  -6,  53},
@@ -133,7 +133,7 @@ FL_TABLE ContextStart context_starts[] = {
 // clang-format on
 
 /// rangeTabLPS (Table 9-44).
-FL_TABLE uint8_t unlikely_ranges[64][4] = {
+FL_TABLE uint8_t range_tab_lps[64][4] = {
     {128, 176, 208, 240}, {128, 167, 197, 227}, {128, 158, 187, 216}, {123, 150, 178, 205},
     {116, 142, 169, 195}, {111, 135, 160, 185}, {105, 128, 152, 175}, {100, 122, 144, 166},
     {95, 116, 137, 158},  {90, 110, 130, 150},  {85, 104, 123, 142},  {81, 99, 117, 135},
@@ -152,17 +152,17 @@ FL_TABLE uint8_t unlikely_ranges[64][4] = {
     {6, 8, 9, 11},        {6, 7, 9, 10},        {6, 7, 8, 9},         {2, 2, 2, 2}};
 
 /// transIdxLPS (Table 9-45).
-FL_TABLE uint8_t states_after_surprise[64] = {
+FL_TABLE uint8_t trans_idx_lps[64] = {
     0,  0,  1,  2,  2,  4,  4,  5,  6,  7,  8,  9,  9,  11, 11, 12, 13, 13, 15, 15, 16, 16,
     18, 18, 19, 19, 21, 21, 22, 22, 23, 24, 24, 25, 26, 26, 27, 27, 28, 29, 29, 30, 30, 30,
     31, 32, 32, 33, 33, 33, 34, 34, 35, 35, 35, 36, 36, 36, 37, 37, 37, 38, 38, 63};
 
 /// ctxIdxInc of significant_coeff_flag and last_significant_coeff_flag in 8x8 blocks (Table 9-43).
-FL_TABLE uint8_t significance_contexts8x8[63] = {
+FL_TABLE uint8_t sig_ctx_idx_inc_8x8[63] = {
     0,  1,  2, 3, 4, 5,  5,  4,  4,  3, 3, 4,  4,  4,  5,  5,  4,  4,  4,  4,  3,
     3,  6,  7, 7, 7, 8,  9,  10, 9,  8, 7, 7,  6,  11, 12, 13, 11, 6,  7,  8,  9,
     14, 10, 9, 8, 6, 11, 12, 13, 11, 6, 9, 14, 10, 9,  11, 12, 13, 11, 14, 10, 12};
-FL_TABLE uint8_t last_contexts8x8[63] = {
+FL_TABLE uint8_t last_ctx_idx_inc_8x8[63] = {
     0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2,
     3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 4, 4, 4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 8, 8, 8};
 

@@ -8,45 +8,45 @@
 namespace fl::h264 {
 
 /// Notes which levels of each block are not zero. Its neighbours' codes depend on how many.
-struct FindLevels {
+struct MapSignificance {
   static constexpr int threads = 1;
-  static int count(const Job& job) { return job.macroblocks() * Presence::blocks; }
+  static int count(const Job& job) { return job.mb_count() * SignificanceMaps::blocks; }
 
   static FL_CODE void run(const Job& job, int item) {
-    const int index = item / Presence::blocks;
-    const int block = item % Presence::blocks;
-    const Macroblock& own = job.blocks[index];
-    uint32_t present = 0;
-    if (own.type == Type::pcm) {
-      present = 0xffff;
-    } else if (own.coded >> block & 1) {
-      const Scan scan = Scan::of(own, block);
+    const int index = item / SignificanceMaps::blocks;
+    const int block = item % SignificanceMaps::blocks;
+    const Macroblock& mb = job.blocks[index];
+    uint32_t significant = 0;
+    if (mb.type == MbType::pcm) {
+      significant = 0xffff;
+    } else if (mb.cbf >> block & 1) {
+      const Scan scan = Scan::of(mb, block);
       FL_UNROLL
       for (int i = 0; i < 16; ++i)
-        present |= i < scan.places && scan.level(job.levels[index], i) != 0 ? 1 << i : 0;
+        significant |= i < scan.places && scan.level(job.levels[index], i) != 0 ? 1 << i : 0;
     }
-    job.presence[index].of[block] = static_cast<uint16_t>(present);
+    job.significance[index].of[block] = static_cast<uint16_t>(significant);
   }
 };
 
-/// Where CodeMacroblock leaves a word of a macroblock's bits: in place of its levels.
+/// Where WriteCavlcMb leaves a word of a macroblock's bits: in place of its levels.
 FL_CODE uint8_t* coded_word(const Job& job, int index, int word) {
   return reinterpret_cast<uint8_t*>(&job.levels[index]) + 4 * word;
 }
 
 /// Codes a macroblock's head and its blocks side by side, and joins their bits.
-class CodeMacroblock {
+class WriteCavlcMb {
  public:
   static constexpr int threads = 32;
-  static int count(const Job& job) { return job.macroblocks(); }
+  static int count(const Job& job) { return job.mb_count(); }
 
   FL_CODE void run(const Job& job, int item) {
-    Macroblock& own = job.blocks[item];
-    if (own.skipped || own.type == Type::pcm) return;
-    const Position at(job, item);
-    each_tile_word<tile_words>([&](int i) {
-      if (own.coded != 0) copy_four(&job.levels[item].values[4 * i], &levels_.values[4 * i]);
-      joined_[i] = joined_[tile_words + i] = 0;
+    Macroblock& mb = job.blocks[item];
+    if (mb.skipped || mb.type == MbType::pcm) return;
+    const MbPosition at(job, item);
+    each_mb_word<mb_words>([&](int i) {
+      if (mb.cbf != 0) copy_four(&job.levels[item].values[4 * i], &levels_.values[4 * i]);
+      joined_[i] = joined_[mb_words + i] = 0;
     });
     const int size = Warp::lay_out(
         parts,
@@ -54,7 +54,7 @@ class CodeMacroblock {
           BitString out(words_[part]);
           if (part == 0) {
             write_cavlc_head(job, at, out);
-          } else if (is_sent(own, block_of(part))) {
+          } else if (is_sent(mb, block_of(part))) {
             write_cavlc_block(job, at, levels_, block_of(part), out);
           }
           return out.finish();
@@ -69,15 +69,15 @@ class CodeMacroblock {
         });
     Warp::each((std::min(size, int{most_bits}) + 31) / 32, [&](int i) {
       store_aligned(coded_word(job, item, i), joined_[i]);
-      if (i == 0) own.length = static_cast<uint16_t>(size);
+      if (i == 0) mb.length = static_cast<uint16_t>(size);
     });
   }
 
   /// Far more than the limit on a macroblock's estimate lets through.
-  static constexpr int most_bits = 8 * bytes_per_macroblock;
+  static constexpr int most_bits = 8 * max_mb_bytes;
 
  private:
-  static constexpr int parts = 1 + Presence::blocks;
+  static constexpr int parts = 1 + SignificanceMaps::blocks;
 
   /// After the head come the luma DC, 16 luma blocks, two chroma DCs and eight chroma blocks.
   static FL_CODE int block_of(int part) {
@@ -87,14 +87,14 @@ class CodeMacroblock {
                        : part - 4;
   }
 
-  Levels levels_;
+  CoeffLevels levels_;
   uint32_t words_[parts][21];  ///< A word for each level, and five for the rest of a block.
-  uint32_t joined_[2 * tile_words];
-  static_assert(most_bits < 32 * 2 * tile_words && most_bits <= 8 * sizeof(Levels));
+  uint32_t joined_[2 * mb_words];
+  static_assert(most_bits < 32 * 2 * mb_words && most_bits <= 8 * sizeof(CoeffLevels));
 };
 
 /// Strings together the macroblocks of a slice, if the picture has that many (7.3.4).
-class GatherSlice {
+class WriteCavlcSlice {
  public:
   static constexpr int threads = 32;
   static int count(const Job& job) { return job.max_slices; }
@@ -106,15 +106,15 @@ class GatherSlice {
     int next = slice.first;  // After the last that was not skipped.
     bool too_long = false;
     for (int first = slice.first; first < slice.end; first += 32) {
-      const uint32_t sent = fetch(job, first, std::min(slice.end - first, 32));
+      const uint32_t sent = prefetch(job, first, std::min(slice.end - first, 32));
       if (sent == 0) continue;
-      too_long = Warp::sum(32, [&](int i) { return lengths_[i] > CodeMacroblock::most_bits; }) > 0;
+      too_long = Warp::sum(32, [&](int i) { return lengths_[i] > WriteCavlcMb::most_bits; }) > 0;
       if (too_long) break;
       Warp::once([&] { append(job, first, sent, next); });
       next = first + log2_of(sent) + 1;
     }
     Warp::once([&] {
-      if (next < slice.end) out_.golomb(slice.end - next);
+      if (next < slice.end) out_.ue(slice.end - next);
       out_.flag(true);
       out_.align(false);
       const bool overflowed = too_long || out_.size() > slice.capacity();
@@ -125,15 +125,15 @@ class GatherSlice {
  private:
   /// So many of a macroblock's words are fetched ahead. Most have no more.
   static constexpr int early_words = 15;
-  static constexpr int raw = -1;
+  static constexpr int pcm_length = -1;
 
   /// Returns a bit for each macroblock that is not skipped.
-  FL_CODE uint32_t fetch(const Job& job, int first, int count) {
+  FL_CODE uint32_t prefetch(const Job& job, int first, int count) {
     return Warp::sum(32, [&](int i) {
       lengths_[i] = 0;
       if (i >= count || job.blocks[first + i].skipped) return 0U;
       const Macroblock& block = job.blocks[first + i];
-      const int length = lengths_[i] = block.type == Type::pcm ? raw : block.length;
+      const int length = lengths_[i] = block.type == MbType::pcm ? pcm_length : block.length;
       FL_UNROLL
       for (int word = 0; word < early_words; ++word) {
         if (32 * word < length) words_[i][word] = load_aligned(coded_word(job, first + i, word));
@@ -146,10 +146,10 @@ class GatherSlice {
     NalWriter out = out_;  // In registers.
     for (; sent != 0; sent &= sent - 1) {
       const int i = log2_of(sent & -sent);
-      if (!job.key) out.golomb(first + i - next);  // mb_skip_run
+      if (!job.key) out.ue(first + i - next);  // mb_skip_run
       next = first + i + 1;
-      if (lengths_[i] == raw) {
-        out.golomb(job.key ? 25 : 30);
+      if (lengths_[i] == pcm_length) {
+        out.ue(job.key ? 25 : 30);
         out.align(false);
         FL_NO_UNROLL
         for (const int16_t sample : job.levels[first + i].values) out.byte(sample);

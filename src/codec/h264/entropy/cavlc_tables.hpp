@@ -19,7 +19,7 @@ struct alignas(2) Codeword {
 };
 
 /// Table 9-5, for nC below 2, 4 and 8; then by TotalCoeff and TrailingOnes.
-FL_TABLE Codeword level_tokens[3][17][4] = {
+FL_TABLE Codeword coeff_token_table[3][17][4] = {
     {{"1"},
      {"000101", "01"},
      {"00000111", "000100", "001"},
@@ -71,19 +71,20 @@ FL_TABLE Codeword level_tokens[3][17][4] = {
      {"0000001001", "0000001100", "0000001011", "0000001010"},
      {"0000000101", "0000001000", "0000000111", "0000000110"},
      {"0000000001", "0000000100", "0000000011", "0000000010"}}};
-FL_TABLE Codeword chroma_dc_tokens[5][4] = {{"01"},
-                                            {"000111", "1"},
-                                            {"000100", "000110", "001"},
-                                            {"000011", "0000011", "0000010", "000101"},
-                                            {"000010", "00000011", "00000010", "0000000"}};
+FL_TABLE Codeword chroma_dc_coeff_token_table[5][4] = {
+    {"01"},
+    {"000111", "1"},
+    {"000100", "000110", "001"},
+    {"000011", "0000011", "0000010", "000101"},
+    {"000010", "00000011", "00000010", "0000000"}};
 
-FL_CODE Codeword token_for(int expected, int total, int ones) {
-  if (expected >= 8) return {6, total == 0 ? 3 : 4 * (total - 1) + ones};
-  return level_tokens[(expected >= 2) + (expected >= 4)][total][ones];
+FL_CODE Codeword coeff_token_of(int nc, int total_coeff, int trailing_ones) {
+  if (nc >= 8) return {6, total_coeff == 0 ? 3 : 4 * (total_coeff - 1) + trailing_ones};
+  return coeff_token_table[(nc >= 2) + (nc >= 4)][total_coeff][trailing_ones];
 }
 
 /// Tables 9-7 to 9-9, from a TotalCoeff of 1.
-FL_TABLE Codeword total_zeros[15][16] = {
+FL_TABLE Codeword total_zeros_table[15][16] = {
     {"1", "011", "010", "0011", "0010", "00011", "00010", "000011", "000010", "0000011", "0000010",
      "00000011", "00000010", "000000011", "000000010", "000000001"},
     {"111", "110", "101", "100", "011", "0101", "0100", "0011", "0010", "00011", "00010", "000011",
@@ -103,11 +104,11 @@ FL_TABLE Codeword total_zeros[15][16] = {
     {"000", "001", "1", "01"},
     {"00", "01", "1"},
     {"0", "1"}};
-FL_TABLE Codeword chroma_dc_zeros[3][4] = {
+FL_TABLE Codeword chroma_dc_total_zeros_table[3][4] = {
     {"1", "01", "001", "000"}, {"1", "01", "00"}, {"1", "0"}};
 
 /// Table 9-10, from a zerosLeft of 1.
-FL_TABLE Codeword runs_before[7][15] = {
+FL_TABLE Codeword run_before_table[7][15] = {
     {"1", "0"},
     {"1", "01", "00"},
     {"11", "10", "01", "00"},
@@ -119,11 +120,11 @@ FL_TABLE Codeword runs_before[7][15] = {
 
 /// Table 9-4 inverted: the number for each coded_block_pattern, of an inter and an intra
 /// macroblock.
-struct PatternNumbers {
+struct CbpCodeNums {
   uint8_t of[2][48];
 
-  constexpr PatternNumbers() : of{} {
-    constexpr uint8_t patterns[2][48] = {
+  constexpr CbpCodeNums() : of{} {
+    constexpr uint8_t cbps[2][48] = {
         {0,  16, 1,  2,  4,  8,  32, 3,  5,  10, 12, 15, 47, 7,  11, 13,
          14, 6,  9,  31, 35, 37, 42, 44, 33, 34, 36, 40, 39, 43, 45, 46,
          17, 18, 20, 24, 19, 21, 26, 28, 23, 27, 29, 30, 22, 25, 38, 41},
@@ -131,11 +132,12 @@ struct PatternNumbers {
          16, 3,  5,  10, 12, 19, 21, 26, 28, 35, 37, 42, 44, 1,  2,  4,
          8,  17, 18, 20, 24, 6,  9,  22, 25, 32, 33, 34, 36, 40, 38, 41}};
     for (int intra = 0; intra < 2; ++intra) {
-      for (uint8_t number = 0; number < 48; ++number) of[intra][patterns[intra][number]] = number;
+      for (uint8_t code_num = 0; code_num < 48; ++code_num)
+        of[intra][cbps[intra][code_num]] = code_num;
     }
   }
 };
 
-FL_TABLE PatternNumbers pattern_numbers;
+FL_TABLE CbpCodeNums cbp_code_nums;
 
 }  // namespace fl::h264

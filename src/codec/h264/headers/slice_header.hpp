@@ -9,18 +9,18 @@ namespace fl::h264 {
 FL_CODE void start_slice(const Job& job, int index, const SliceExtent& slice, NalWriter& out) {
   out.start(job.slice_bytes + Job::slice_offset(index, slice.first), slice.capacity(),
             job.key ? NalType::idr_slice : NalType::slice, index == 0);
-  out.golomb(slice.first);
-  out.golomb(job.key ? 7 : 5);  // All I, or all P.
-  out.golomb(0);                // pic_parameter_set_id
-  out.bits(frame_num_bits, job.frame_num);
+  out.ue(slice.first);
+  out.ue(job.key ? 7 : 5);  // All I, or all P.
+  out.ue(0);                // pic_parameter_set_id
+  out.bits(log2_max_frame_num, job.frame_num);
   if (job.key) {
-    out.golomb(job.idr_id);
+    out.ue(job.idr_pic_id);
     out.bits(2, 0);  // Earlier pictures are output, and this is a short-term reference.
   } else {
-    out.bits(3, 0);                  // The default reference list, and sliding-window marking.
-    if (job.cabac()) out.golomb(0);  // cabac_init_idc
+    out.bits(3, 0);              // The default reference list, and sliding-window marking.
+    if (job.cabac()) out.ue(0);  // cabac_init_idc
   }
-  out.signed_golomb(qp_of(job.decision->level) - base_qp);
+  out.se(qp_of(job.decision->rc_qp) - pic_init_qp);
 }
 
 }  // namespace fl::h264

@@ -15,32 +15,32 @@ struct Edge8x8 {
   static constexpr int length = 25;
   static constexpr int corner = 8;
   // Where each kind of value starts.
-  static constexpr int smoothed = 0;
-  static constexpr int between = length;
-  static constexpr int smoothed_twice = 2 * length;
-  static constexpr int mean = 3 * length;
+  static constexpr int filtered = 0;
+  static constexpr int averaged = length;
+  static constexpr int filtered_twice = 2 * length;
+  static constexpr int dc = 3 * length;
 
-  uint8_t raw[length];
-  uint8_t values[mean + 1];
+  uint8_t unfiltered[length];
+  uint8_t values[dc + 1];
 
   static constexpr int value_for(int mode, int x, int y) {
     const auto alternate = [](int z, int even, int odd) {
-      return z % 2 == 0 ? between + even : smoothed_twice + odd;
+      return z % 2 == 0 ? averaged + even : filtered_twice + odd;
     };
     switch (mode) {
-      case 0: return smoothed + 9 + x;
-      case 1: return smoothed + 7 - y;
-      case 3: return smoothed_twice + 10 + x + y;
-      case 4: return smoothed_twice + 8 + x - y;
+      case 0: return filtered + 9 + x;
+      case 1: return filtered + 7 - y;
+      case 3: return filtered_twice + 10 + x + y;
+      case 4: return filtered_twice + 8 + x - y;
       case 5:
-        return 2 * x < y ? smoothed_twice + 9 + 2 * x - y
+        return 2 * x < y ? filtered_twice + 9 + 2 * x - y
                          : alternate(y, 8 + x - y / 2, 8 + x - y / 2);
       case 6:
-        return 2 * y < x ? smoothed_twice + 7 + x - 2 * y
+        return 2 * y < x ? filtered_twice + 7 + x - 2 * y
                          : alternate(x, 7 - y + x / 2, 8 - y + x / 2);
       case 7: return alternate(y, 9 + x + y / 2, 10 + x + y / 2);
-      case 8: return x + 2 * y > 13 ? smoothed : alternate(x, 6 - y - x / 2, 6 - y - x / 2);
-      default: return mean;
+      case 8: return x + 2 * y > 13 ? filtered : alternate(x, 6 - y - x / 2, 6 - y - x / 2);
+      default: return dc;
     }
   }
 
@@ -60,17 +60,19 @@ struct Edge8x8 {
     };
     Warp::each(length, [&](int i) {
       const int along = has_top_right || i < 17 ? i - 9 : 7;
-      raw[i] = i < first || i > last ? 0 : i < corner ? sample(-1, 7 - i) : sample(along, -1);
+      unfiltered[i] = i < first || i > last ? 0
+                      : i < corner          ? sample(-1, 7 - i)
+                                            : sample(along, -1);
     });
     const int total = Warp::sum(length, [&](int i) {
-      values[i] = i < first || i > last ? 0 : smooth(raw, i);
+      values[i] = i < first || i > last ? 0 : smooth(unfiltered, i);
       return i != corner && i < 17 ? values[i] : 0;
     });
     const int sides = has_left + has_top;
     Warp::each(length, [&](int i) {
-      values[between + i] = (values[i] + values[i < last ? i + 1 : i] + 1) >> 1;
-      values[smoothed_twice + i] = smooth(values, i);
-      if (i == 0) values[mean] = sides == 0 ? 128 : (total + 4 * sides) >> (2 + sides);
+      values[averaged + i] = (values[i] + values[i < last ? i + 1 : i] + 1) >> 1;
+      values[filtered_twice + i] = smooth(values, i);
+      if (i == 0) values[dc] = sides == 0 ? 128 : (total + 4 * sides) >> (2 + sides);
     });
   }
 
@@ -97,8 +99,8 @@ FL_CODE Four Edge8x8::predict(int mode, int x, int y) const {
 /// The samples around a macroblock in one plane, and the modes that predict the whole of it:
 /// Intra_16x16 for a Side of 16 (8.3.3), and chroma for 8 (8.3.4). Modes are numbered as for luma.
 template <int Side>
-struct Border {
-  enum { vertical, horizontal, mean, plane, modes };
+struct MbBorder {
+  enum { vertical, horizontal, dc, plane, modes };
 
   /// From the corner. Luma also has the eight samples above and to the right.
   uint8_t top[1 + Side + (Side == 16 ? 8 : 0)];
@@ -106,27 +108,26 @@ struct Border {
   int centre;
   int slope_x;
   int slope_y;
-  uint8_t means[4];
+  uint8_t dcs[4];
 
-  static FL_CODE bool allows(int mode, const Position& at) {
-    return mode == mean ||
-           ((at.has_top || mode == horizontal) && (at.has_left || mode == vertical));
+  static FL_CODE bool allows(int mode, const MbPosition& at) {
+    return mode == dc || ((at.has_top || mode == horizontal) && (at.has_left || mode == vertical));
   }
 
   /// Each of 25 tasks loads one sample of either side.
-  FL_CODE void fetch(Samples picture, const Position& at, int i) {
+  FL_CODE void fetch(PlaneView picture, const MbPosition& at, int i) {
     const bool has_corner = at.has_left && at.has_top;
     if (i <= Side)
       left[i] = (i == 0 ? has_corner : at.has_left)
                     ? *picture.at(Side * at.x - 1, Side * at.y + i - 1)
                     : 0;
-    const bool there = i == 0 ? has_corner : i <= Side ? at.has_top : at.has_top_right;
+    const bool available = i == 0 ? has_corner : i <= Side ? at.has_top : at.has_top_right;
     if (i < static_cast<int>(sizeof top))
-      top[i] = there ? *picture.at(Side * at.x + i - 1, Side * at.y - 1) : 0;
+      top[i] = available ? *picture.at(Side * at.x + i - 1, Side * at.y - 1) : 0;
   }
 
   /// Each of four tasks works out one quarter's mean, and the first also the plane.
-  FL_CODE void derive(const Position& at, int quarter) {
+  FL_CODE void derive(const MbPosition& at, int quarter) {
     constexpr int half = Side / 2;
     constexpr int span = Side == 16 ? 16 : 4;
     const int x = Side == 16 ? 0 : quarter % 2 * 4;
@@ -135,27 +136,27 @@ struct Border {
     const bool use_top = at.has_top && !(y > x && at.has_left);
     const bool use_left = at.has_left && !(x > y && at.has_top);
     int total = 0;
-    int rise_x = 0;
-    int rise_y = 0;
+    int gradient_x = 0;
+    int gradient_y = 0;
     FL_UNROLL
     for (int i = 1; i <= span; ++i) total += use_top * top[x + i] + use_left * left[y + i];
     FL_UNROLL
     for (int i = 1; i <= half; ++i) {
-      rise_x += i * (top[half + i] - top[half - i]);
-      rise_y += i * (left[half + i] - left[half - i]);
+      gradient_x += i * (top[half + i] - top[half - i]);
+      gradient_y += i * (left[half + i] - left[half - i]);
     }
     const int count = span * (use_top + use_left);
-    means[quarter] = count == 0 ? 128 : (total + count / 2) >> log2_of(count);
+    dcs[quarter] = count == 0 ? 128 : (total + count / 2) >> log2_of(count);
     if (quarter > 0) return;
     centre = 16 * (top[Side] + left[Side]);
-    slope_x = ((Side == 16 ? 5 : 34) * rise_x + 32) >> 6;
-    slope_y = ((Side == 16 ? 5 : 34) * rise_y + 32) >> 6;
+    slope_x = ((Side == 16 ? 5 : 34) * gradient_x + 32) >> 6;
+    slope_y = ((Side == 16 ? 5 : 34) * gradient_y + 32) >> 6;
   }
 
   FL_CODE Four predict(int mode, int x, int y) const {
     if (mode == vertical) return gather_four([&](int i) { return top[1 + x + i]; });
     if (mode == horizontal) return left[1 + y] * 0x01010101U;
-    if (mode == mean) return means[y / (Side / 2) * 2 + x / (Side / 2)] * 0x01010101U;
+    if (mode == dc) return dcs[y / (Side / 2) * 2 + x / (Side / 2)] * 0x01010101U;
     const int start = centre + slope_x * (x + 1 - Side / 2) + slope_y * (y + 1 - Side / 2) + 16;
     return gather_four([&](int i) { return clip_sample((start + slope_x * i) >> 5); });
   }
@@ -163,13 +164,13 @@ struct Border {
 
 /// The mode that is cheapest to signal for an 8x8 block, given the macroblock's modes so far
 /// (8.3.2.1).
-FL_CODE int likeliest_mode(const Job& job, const Position& at, const uint8_t (&modes)[4],
-                           int quadrant) {
+FL_CODE int most_probable_mode(const Job& job, const MbPosition& at, const uint8_t (&modes)[4],
+                               int quadrant) {
   const bool inner_left = quadrant % 2 == 1;
   const bool inner_top = quadrant >= 2;
   if (!(inner_left || at.has_left) || !(inner_top || at.has_top)) return dc_mode;
   const auto mode_of = [](const Macroblock& block, int q) -> int {
-    return block.type == Type::intra8x8 ? block.luma_modes[q] : dc_mode;
+    return block.type == MbType::intra8x8 ? block.intra_pred_modes[q] : dc_mode;
   };
   return std::min<int>(
       inner_left ? modes[quadrant - 1] : mode_of(job.at(at.x - 1, at.y), quadrant + 1),

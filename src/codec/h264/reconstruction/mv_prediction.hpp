@@ -20,66 +20,66 @@ struct Partition {
   constexpr int first_quadrant() const { return 2 * y + x; }
 };
 
-constexpr int partitions_of(Type type) {
-  return type == Type::p16x16 ? 1 : type == Type::p8x8 ? 4 : 2;
+constexpr int partitions_of(MbType type) {
+  return type == MbType::p16x16 ? 1 : type == MbType::p8x8 ? 4 : 2;
 }
 
-constexpr Partition partition_of(Type type, int index) {
-  const int width = type == Type::p16x16 || type == Type::p16x8 ? 2 : 1;
-  const int height = type == Type::p16x16 || type == Type::p8x16 ? 2 : 1;
+constexpr Partition partition_of(MbType type, int index) {
+  const int width = type == MbType::p16x16 || type == MbType::p16x8 ? 2 : 1;
+  const int height = type == MbType::p16x16 || type == MbType::p8x16 ? 2 : 1;
   return {width == 1 ? index % 2 : 0, width == 1 ? index / 2 : index, width, height};
 }
 
 /// The motion of the 8x8 blocks in and around a macroblock.
-class MotionField {
+class MvCache {
  public:
   static constexpr int cells = 12;
 
   /// Each of `cells` tasks loads one block. The macroblock's own start with its stored vectors.
-  FL_CODE void fetch(const Job& job, const Position& at, int cell) {
+  FL_CODE void fetch(const Job& job, const MbPosition& at, int cell) {
     const int x = cell % 4 - 1;
     const int y = cell / 4 - 1;
-    const bool there =
+    const bool available =
         x == 2 ? y < 0 && at.has_top_right : (x >= 0 || at.has_left) && (y >= 0 || at.has_top);
-    Cell& loaded = cells_[cell] = {{0, 0}, there, false};
-    if (!there) return;
-    const Macroblock& block = job.at(at.x + (x >> 1), at.y + (y >> 1));
-    loaded.moves = !block.is_intra() || (x >= 0 && y >= 0);
-    if (loaded.moves) loaded.vector = block.vectors[(y & 1) * 2 + (x & 1)];
+    Cell& loaded = cells_[cell] = {{0, 0}, available, false};
+    if (!available) return;
+    const Macroblock& mb = job.at(at.x + (x >> 1), at.y + (y >> 1));
+    loaded.is_inter = !mb.is_intra() || (x >= 0 && y >= 0);
+    if (loaded.is_inter) loaded.mv = mb.mvs[(y & 1) * 2 + (x & 1)];
   }
 
-  FL_CODE Vector& vector_at(int x, int y) { return cells_[4 * y + x + 5].vector; }
+  FL_CODE Mv& mv_at(int x, int y) { return cells_[4 * y + x + 5].mv; }
 
   /// 8.4.1.3. The partitions before this one must hold their vectors.
-  FL_CODE Vector predict(Partition part) const {
+  FL_CODE Mv mvp(Partition part) const {
     const Cell a = cell(part.x - 1, part.y);
     const Cell b = cell(part.x, part.y - 1);
     const Cell right = cell(part.x + part.width, part.y - 1);
-    const Cell c = right.there ? right : cell(part.x - 1, part.y - 1);
+    const Cell c = right.available ? right : cell(part.x - 1, part.y - 1);
     if (part.width != part.height) {
       const Cell favoured = part.width == 2 ? (part.y == 0 ? b : a) : (part.x == 0 ? a : c);
-      if (favoured.moves) return favoured.vector;
+      if (favoured.is_inter) return favoured.mv;
     }
-    if (!b.there && !c.there) return a.vector;
-    if (a.moves + b.moves + c.moves == 1) return a.moves ? a.vector : b.moves ? b.vector : c.vector;
-    return make_vector(median(a.vector.x, b.vector.x, c.vector.x),
-                       median(a.vector.y, b.vector.y, c.vector.y));
+    if (!b.available && !c.available) return a.mv;
+    if (a.is_inter + b.is_inter + c.is_inter == 1)
+      return a.is_inter ? a.mv : b.is_inter ? b.mv : c.mv;
+    return make_mv(median(a.mv.x, b.mv.x, c.mv.x), median(a.mv.y, b.mv.y, c.mv.y));
   }
 
   /// 8.4.1.1.
-  FL_CODE Vector skip_vector() const {
+  FL_CODE Mv p_skip_mv() const {
     const auto forces_zero = [](Cell n) {
-      return !n.there || (n.moves && n.vector == Vector{0, 0});
+      return !n.available || (n.is_inter && n.mv == Mv{0, 0});
     };
     if (forces_zero(cell(-1, 0)) || forces_zero(cell(0, -1))) return {0, 0};
-    return predict(partition_of(Type::p16x16, 0));
+    return mvp(partition_of(MbType::p16x16, 0));
   }
 
  private:
   struct Cell {
-    Vector vector;
-    bool there;
-    bool moves;  ///< False for intra.
+    Mv mv;
+    bool available;
+    bool is_inter;  ///< False for intra.
   };
 
   FL_CODE Cell cell(int x, int y) const { return cells_[4 * y + x + 5]; }

@@ -5,7 +5,7 @@
 /// The 4x4 and 8x8 transforms, their scans and their scaling (8.5).
 namespace fl::h264 {
 
-FL_CODE void forward(int (&v)[4]) {
+FL_CODE void forward_dct(int (&v)[4]) {
   const int outer = v[0] + v[3];
   const int inner = v[1] + v[2];
   const int outer_gap = v[0] - v[3];
@@ -17,7 +17,7 @@ FL_CODE void forward(int (&v)[4]) {
 }
 
 /// 8.5.12.2.
-FL_CODE void inverse(int (&v)[4]) {
+FL_CODE void inverse_dct(int (&v)[4]) {
   const int e[4] = {v[0] + v[2], v[0] - v[2], (v[1] >> 1) - v[3], v[1] + (v[3] >> 1)};
   v[0] = e[0] + e[3];
   v[1] = e[1] + e[2];
@@ -26,10 +26,10 @@ FL_CODE void inverse(int (&v)[4]) {
 }
 
 /// The transpose of the inverse. Its even half is a 4x4 transform with the odd outputs halved.
-FL_CODE void forward(int (&v)[8]) {
+FL_CODE void forward_dct(int (&v)[8]) {
   int even[4] = {v[0] + v[7], v[1] + v[6], v[2] + v[5], v[3] + v[4]};
   const int d[4] = {v[0] - v[7], v[1] - v[6], v[2] - v[5], v[3] - v[4]};
-  forward(even);
+  forward_dct(even);
   v[0] = even[0];
   v[2] = (even[1] + 1) >> 1;
   v[4] = even[2];
@@ -41,9 +41,9 @@ FL_CODE void forward(int (&v)[8]) {
 }
 
 /// 8.5.13.
-FL_CODE void inverse(int (&v)[8]) {
+FL_CODE void inverse_dct(int (&v)[8]) {
   int even[4] = {v[0], v[2], v[4], v[6]};
-  inverse(even);
+  inverse_dct(even);
   const int e1 = -v[3] + v[5] - v[7] - (v[7] >> 1);
   const int e3 = v[1] + v[7] - v[3] - (v[3] >> 1);
   const int e5 = -v[1] + v[7] + v[5] + (v[5] >> 1);
@@ -57,27 +57,27 @@ FL_CODE void inverse(int (&v)[8]) {
 }
 
 /// What a coefficient's place in its block decides, at one value of QP modulo 6.
-struct alignas(4) Factors {
-  uint16_t quantiser;  ///< Inverts the scale and the transform's gain: Q15 for 4x4, Q16 for 8x8.
-  uint8_t scale;       ///< normAdjust (8.5.9).
-  uint8_t scan;        ///< The place in the zig-zag scan.
+struct alignas(4) QuantFactors {
+  uint16_t mf;          ///< Inverts the scale and the transform's gain: Q15 for 4x4, Q16 for 8x8.
+  uint8_t norm_adjust;  ///< normAdjust (8.5.9).
+  uint8_t scan;         ///< The place in the zig-zag scan.
 };
 
 template <int N>
-struct FactorTable {
-  Factors at[6][N][N];
+struct QuantTable {
+  QuantFactors at[6][N][N];
 
-  constexpr FactorTable() : at{} {
+  constexpr QuantTable() : at{} {
     for (int diagonal = 0, scan = 0; diagonal < 2 * N - 1; ++diagonal) {
       for (int step = 0; step <= diagonal; ++step) {
         const int y = diagonal % 2 == 1 ? step : diagonal - step;
         const int x = diagonal - y;
         if (x >= N || y >= N) continue;
         for (int m = 0; m < 6; ++m) {
-          const double quantiser =
-              (N == 4 ? 1 << 21 : 1 << 24) / (scale(m, x, y) * gain(x) * gain(y));
-          at[m][y][x] = {static_cast<uint16_t>(static_cast<int>(2 * quantiser + 1) / 2),
-                         scale(m, x, y), static_cast<uint8_t>(scan)};
+          const double mf =
+              (N == 4 ? 1 << 21 : 1 << 24) / (norm_adjust(m, x, y) * gain(x) * gain(y));
+          at[m][y][x] = {static_cast<uint16_t>(static_cast<int>(2 * mf + 1) / 2),
+                         norm_adjust(m, x, y), static_cast<uint8_t>(scan)};
         }
         ++scan;
       }
@@ -90,39 +90,39 @@ struct FactorTable {
     return N == 4 ? 4 + i % 2 : i % 2 == 1 ? 578.0 / 64 : i % 4 == 0 ? 8 : 5;
   }
 
-  static constexpr uint8_t scale(int m, int x, int y) {
-    constexpr uint8_t small[6][3] = {{10, 16, 13}, {11, 18, 14}, {13, 20, 16},
-                                     {14, 23, 18}, {16, 25, 20}, {18, 29, 23}};
-    constexpr uint8_t large[6][6] = {{20, 18, 32, 19, 25, 24}, {22, 19, 35, 21, 28, 26},
-                                     {26, 23, 42, 24, 33, 31}, {28, 25, 45, 26, 35, 33},
-                                     {32, 28, 51, 30, 40, 38}, {36, 32, 58, 34, 46, 43}};
+  static constexpr uint8_t norm_adjust(int m, int x, int y) {
+    constexpr uint8_t v4x4[6][3] = {{10, 16, 13}, {11, 18, 14}, {13, 20, 16},
+                                    {14, 23, 18}, {16, 25, 20}, {18, 29, 23}};
+    constexpr uint8_t v8x8[6][6] = {{20, 18, 32, 19, 25, 24}, {22, 19, 35, 21, 28, 26},
+                                    {26, 23, 42, 24, 33, 31}, {28, 25, 45, 26, 35, 33},
+                                    {32, 28, 51, 30, 40, 38}, {36, 32, 58, 34, 46, 43}};
     constexpr int column_of[4][4] = {{0, 3, 4, 3}, {3, 1, 5, 1}, {4, 5, 2, 5}, {3, 1, 5, 1}};
-    return N == 4 ? small[m][x % 2 == y % 2 ? x % 2 : 2] : large[m][column_of[y % 4][x % 4]];
+    return N == 4 ? v4x4[m][x % 2 == y % 2 ? x % 2 : 2] : v8x8[m][column_of[y % 4][x % 4]];
   }
 };
 
-FL_TABLE FactorTable<4> factors4x4;
-FL_TABLE FactorTable<8> factors8x8;
+FL_TABLE QuantTable<4> quant4x4;
+FL_TABLE QuantTable<8> quant8x8;
 
 template <int N>
-FL_CODE Factors factors_at(int qp, int x, int y) {
+FL_CODE QuantFactors quant_factors(int qp, int x, int y) {
   if constexpr (N == 4) {
-    return factors4x4.at[qp % 6][y][x];
+    return quant4x4.at[qp % 6][y][x];
   } else {
-    return factors8x8.at[qp % 6][y][x];
+    return quant8x8.at[qp % 6][y][x];
   }
 }
 
 /// A coefficient's size in 1/64 of a quantiser step. `extra_shift` takes out the gain of the 8x8
 /// and DC transforms.
-FL_CODE int in_steps(int coefficient, Factors factors, int qp, int extra_shift) {
-  return static_cast<int>(static_cast<uint32_t>(absolute(coefficient)) * factors.quantiser >>
+FL_CODE int in_quantiser_steps(int coefficient, QuantFactors factors, int qp, int extra_shift) {
+  return static_cast<int>(static_cast<uint32_t>(absolute(coefficient)) * factors.mf >>
                           (9 + extra_shift + qp / 6));
 }
 
 /// Scales a level, or a transformed DC level, and shifts it down with rounding (8.5.10 to 8.5.13).
-FL_CODE int scaled(int level, Factors factors, int qp, int shift) {
-  return (level * factors.scale * (1 << qp / 6) + (1 << shift >> 1)) >> shift;
+FL_CODE int dequantise(int level, QuantFactors factors, int qp, int shift) {
+  return (level * factors.norm_adjust * (1 << qp / 6) + (1 << shift >> 1)) >> shift;
 }
 
 /// An entry of the 4x4 DC transform, or with `i` and `j` below 2 and N = 2 of the 2x2 one.
@@ -133,11 +133,11 @@ FL_CODE int hadamard_sign(int i, int j) {
 }
 
 /// Table 8-15, from a luma QP of 30.
-FL_TABLE uint8_t high_chroma_qps[] = {29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36,
-                                      36, 37, 37, 37, 38, 38, 38, 39, 39, 39, 39};
+FL_TABLE uint8_t qpc_table[] = {29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36,
+                                36, 37, 37, 37, 38, 38, 38, 39, 39, 39, 39};
 
 FL_CODE int chroma_qp(int qp) {
-  return qp < 30 ? qp : high_chroma_qps[qp - 30];
+  return qp < 30 ? qp : qpc_table[qp - 30];
 }
 
 }  // namespace fl::h264

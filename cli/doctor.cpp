@@ -74,7 +74,7 @@ std::string try_encoding(Codec codec, const std::string& name, Gpu* gpu = nullpt
   Developer({}, gpu).develop(raw, picture);
   size_t bytes = 0;
   const PacketHandler count = [&](const Packet& packet) { bytes += packet.bytes.size(); };
-  encoder->encode(picture, {}, count);
+  encoder->encode(picture, {}, {}, count);
   encoder->flush(count);
   if (bytes == 0) fail(Fault::internal, "a frame gave no packet");
   return encoder->description();

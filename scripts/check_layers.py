@@ -47,6 +47,7 @@ LIBRARIES = {
     "nanobind/": ("python/",),
     "GLFW/": ("cli/view/",),
     "npp": (),
+    "nvtx3/": ("src/base/trace.cpp",),
     "opencv2/": ("include/framelane/opencv.hpp",),
 }
 

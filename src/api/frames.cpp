@@ -83,7 +83,7 @@ Colour api::to_colour(fl_matrix matrix, fl_range range, fl_siting siting) {
   return colour.with_matrix(static_cast<Matrix>(matrix));
 }
 
-void api::write_spec(const ImageSpec& image, Place place, Pace pace, fl_frame_spec* spec,
+void api::write_spec(const ImageSpec& image, Place place, SourceRate rate, fl_frame_spec* spec,
                      size_t size) {
   fl_frame_spec result = default_spec();
   result.format = image.format->name.c_str();
@@ -94,7 +94,7 @@ void api::write_spec(const ImageSpec& image, Place place, Pace pace, fl_frame_sp
   result.matrix = matrix_of(image);
   result.range = static_cast<fl_range>(image.colour.range);
   result.siting = static_cast<fl_siting>(image.colour.siting);
-  result.fps = pace.fps;
+  result.fps = rate.fps;
   write_struct(result, spec, size, "fl_frame_spec");
 }
 
@@ -166,7 +166,7 @@ void fl_frame_release(fl_frame* frame) {
 fl_status fl_frame_get_spec(const fl_frame* frame, fl_frame_spec* spec, size_t struct_size) {
   return guard([&] {
     const Frame& described = frame_of(frame);
-    write_spec(described.spec(), described.place(), described.stamp().pace, spec, struct_size);
+    write_spec(described.spec(), described.place(), described.stamp().rate, spec, struct_size);
   });
 }
 
@@ -174,12 +174,18 @@ fl_status fl_frame_get_stamp(const fl_frame* frame, int64_t* timestamp, int64_t*
   return guard([&] {
     const Stamp stamp = frame_of(frame).stamp();
     if (timestamp) *timestamp = stamp.timestamp;
-    if (sequence) *sequence = stamp.sequence;
+    if (sequence) *sequence = stamp.identity.index == unknown ? 0 : stamp.identity.index;
   });
 }
 
 fl_status fl_frame_set_stamp(fl_frame* frame, int64_t timestamp, int64_t sequence) {
-  return guard([&] { frame_of(frame).set_stamp({timestamp, sequence}); });
+  return guard([&] {
+    frame_of(frame).change_stamp([&](Stamp& stamp) {
+      stamp.timestamp = timestamp;
+      stamp.identity.index = sequence;
+      stamp.rate = {};
+    });
+  });
 }
 
 fl_status fl_access_begin(fl_frame* frame, fl_access_mode mode, fl_stream stream,

@@ -22,7 +22,8 @@ struct FrameRequest {
 };
 
 FrameRequest to_request(const fl_frame_spec* spec);
-void write_spec(const ImageSpec& image, Place place, Pace pace, fl_frame_spec* spec, size_t size);
+void write_spec(const ImageSpec& image, Place place, SourceRate rate, fl_frame_spec* spec,
+                size_t size);
 Colour to_colour(fl_matrix matrix, fl_range range, fl_siting siting = FL_SITING_LEFT);
 
 const Frame& frame_of(const fl_frame* handle, const char* name = "frame");

@@ -85,7 +85,7 @@ fl_status fl_source_open(const char* name, const fl_source_options* options, fl_
 fl_status fl_source_get_spec(const fl_source* source, fl_frame_spec* spec, size_t struct_size) {
   return guard([&] {
     const SourceInfo& info = non_null(source, "source")->source->info();
-    write_spec(info.spec, info.place, info.pace(), spec, struct_size);
+    write_spec(info.spec, info.place, info.source_rate(), spec, struct_size);
   });
 }
 

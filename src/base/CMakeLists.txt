@@ -4,6 +4,7 @@ target_sources(framelane_objects PRIVATE
   process.cpp
   text.cpp
   thread_pool.cpp
+  trace.cpp
   worker.cpp)
 
 if(WIN32)

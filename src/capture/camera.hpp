@@ -8,7 +8,8 @@ namespace fl {
 
 /// What a camera delivered.
 struct Capture {
-  /// Nothing if it arrived damaged. Its timestamp is in nanoseconds of any steady clock, or absent.
+  /// Nothing if it arrived damaged. Its identity has what the camera and its driver know of
+  /// `frame_id`, `camera_ns` and `host_ns`.
   std::optional<Frame> frame{};
   int64_t missed = 0;  ///< The frames that the camera's numbering skipped just before it.
 };

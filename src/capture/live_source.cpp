@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/clocks.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "frame/access.hpp"
@@ -20,33 +21,30 @@ using Seconds = std::chrono::duration<double>;
 constexpr std::chrono::milliseconds poll_timeout = 20ms;
 constexpr Clock::duration between_attempts = 250ms;
 
-/// Moves a camera's timestamps to the host's clock, and keeps the steps between them. It starts
-/// afresh when that clock jumps, as after a wrap or a restart.
+/// Gives timestamps that start from the host's clock and advance by the camera's. They start afresh
+/// when that one jumps, as after a wrap or a restart.
 class ClockBridge {
  public:
-  int64_t to_host(int64_t timestamp, Clock::time_point arrival, Clock::duration period) {
-    const int64_t now = std::chrono::nanoseconds(arrival.time_since_epoch()).count();
-    const auto step =
-        static_cast<int64_t>(static_cast<uint64_t>(timestamp) - static_cast<uint64_t>(camera_));
+  int64_t timestamp_of(const Identity& frame, int64_t now, Clock::duration period) {
+    const auto step = static_cast<int64_t>(static_cast<uint64_t>(frame.camera_ns) -
+                                           static_cast<uint64_t>(camera_ns_));
     // Frames that waited in the camera's queue are read late, so steps can be shorter than the
     // host's by any amount, and longer by what the frame before had waited.
-    const int64_t longest = now - arrived_ + std::chrono::nanoseconds(2s + 2 * period).count();
-    const bool steady = camera_ != no_timestamp && timestamp != no_timestamp && step > 0 &&
-                        step <= std::max(longest, now - host_);
-    const bool on_host_clock =
-        timestamp <= now && timestamp > now - std::chrono::nanoseconds(2s).count();
-    host_ = steady ? host_ + step : std::max(on_host_clock ? timestamp : now, host_ + 1);
-    camera_ = timestamp;
-    arrived_ = now;
-    return host_;
+    const int64_t longest = now - read_at_ + std::chrono::nanoseconds(2s + 2 * period).count();
+    const bool steady = camera_ns_ != unknown && frame.camera_ns != unknown && step > 0 &&
+                        step <= std::max(longest, now - timestamp_);
+    timestamp_ = steady ? timestamp_ + step : std::max(frame.host_ns, timestamp_ + 1);
+    camera_ns_ = frame.camera_ns;
+    read_at_ = now;
+    return timestamp_;
   }
 
-  void forget() { camera_ = no_timestamp; }
+  void forget() { camera_ns_ = unknown; }
 
  private:
-  int64_t camera_ = no_timestamp;
-  int64_t host_ = 0;
-  int64_t arrived_ = 0;
+  int64_t camera_ns_ = unknown;
+  int64_t timestamp_ = 0;
+  int64_t read_at_ = 0;
 };
 
 class LiveSource final : public Source {
@@ -67,8 +65,8 @@ class LiveSource final : public Source {
   }
 
   std::optional<Frame> read(Deadline deadline) override {
-    if (!last_sign_) last_sign_ = Clock::now();
-    while (!*stopped_ && sequence_ < info_.frames.value_or(INT64_MAX) &&
+    if (!last_heard_) last_heard_ = Clock::now();
+    while (!*stopped_ && next_index_ < info_.frames.value_or(INT64_MAX) &&
            !(camera_ && camera_->ended())) {
       const bool last_try = deadline.passed();
       if (std::optional<Frame> frame = poll(last_try ? 0ms : poll_timeout)) return frame;
@@ -98,14 +96,15 @@ class LiveSource final : public Source {
     const Clock::time_point now = Clock::now();
     const State before = stats().state;
     if (before != State::running) {
-      inform("{} is back after {:.1f} s", name_, Seconds(now - *last_sign_).count());
+      inform("{} is back after {:.1f} s", name_, Seconds(now - *last_heard_).count());
     }
     if (before == State::lost) {
-      // Connecting can take many periods, in which nobody reckons.
-      capture.missed += std::max<int64_t>((now - *last_sign_) / period_ - 1 - absent_, 0);
+      // Connecting can take many periods, and notice_silence() has not counted those.
+      capture.missed +=
+          std::max<int64_t>((now - *last_heard_) / period_ - 1 - missed_while_lost_, 0);
     }
-    last_sign_ = now;
-    absent_ = 0;
+    last_heard_ = now;
+    missed_while_lost_ = 0;
     update([&](SourceStats& stats) {
       stats.reconnections += before == State::lost ? 1 : 0;
       stats.state = State::running;
@@ -114,28 +113,39 @@ class LiveSource final : public Source {
         return;
       }
       ++(capture.frame ? stats.frames : stats.corrupt);
-      ++sequence_;
+      ++next_index_;
     });
     if (!capture.frame) return std::nullopt;
 
     Frame frame = capture.frame->relabelled(info_.spec.colour);
-    const int64_t timestamp = clock_.to_host(frame.stamp().timestamp, now, period_);
-    frame.set_stamp({timestamp, sequence_ - 1, {info_.rate.fps(), frame.stamp().pace.assumed}});
+    frame.change_stamp([&](Stamp& stamp) { complete(stamp, host_ns_of(now)); });
     return frame;
+  }
+
+  /// Adds what the camera does not know, and leaves its own number and clock as they are.
+  void complete(Stamp& stamp, int64_t now) {
+    Identity& identity = stamp.identity;
+    identity.index = next_index_ - 1;
+    // A driver's time is believed if it lies between the frame before and the present.
+    if (identity.host_ns <= last_host_ns_ || identity.host_ns > now) identity.host_ns = now;
+    last_host_ns_ = identity.host_ns;
+    identity.utc_ns = identity.host_ns + utc_offset_ns();
+    stamp.timestamp = clock_.timestamp_of(identity, now, period_);
+    stamp.rate.fps = info_.rate.fps();
   }
 
   /// Returns whether any frames are still wanted after these.
   bool miss(SourceStats& stats, int64_t count) {
-    const int64_t wanted = info_.frames.value_or(INT64_MAX) - sequence_;
+    const int64_t wanted = info_.frames.value_or(INT64_MAX) - next_index_;
     stats.missed += std::min(count, wanted);
-    sequence_ += std::min(count, wanted);
+    next_index_ += std::min(count, wanted);
     return count < wanted;
   }
 
   /// A camera that is only silent may be waiting for a trigger, so it is left alone, and its own
   /// numbering says what was missed. A lost one has no numbering, so its frames are reckoned.
   void notice_silence() {
-    const Clock::duration silence = Clock::now() - *last_sign_;
+    const Clock::duration silence = Clock::now() - *last_heard_;
     const Clock::duration allowed = 1s + 4 * period_;
     const State state = stats().state;
     if (state == State::lost && camera_ && Clock::now() - connected_ > allowed) {
@@ -146,7 +156,8 @@ class LiveSource final : public Source {
       });
     } else if (state == State::lost) {
       const int64_t due = silence / period_;
-      update([&](SourceStats& stats) { miss(stats, due - std::exchange(absent_, due)); });
+      update(
+          [&](SourceStats& stats) { miss(stats, due - std::exchange(missed_while_lost_, due)); });
     } else if (state == State::running && silence > allowed) {
       warn("{} has given no frame for {:.1f} s", name_, Seconds(silence).count());
       update([](SourceStats& stats) { stats.state = State::stalled; });
@@ -194,9 +205,10 @@ class LiveSource final : public Source {
   SourceInfo info_;
   Clock::duration period_;
   ClockBridge clock_;
-  int64_t sequence_ = 0;
-  std::optional<Clock::time_point> last_sign_;  ///< Of life.
-  int64_t absent_ = 0;                          ///< The frames reckoned as missed since then.
+  int64_t next_index_ = 0;
+  int64_t last_host_ns_ = host_ns_of(Clock::now());
+  std::optional<Clock::time_point> last_heard_;  ///< From the camera.
+  int64_t missed_while_lost_ = 0;                ///< As reckoned from its rate.
   Clock::time_point next_attempt_;
   Clock::time_point connected_;
   std::string complaint_;

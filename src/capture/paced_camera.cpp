@@ -4,6 +4,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/clocks.hpp"
 #include "base/error.hpp"
 #include "frame/copy.hpp"
 
@@ -32,7 +33,11 @@ class PacedCamera : public Camera {
     }
     std::this_thread::sleep_until(std::min(due(), limit));
     if (Clock::now() < due()) return std::nullopt;
-    ready_->set_stamp({nanoseconds(due().time_since_epoch()).count(), index_, info_.pace()});
+    const int64_t host_ns = host_ns_of(due());
+    if (!switched_on_ns_) switched_on_ns_ = host_ns;
+    const Identity identity{
+        .frame_id = index_, .camera_ns = host_ns - *switched_on_ns_, .host_ns = host_ns};
+    ready_->set_stamp({.identity = identity, .rate = info_.source_rate()});
     ++index_;
     return Capture{std::exchange(ready_, std::nullopt), std::exchange(missed_, 0)};
   }
@@ -68,6 +73,7 @@ class PacedCamera : public Camera {
   std::optional<int> backlog_;
   nanoseconds period_;
   std::optional<Clock::time_point> start_;
+  std::optional<int64_t> switched_on_ns_;  ///< When the camera's own clock showed 0.
   std::optional<Frame> ready_;
   int64_t index_ = 0;
   int64_t missed_ = 0;

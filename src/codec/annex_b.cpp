@@ -81,11 +81,48 @@ int nal_type_of(ParameterSet kind, Codec codec) {
   return kind == ParameterSet::sequence ? 7 : kind == ParameterSet::picture ? 8 : -1;
 }
 
+NalKind kind_of(NalUnit unit, Codec codec) {
+  using enum NalKind;
+  const int type = type_of(unit, codec);
+  if (type == nal_type_of(ParameterSet::video, codec)) return vps;
+  if (type == nal_type_of(ParameterSet::sequence, codec)) return sps;
+  if (type == nal_type_of(ParameterSet::picture, codec)) return pps;
+  if (codec == Codec::hevc) {
+    constexpr int first_irap = 16;
+    constexpr int last_irap = 23;
+    constexpr int aud = 35;
+    return type < first_irap   ? slice
+           : type <= last_irap ? key_slice
+           : type == aud       ? delimiter
+                               : other;
+  }
+  constexpr int non_idr = 1;
+  constexpr int idr = 5;
+  constexpr int aud = 9;
+  return type == non_idr ? slice : type == idr ? key_slice : type == aud ? delimiter : other;
+}
+
 bool is_parameter_set(NalUnit unit, Codec codec) {
-  using enum ParameterSet;
-  return std::ranges::any_of(std::array{video, sequence, picture}, [&](ParameterSet kind) {
-    return type_of(unit, codec) == nal_type_of(kind, codec);
-  });
+  const NalKind kind = kind_of(unit, codec);
+  return kind == NalKind::vps || kind == NalKind::sps || kind == NalKind::pps;
+}
+
+AccessUnit inspect(std::span<const uint8_t> bytes, Codec codec) {
+  AccessUnit found{bytes.first(0)};
+  std::span<const uint8_t>& sets = found.parameter_sets;
+  const uint8_t* start_code = bytes.data();
+  for (NalUnit unit; !(unit = take_nal_unit(bytes)).empty();) {
+    const NalKind kind = kind_of(unit, codec);
+    found.key = kind == NalKind::key_slice;
+    found.picture = found.key || kind == NalKind::slice;
+    if (found.picture) break;
+    const uint8_t* const end = unit.data() + unit.size();
+    if (kind == NalKind::delimiter && sets.empty()) sets = {end, end};
+    if (is_parameter_set(unit, codec)) sets = {sets.empty() ? start_code : sets.data(), end};
+    found.first_set |= kind == (codec == Codec::hevc ? NalKind::vps : NalKind::sps);
+    start_code = end;
+  }
+  return found;
 }
 
 std::vector<NalUnit> find_parameter_sets(ParameterSet kind, Codec codec,

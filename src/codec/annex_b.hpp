@@ -24,6 +24,22 @@ bool holds_unit(std::span<const uint8_t> stream, NalUnit unit);
 std::vector<uint8_t> without_emulation_prevention(NalUnit unit);
 std::vector<uint8_t> with_emulation_prevention(std::span<const uint8_t> raw);
 
+/// What the types of Table 7-1 of H.264 and of H.265 have in common.
+enum class NalKind { slice, key_slice, vps, sps, pps, delimiter, other };
+
+NalKind kind_of(NalUnit unit, Codec codec);
+
+/// What a buffer from an encoder holds, up to its first slice.
+struct AccessUnit {
+  /// Within the buffer. If there are none, this is empty and lies where they belong.
+  std::span<const uint8_t> parameter_sets;
+  bool picture = false;
+  bool key = false;
+  bool first_set = false;  ///< Whether it has the parameter set that the others build on.
+};
+
+AccessUnit inspect(std::span<const uint8_t> bytes, Codec codec);
+
 enum class ParameterSet { video, sequence, picture };
 
 int nal_type_of(ParameterSet kind, Codec codec);

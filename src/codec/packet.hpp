@@ -1,15 +1,26 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <span>
+
+#include "base/bytes.hpp"
+#include "base/deadline.hpp"
+#include "frame/stamp.hpp"
 
 namespace fl {
 
-/// One encoded frame. The bytes last for the call that delivers them.
+/// What an encoder is given beside a frame's pixels, and puts into its packet untouched.
+struct FrameProps {
+  Identity identity{};
+  int64_t pts = 0;             ///< Nanoseconds from the first frame. It increases.
+  Clock::time_point pushed{};  ///< Latency is counted from here.
+};
+
+/// One encoded frame. Copies share its bytes.
 struct Packet {
-  std::span<const uint8_t> bytes;
+  /// Those of Codec::raw are one of the encoder's few frames, so copy them to keep them for long.
+  SharedBytes bytes;
   bool key = true;
+  FrameProps props{};
 };
 
 using PacketHandler = std::function<void(const Packet&)>;

@@ -34,10 +34,12 @@ class CudaEncoder final : public Encoder {
   StreamChoice input_stream() const override { return h264_.input_stream().handle; }
   std::span<const uint8_t> headers() const override { return h264_.headers(); }
 
-  void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
+  void encode(const Frame& frame, const FrameProps& props, Controls controls,
+              const PacketHandler& deliver) override {
     if (controls.bitrate > 0) h264_.set_bitrate(watch_.allow(controls.bitrate));
     if (h264_.full()) deliver_oldest(deliver);
     h264_.submit(frame, controls.key_frame);
+    submitted_.push_back(props);
   }
 
   bool poll(const PacketHandler& deliver) override {
@@ -52,7 +54,8 @@ class CudaEncoder final : public Encoder {
  private:
   void deliver_oldest(const PacketHandler& deliver) {
     const h264::Encoder::Picture picture = h264_.collect();
-    const Packet packet{picture.bytes, picture.key};
+    const Packet packet{SharedBytes::copy_of(picture.bytes), picture.key, submitted_.front()};
+    submitted_.pop_front();
     watch_.add(packet);
     deliver(packet);
   }
@@ -60,6 +63,7 @@ class CudaEncoder final : public Encoder {
   h264::Encoder h264_;
   LevelWatch watch_;
   Pool inputs_;
+  std::deque<FrameProps> submitted_;
 };
 
 }  // namespace

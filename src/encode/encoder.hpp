@@ -45,8 +45,8 @@ struct EncoderConfig {
 /// What the caller wants changed from this frame on.
 struct Controls {
   bool key_frame = false;
-  int64_t bitrate =
-      0;  ///< 0, or the present one, leaves it. Only for an encoder that was opened with a bitrate.
+  /// 0, or the present one, leaves it. Only for an encoder that was opened with a bitrate.
+  int64_t bitrate = 0;
 };
 
 /// Turns frames into packets: one for each, in the same order, though perhaps some calls later.
@@ -69,7 +69,8 @@ class Encoder : Immovable {
   /// The Annex B parameter sets, for a container's header. Key frames hold them too.
   virtual std::span<const uint8_t> headers() const { return {}; }
 
-  virtual void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) = 0;
+  virtual void encode(const Frame& frame, const FrameProps& props, Controls controls,
+                      const PacketHandler& deliver) = 0;
 
   /// Delivers the packets that are ready. Returns whether more will come without another frame.
   virtual bool poll(const PacketHandler& /*deliver*/) { return false; }

@@ -1,10 +1,10 @@
 #include "encode/level.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/log.hpp"
+#include "codec/annex_b.hpp"
 
 namespace fl {
 namespace {
@@ -13,7 +13,6 @@ namespace {
 uint8_t* byte_in_unit(std::span<uint8_t> unit, int offset) {
   int zeros = 0;
   for (uint8_t& byte : unit) {
-    if (zeros >= 2 && byte < 3) return nullptr;  // The next start code.
     const bool emulation_prevention = zeros >= 2 && byte == 3;
     zeros = byte == 0 ? zeros + 1 : 0;
     if (!emulation_prevention && offset-- == 0) return &byte;
@@ -21,30 +20,20 @@ uint8_t* byte_in_unit(std::span<uint8_t> unit, int offset) {
   return nullptr;
 }
 
-/// Returns false at a slice, as no parameter sets come after one.
-bool raise_in_h264_unit(std::span<uint8_t> unit, const VideoLevel& level) {
-  constexpr int last_slice_type = 5;
-  constexpr int sps = 7;
+void raise_in_h264_sps(std::span<uint8_t> sps, const VideoLevel& level) {
   constexpr int level_idc_at = 3;  // 7.3.2.1.1
-  const int type = unit[0] & 31;
-  uint8_t* const idc = type == sps ? byte_in_unit(unit, level_idc_at) : nullptr;
+  uint8_t* const idc = byte_in_unit(sps, level_idc_at);
   if (idc && *idc != 0) *idc = std::max<int>(*idc, level.idc());
-  return type > last_slice_type;
 }
 
-bool raise_in_hevc_unit(std::span<uint8_t> unit, const VideoLevel& level) {
-  constexpr int vps = 32;
-  constexpr int sps = 33;
-  const int type = unit[0] >> 1 & 63;
-  if (type != vps && type != sps) return type > sps;
-  // profile_tier_level() starts with the tier, and has the level in its twelfth byte (7.3.3).
-  const int start = type == vps ? 6 : 3;
+/// profile_tier_level() starts with the tier, and has the level in its twelfth byte (7.3.3).
+void raise_in_hevc_set(std::span<uint8_t> set, NalKind kind, const VideoLevel& level) {
+  const int start = kind == NalKind::vps ? 6 : 3;
   constexpr uint8_t tier_flag = 0x20;
-  if (uint8_t* const idc = byte_in_unit(unit, start + 11); idc && *idc != 0) {
+  if (uint8_t* const idc = byte_in_unit(set, start + 11); idc && *idc != 0) {
     *idc = std::max<int>(*idc, level.idc());
-    if (level.high_tier) *byte_in_unit(unit, start) |= tier_flag;
+    if (level.high_tier) *byte_in_unit(set, start) |= tier_flag;
   }
-  return true;
 }
 
 }  // namespace
@@ -62,12 +51,14 @@ Vbv hardware_vbv(const LevelChoice& choice) {
 }
 
 void raise_level(std::span<uint8_t> bytes, const VideoLevel& level) {
-  constexpr std::array<uint8_t, 3> start_code{0, 0, 1};
-  const auto raise =
-      level.standard == VideoStandard::h264 ? raise_in_h264_unit : raise_in_hevc_unit;
-  do {
-    bytes = {std::ranges::search(bytes, start_code).end(), bytes.end()};
-  } while (!bytes.empty() && raise(bytes, level));
+  const Codec codec = level.standard == VideoStandard::hevc ? Codec::hevc : Codec::h264;
+  std::span<const uint8_t> sets = inspect(bytes, codec).parameter_sets;
+  for (NalUnit unit; !(unit = take_nal_unit(sets)).empty();) {
+    const NalKind kind = kind_of(unit, codec);
+    if (kind != NalKind::vps && kind != NalKind::sps) continue;
+    const std::span<uint8_t> set = bytes.subspan(unit.data() - bytes.data(), unit.size());
+    codec == Codec::hevc ? raise_in_hevc_set(set, kind, level) : raise_in_h264_sps(set, level);
+  }
 }
 
 LevelWatch::LevelWatch(const EncoderConfig& config, const LevelChoice& choice, bool capped,

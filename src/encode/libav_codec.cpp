@@ -4,6 +4,7 @@ extern "C" {
 #include <libavutil/opt.h>
 }
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -83,13 +84,15 @@ std::span<const uint8_t> LibavCodec::headers() const {
   return {context_->extradata, static_cast<size_t>(context_->extradata_size)};
 }
 
-ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, Controls controls) {
+ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, const FrameProps& props,
+                                              Controls controls) {
   if (controls.bitrate > 0 && watch_) set_bitrate(watch_->allow(controls.bitrate));
   ffmpeg::Owned<AVFrame> frame(allocated(av_frame_alloc()));
   frame->format = context_->pix_fmt;
   frame->width = context_->width;
   frame->height = context_->height;
   frame->pict_type = controls.key_frame ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
+  props_[frames_] = props;
   frame->pts = frames_++;
   const Planes planes = pixels.image().planes;
   for (int i = 0; i < max_planes; ++i) {
@@ -104,6 +107,19 @@ ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, Controls controls) 
   return frame;
 }
 
+/// If it throws, `packet_` is as it was.
+SharedBytes LibavCodec::take_bytes(bool key) {
+  const std::span<const uint8_t> coded(packet_->data, packet_->size);
+  if (const auto sets = headers(); key && !sets.empty()) {
+    std::vector<uint8_t> bytes(sets.size() + coded.size());
+    std::ranges::copy(coded, std::ranges::copy(sets, bytes.begin()).out);
+    return SharedBytes(std::move(bytes));
+  }
+  const std::shared_ptr<AVPacket> owner(allocated(av_packet_alloc()), ffmpeg::Deleter());
+  av_packet_move_ref(owner.get(), packet_.get());
+  return {coded, owner};
+}
+
 void LibavCodec::send(const AVFrame* frame, const PacketHandler& deliver) {
   check(avcodec_send_frame(context_.get(), frame), "encode a frame");
   while (true) {
@@ -112,13 +128,10 @@ void LibavCodec::send(const AVFrame* frame, const PacketHandler& deliver) {
     check(result, "encode a frame");
     undelivered_ = true;
 
-    Packet packet{{packet_->data, static_cast<size_t>(packet_->size)},
-                  (packet_->flags & AV_PKT_FLAG_KEY) != 0};
-    if (const auto sets = headers(); packet.key && !sets.empty()) {
-      key_packet_.assign(sets.begin(), sets.end());
-      key_packet_.insert(key_packet_.end(), packet.bytes.begin(), packet.bytes.end());
-      packet.bytes = key_packet_;
-    }
+    const bool key = (packet_->flags & AV_PKT_FLAG_KEY) != 0;
+    const int64_t pts = packet_->pts;
+    const Packet packet{take_bytes(key), key, props_.at(pts)};
+    props_.erase(pts);
     undelivered_ = false;
     ends_with_idr_pic_id_0_ = packet.key && key_packets_++ % 2 == 0;
     if (std::exchange(skip_a_packet_, false)) continue;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <optional>
-#include <vector>
 
 #include "codec/ffmpeg.hpp"
 #include "encode/encoder.hpp"
@@ -49,16 +49,19 @@ class LibavCodec {
   std::span<const uint8_t> headers() const;
 
   /// The access lasts until the encoder has read the pixels.
-  ffmpeg::Owned<AVFrame> next_frame(Access pixels, Controls controls);
+  ffmpeg::Owned<AVFrame> next_frame(Access pixels, const FrameProps& props, Controls controls);
 
   /// Null ends the stream.
   void send(const AVFrame* frame, const PacketHandler& deliver);
 
  private:
+  SharedBytes take_bytes(bool key);
+
   ffmpeg::Owned<AVCodecContext> context_;
   ffmpeg::Owned<AVPacket> packet_;
   std::optional<LevelWatch> watch_;
-  std::vector<uint8_t> key_packet_;
+  /// By the frame's pts, as libavcodec before 60.0 passes nothing else on to the packet.
+  std::map<int64_t, FrameProps> props_;
   bool undelivered_ = false;  ///< A failure left `packet_` behind, and later ones depend on it.
   int64_t frames_ = 0;
   int64_t key_packets_ = 0;

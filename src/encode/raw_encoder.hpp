@@ -16,9 +16,15 @@ class RawEncoder final : public Encoder {
   std::string description() const override { return "uncompressed"; }
   const Pool& inputs() const override { return inputs_; }
 
-  void encode(const Frame& frame, Controls /*controls*/, const PacketHandler& deliver) override {
+  void encode(const Frame& frame, const FrameProps& props, Controls /*controls*/,
+              const PacketHandler& deliver) override {
+    const auto unchanged = std::make_shared<Reservation>(frame);
     const Access access(frame, Mode::read);
-    deliver({{access.image().planes[0].data, layout_.bytes()}});
+    const Image& image = access.image();
+    const bool rows_run_on = image.spec.format->samples.rows_run_on(image.spec.size.width);
+    deliver({.bytes = rows_run_on ? SharedBytes(join_rows(image))
+                                  : SharedBytes({image.planes[0].data, layout_.bytes()}, unchanged),
+             .props = props});
   }
 
  private:

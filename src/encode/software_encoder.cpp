@@ -172,14 +172,15 @@ class SoftwareEncoder final : public Encoder {
   const Pool& inputs() const override { return inputs_; }
   std::span<const uint8_t> headers() const override { return codec_->headers(); }
 
-  void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
+  void encode(const Frame& frame, const FrameProps& props, Controls controls,
+              const PacketHandler& deliver) override {
     if (delay_ == Delay::none && codec_->frames() % config_.gop() == 0) resume_delay_if_busy();
     const Clock::time_point start = Clock::now();
     if (codec_->needs_spare_idr()) {
-      codec_->send(codec_->next_frame(Access(frame, Mode::read), controls).get(), deliver);
+      codec_->send(codec_->next_frame(Access(frame, Mode::read), props, controls).get(), deliver);
       controls.key_frame = true;
     }
-    codec_->send(codec_->next_frame(Access(frame, Mode::read), controls).get(), deliver);
+    codec_->send(codec_->next_frame(Access(frame, Mode::read), props, controls).get(), deliver);
     busy_ += Clock::now() - start;
   }
 

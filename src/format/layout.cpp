@@ -71,4 +71,16 @@ void separate_rows(const uint8_t* run_on, const Image& target) {
   }
 }
 
+std::vector<uint8_t> join_rows(const Image& source) {
+  const SampleLayout layout = source.spec.format->samples;
+  const size_t width = source.spec.size.width;
+  std::vector<uint16_t> samples(width * source.spec.size.height);
+  for (int y = 0; y < source.spec.size.height; ++y) {
+    unpack_row(layout, source.planes[0].row(y), std::span(samples).subspan(y * width, width));
+  }
+  std::vector<uint8_t> run_on(run_on_bytes(source.spec));
+  pack_row(layout, samples, run_on.data());
+  return run_on;
+}
+
 }  // namespace fl

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "format/image.hpp"
 
@@ -43,5 +44,8 @@ size_t run_on_bytes(const ImageSpec& spec);
 
 /// Copies such an image to one whose rows each start afresh.
 void separate_rows(const uint8_t* run_on, const Image& target);
+
+/// The way back.
+std::vector<uint8_t> join_rows(const Image& source);
 
 }  // namespace fl

@@ -1,22 +1,13 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
+#include <mutex>
 
+#include "frame/stamp.hpp"
 #include "frame/storage.hpp"
 #include "frame/timeline.hpp"
 
 namespace fl {
-
-inline constexpr int64_t no_timestamp = INT64_MIN;
-
-/// The rate of the source that a frame came from.
-struct Pace {
-  double fps = 0;  ///< 0 if the frame has no source.
-  /// Neither the input nor the user gave a rate, so this one and the timestamps are made up.
-  bool assumed = false;
-};
 
 struct ChangedTags;
 
@@ -26,10 +17,8 @@ struct Buffer {
 
   std::unique_ptr<Storage> storage;
   Timeline timeline;
-  std::atomic<int64_t> timestamp = no_timestamp;
-  std::atomic<int64_t> sequence = 0;
-  std::atomic<double> fps = 0;
-  std::atomic<bool> fps_assumed = false;
+  std::mutex stamp_mutex;
+  Stamp stamp;
   std::shared_ptr<const ChangedTags> tags;  ///< Seldom any. Accesses guard it, like the pixels.
 };
 

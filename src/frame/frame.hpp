@@ -9,12 +9,6 @@
 
 namespace fl {
 
-struct Stamp {
-  int64_t timestamp = no_timestamp;  ///< Nanoseconds.
-  int64_t sequence = 0;
-  Pace pace{};
-};
-
 /// A shared handle to an image in some memory. Its pixels are reached through an Access.
 class Frame {
  public:
@@ -34,13 +28,16 @@ class Frame {
   const std::shared_ptr<Buffer>& buffer() const { return buffer_; }
 
   Stamp stamp() const {
-    return {buffer_->timestamp, buffer_->sequence, {buffer_->fps, buffer_->fps_assumed}};
+    const std::lock_guard lock(buffer_->stamp_mutex);
+    return buffer_->stamp;
   }
-  void set_stamp(Stamp stamp) const {
-    buffer_->timestamp = stamp.timestamp;
-    buffer_->sequence = stamp.sequence;
-    buffer_->fps = stamp.pace.fps;
-    buffer_->fps_assumed = stamp.pace.assumed;
+  void set_stamp(const Stamp& stamp) const {
+    change_stamp([&](Stamp& own) { own = stamp; });
+  }
+  template <class Change>
+  void change_stamp(Change change) const {
+    const std::lock_guard lock(buffer_->stamp_mutex);
+    change(buffer_->stamp);
   }
 
   /// The same pixels under another colour description.

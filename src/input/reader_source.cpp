@@ -46,7 +46,8 @@ std::optional<Frame> ReaderSource::read(Deadline deadline) {
   limit_ = limit;
   const int64_t index = next_++;
   const std::optional<int64_t> own_time = rate_is_given_ ? std::nullopt : reader_->timestamp();
-  frame.set_stamp({own_time.value_or(info_.rate.duration_of(index)), index, info_.pace()});
+  frame.set_stamp(
+      {own_time.value_or(info_.rate.duration_of(index)), {.index = index}, info_.source_rate()});
   return frame;
 }
 

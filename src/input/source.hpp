@@ -40,7 +40,7 @@ struct SourceInfo {
   Look look{};                 ///< What the input's own tags ask for.
   bool rate_is_known = false;  ///< The input or the user gave it.
 
-  Pace pace() const { return {rate.fps(), !rate_is_known}; }
+  SourceRate source_rate() const { return {rate.fps(), !rate_is_known}; }
 };
 
 /// What became of the frames that a source should have given.

@@ -1,5 +1,7 @@
 #include "mux/byte_writer.hpp"
 
+#include "base/bytes.hpp"
+
 namespace fl {
 
 void ByteWriter::number(int width, uint64_t value) {
@@ -11,7 +13,7 @@ void ByteWriter::zeros(size_t count) {
 }
 
 void ByteWriter::text(std::string_view text) {
-  append({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+  append(bytes_of(text));
 }
 
 void ByteWriter::append(std::span<const uint8_t> more) {

@@ -25,11 +25,11 @@ class FragmentSink final : public Sink {
         longest_(ticks(longest_fragment_ms * (nanoseconds_per_second / 1000))),
         meter_(track.rate) {}
 
-  void write(const Packet& packet, int64_t time) override {
+  void write(const Packet& packet) override {
     const bool first = given_.packets == 0;
     if (first) headers_ = headers_of(packet, track_.codec);
-    meter_.add(time);
-    const int64_t now = last_time_ = std::max(earliest_next_, ticks(time));
+    meter_.add(packet.props.pts);
+    const int64_t now = last_time_ = std::max(earliest_next_, ticks(packet.props.pts));
     earliest_next_ = now + 1;  // Frames closer than the container's tick must still be in order.
     // Cutting before a frame, rather than after one, tells how long the last one really lasted.
     if (!fragment_.samples.empty() && starts_fragment(now, packet.key)) flush(now);

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "mux/output_name.hpp"
 #include "mux/periodic_sync.hpp"
@@ -33,10 +34,6 @@ struct OutputOptions {
 
 inline bool is_standard_output(std::string_view path) {
   return path == "-" || path == "/dev/stdout";
-}
-
-inline std::span<const uint8_t> bytes_of(std::string_view text) {
-  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
 /// For creating a file once frames flow: by then a name that cannot be used is not the call's

@@ -16,7 +16,7 @@ class SinglePicture final : public Sink {
  public:
   SinglePicture(const std::string& path, const OutputOptions& options) : file_(path, options) {}
 
-  void write(const Packet& packet, int64_t /*time*/) override {
+  void write(const Packet& packet) override {
     if (kept_.packets > 0 && file_.seekable()) {
       fail(Fault::argument,
            "{} can hold one picture, and there are more; take the first with --frames 1, or "
@@ -52,7 +52,7 @@ class NumberedPictures final : public Sink {
     if (first_) unlock_file(first_);
   }
 
-  void write(const Packet& packet, int64_t /*time*/) override {
+  void write(const Packet& packet) override {
     if (!file_) {
       file_ = as_failure_of_the_run(
           [&] { return std::make_unique<OutputFile>(path_of_next(), options_); });

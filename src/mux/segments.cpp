@@ -84,8 +84,9 @@ class SegmentSink final : public Sink {
     open_next();
   }
 
-  void write(const Packet& packet, int64_t time) override {
+  void write(const Packet& packet) override {
     if (failed_) std::rethrow_exception(failure_);
+    const int64_t time = packet.props.pts;
     if (!start_) start_ = time;
     if (packet.key && time / length_ > *start_ / length_) {
       segment_->idle();
@@ -95,7 +96,9 @@ class SegmentSink final : public Sink {
       as_failure_of_the_run([&] { open_next(); });
       start_ = time;
     }
-    segment_->write(packet, time - *start_);
+    Packet in_segment = packet;
+    in_segment.props.pts -= *start_;
+    segment_->write(in_segment);
   }
 
   void idle() override { segment_->idle(); }

@@ -42,8 +42,7 @@ class Sink : Immovable {
  public:
   virtual ~Sink() = default;
 
-  /// `time` is in nanoseconds from the first frame, and increases.
-  virtual void write(const Packet& packet, int64_t time) = 0;
+  virtual void write(const Packet& packet) = 0;
 
   /// To be called while no packet comes, so that what the sink holds back is written.
   virtual void idle() {}

@@ -29,13 +29,13 @@ class StreamSink final : public Sink {
         stated_(track.rate),
         holding_(is_video(track.codec) || (y4m && !file_.seekable())) {}
 
-  void write(const Packet& packet, int64_t time) override {
-    meter_.add(time);
-    last_time_ = time;
+  void write(const Packet& packet) override {
+    last_time_ = packet.props.pts;
+    meter_.add(last_time_);
     if (holding_ && !held_.empty() && rate_has_shown()) idle();
     if (!holding_) return put(packet);
     if (held_.empty()) due_ = Deadline::after_ms(longest_hold_ms);
-    held_.push_back({{packet.bytes.begin(), packet.bytes.end()}, packet.key});
+    held_.push_back(y4m_ ? Packet{SharedBytes::copy_of(packet.bytes)} : packet);
     held_in_all_.add(packet);
   }
 
@@ -43,7 +43,7 @@ class StreamSink final : public Sink {
     if (held_.empty()) return;
     holding_ = false;
     stated_ = meter_.rate();
-    for (const Held& held : std::exchange(held_, {})) put({held.bytes, held.key});
+    for (const Packet& held : std::exchange(held_, {})) put(held);
   }
 
   void close(Outcome outcome) override {
@@ -57,11 +57,6 @@ class StreamSink final : public Sink {
   }
 
  private:
-  struct Held {
-    std::vector<uint8_t> bytes;
-    bool key;
-  };
-
   bool rate_has_shown() const {
     return meter_.is_exact() || meter_.steps() >= most_held_frames ||
            held_in_all_.bytes >= most_held_bytes || due_.passed();
@@ -99,7 +94,7 @@ class StreamSink final : public Sink {
   int64_t last_time_ = 0;
   FrameRate stated_;
   bool holding_;
-  std::vector<Held> held_;
+  std::vector<Packet> held_;
   Tally held_in_all_;
   Deadline due_;
 };

@@ -1,7 +1,6 @@
 #include "mux/write_behind.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "base/worker.hpp"
 
@@ -18,11 +17,8 @@ class WriteBehind final : public Sink {
       : sink_(std::move(sink)),
         writer_(static_cast<size_t>(std::clamp(longest_pause_seconds * rate.fps(), 1.0, 1024.0))) {}
 
-  void write(const Packet& packet, int64_t time) override {
-    std::vector bytes(packet.bytes.begin(), packet.bytes.end());
-    writer_.queue([this, bytes = std::move(bytes), key = packet.key, time] {
-      sink_->write({bytes, key}, time);
-    });
+  void write(const Packet& packet) override {
+    writer_.queue([this, packet] { sink_->write(packet); });
   }
 
   void idle() override {

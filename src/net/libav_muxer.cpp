@@ -80,12 +80,12 @@ LibavMuxer::LibavMuxer(const char* name, const Track& track, Output output)
   if (!track.headers.empty()) set_headers(track.headers);
 }
 
-void LibavMuxer::write(const Packet& packet, int64_t time) {
+void LibavMuxer::write(const Packet& packet) {
   if (!stream_->codecpar->extradata) set_headers(headers_of(packet, codec_));
   start();
   // Frames closer than the container's tick must still be in order.
-  last_time_ =
-      std::max(last_time_ + 1, av_rescale_q(time, {1, nanoseconds_per_second}, stream_->time_base));
+  last_time_ = std::max(last_time_ + 1, av_rescale_q(packet.props.pts, {1, nanoseconds_per_second},
+                                                     stream_->time_base));
   packet_->data = const_cast<uint8_t*>(packet.bytes.data());
   packet_->size = static_cast<int>(packet.bytes.size());
   packet_->pts = packet_->dts = last_time_;

@@ -27,7 +27,7 @@ class LibavMuxer : Immovable {
   AVFormatContext& context() { return *context_; }
 
   /// These throw what the callback threw. `time` is in nanoseconds.
-  void write(const Packet& packet, int64_t time);
+  void write(const Packet& packet);
   void flush();
   void finish();
 

@@ -17,8 +17,7 @@ class Link : Immovable {
  public:
   virtual ~Link() = default;
 
-  /// `time` is in nanoseconds.
-  virtual void send(const Packet& packet, int64_t time) = 0;
+  virtual void send(const Packet& packet) = 0;
 
   /// To be called a few times a second while there is nothing to send.
   virtual void keep_alive() {}

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <future>
 #include <thread>
-#include <vector>
 
 #include "base/channel.hpp"
 #include "base/error.hpp"
@@ -25,9 +24,7 @@ constexpr auto poll_interval = 5ms;
 constexpr int idle_ms = 250;
 
 struct Item {
-  std::vector<uint8_t> bytes;
-  int64_t time;
-  bool key;
+  Packet packet;
   bool after_skip;
 };
 
@@ -43,9 +40,9 @@ class QueuedPublisher final : public Publisher {
 
   ~QueuedPublisher() override { stop_within(0s); }
 
-  void write(const Packet& packet, int64_t time) override {
+  void write(const Packet& packet) override {
     given_any_ = true;
-    if (!skipping_ || packet.key) skipping_ = !enqueue(packet, time);
+    if (!skipping_ || packet.key) skipping_ = !enqueue(packet);
   }
 
   void close(Outcome /*outcome*/) override {
@@ -66,8 +63,8 @@ class QueuedPublisher final : public Publisher {
  private:
   bool waits() const { return options_.waits && !*options_.ending; }
 
-  bool enqueue(const Packet& packet, int64_t time) try {
-    Item item{{packet.bytes.begin(), packet.bytes.end()}, time, packet.key, skipping_};
+  bool enqueue(const Packet& packet) try {
+    Item item{packet, skipping_};
     while (queued_bytes_ - sent_bytes_ > most_queued_bytes ||
            !queue_.push(item, Deadline::after_ms(waits() ? idle_ms : 0))) {
       if (!waits()) return false;
@@ -83,8 +80,8 @@ class QueuedPublisher final : public Publisher {
     const DeferredLog deferred;
     while (!queue_.drained() && Clock::now() < give_up_at_.load()) {
       if (const std::optional<Item> item = queue_.pop(Deadline::after_ms(idle_ms))) {
-        sender_.send({item->bytes, item->key}, item->time, item->after_skip);
-        sent_bytes_ += item->bytes.size();
+        sender_.send(item->packet, item->after_skip);
+        sent_bytes_ += item->packet.bytes.size();
       } else if (!queue_.drained()) {
         sender_.idle();
       }

@@ -28,10 +28,10 @@ class RtspLink final : public Link {
     }
   }
 
-  void send(const Packet& packet, int64_t time) override {
+  void send(const Packet& packet) override {
     batch_.clear();
     sent_any_ = true;
-    muxer_.write(packet, time);
+    muxer_.write(packet);
     session_.send(batch_);
     arrived();
     on_their_way_.push_back({session_.socket().sent(), std::ssize(packet.bytes)});

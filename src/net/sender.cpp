@@ -23,7 +23,7 @@ Sender::Sender(Address address, const Track& track, Waiting waiting)
       waiting_(std::move(waiting)),
       last_interval_(std::chrono::nanoseconds(track.rate.duration_of(1))) {}
 
-void Sender::send(const Packet& packet, int64_t time, bool after_skip) try {
+void Sender::send(const Packet& packet, bool after_skip) try {
   note_arrival();
   if (link_ && after_skip && !std::exchange(reported_slow_, true)) {
     warn("{} is too slow for the video, and misses frames; a lower --bitrate would help", name_);
@@ -35,12 +35,12 @@ void Sender::send(const Packet& packet, int64_t time, bool after_skip) try {
   if (awaits_key_frame_ && !packet.key) return;
   if (packet.key) awaits_key_frame_ = key_frame_wanted_ = false;
 
-  if (waiting_.for_slow_peer && !is_rtsp()) keep_pace(time);
-  link_->send(packet, time);
+  if (waiting_.for_slow_peer && !is_rtsp()) keep_pace(packet.props.pts);
+  link_->send(packet);
   if (reported_lost_ && proven_.passed()) {
     reported_lost_ = false;
     inform("{} is back, {:.1f} s into the video", name_,
-           static_cast<double>(time) / nanoseconds_per_second);
+           static_cast<double>(packet.props.pts) / nanoseconds_per_second);
   }
 } catch (const std::exception& failure) {
   lose_link(failure.what());

@@ -14,7 +14,7 @@ class Sender {
   Sender(Address address, const Track& track, Waiting waiting);
 
   /// `after_skip` says that packets before this one found no room in the queue.
-  void send(const Packet& packet, int64_t time, bool after_skip);
+  void send(const Packet& packet, bool after_skip);
 
   /// To be called a few times a second while no packet comes.
   void idle();

@@ -27,9 +27,9 @@ class UdpLink final : public Link {
     muxer_.context().max_delay = AV_TIME_BASE / 10;
   }
 
-  void send(const Packet& packet, int64_t time) override {
+  void send(const Packet& packet) override {
     datagrams_of_frame_ = 0;
-    muxer_.write(packet, time);
+    muxer_.write(packet);
     muxer_.flush();
     unproven_.add(packet);
     if (proven_.passed()) arrived_ += std::exchange(unproven_, {});

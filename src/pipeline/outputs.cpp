@@ -27,9 +27,9 @@ void Outputs::on_file(Step step) {
   file_failed_ = false;
 }
 
-void Outputs::store(const Packet& packet, int64_t time) {
-  on_file([&](Sink& file) { file.write(packet, time); });
-  for (const auto& publisher : publishers_) publisher->write(packet, time);
+void Outputs::store(const Packet& packet) {
+  on_file([&](Sink& file) { file.write(packet); });
+  for (const auto& publisher : publishers_) publisher->write(packet);
 }
 
 void Outputs::notify(const Packet& packet, int64_t time) {

@@ -20,7 +20,7 @@ class Outputs {
   Outputs(const std::string& path, const OutputOptions& options, const Container& container,
           const Track& track, const std::string& address, PacketCallback callback);
 
-  void store(const Packet& packet, int64_t time);
+  void store(const Packet& packet);
   void notify(const Packet& packet, int64_t time);
 
   /// For while no packet comes.

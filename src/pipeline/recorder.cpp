@@ -202,7 +202,7 @@ void Recorder::set_develop_options(const DevelopOptions& options) {
 /// A source that knows no rate makes its timestamps up, and those give way to the recorder's rate.
 int64_t Recorder::timestamp_of(const Frame& frame) const {
   const Stamp stamp = frame.stamp();
-  const bool outranked = stamp.pace.assumed && stamp.pace.fps != options_.rate.fps();
+  const bool outranked = stamp.rate.assumed && stamp.rate.fps != options_.rate.fps();
   return outranked ? no_timestamp : stamp.timestamp;
 }
 
@@ -381,7 +381,7 @@ void Recorder::encode_frames() {
     const Timing timing = in_encoder_.at(0);
     in_encoder_.pop_front();
     const Clock::duration latency = Clock::now() - timing.arrival;
-    outputs_->store(packet, timing.time);
+    outputs_->store(packet);
     statistics_.frame_written(latency, packet.bytes.size());
     if (const std::lock_guard lock(notifying_); !released_) outputs_->notify(packet, timing.time);
   };
@@ -418,7 +418,7 @@ void Recorder::feed_encoder(const PacketHandler& write) {
           segment_ns > 0 && std::exchange(segment, time / segment_ns) != time / segment_ns;
       item->controls.key_frame |= outputs_->take_key_frame_request() || new_segment;
       in_encoder_.push_back({time, item->arrival, starved});
-      encoder_->encode(item->pixels.frame(), item->controls, write);
+      encoder_->encode(item->pixels.frame(), {.pts = time}, item->controls, write);
       backoff = {};
       quiet = Deadline::after_ms(idle_ms);
     } else if (quiet.passed()) {

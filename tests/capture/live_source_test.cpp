@@ -6,6 +6,7 @@
 #include <deque>
 #include <thread>
 
+#include "base/clocks.hpp"
 #include "base/log.hpp"
 #include "capture/open_source.hpp"
 #include "frame/access.hpp"
@@ -24,10 +25,12 @@ constexpr int64_t ms = 1'000'000;
 class LiveSources : public testing::Test {
  protected:
   struct Event {
-    int64_t timestamp = no_timestamp;
+    int64_t camera_ns = unknown;
     int64_t missed = 0;
     bool corrupt = false;
     bool unplugged = false;
+    int64_t frame_id = unknown;
+    int64_t host_ns = unknown;
   };
 
   class Scripted final : public Camera {
@@ -52,7 +55,7 @@ class LiveSources : public testing::Test {
         const Access access(frame, Mode::write);
         std::memset(access.image().planes[0].data, 128, Layout::aligned(info_.spec).bytes());
       }
-      frame.set_stamp({event.timestamp});
+      frame.set_stamp({.identity = {unknown, event.frame_id, event.camera_ns, event.host_ns}});
       return Capture{frame, event.missed};
     }
 
@@ -82,9 +85,29 @@ class LiveSources : public testing::Test {
   std::string log;
 };
 
+TEST_F(LiveSources, TheCamerasOwnNumberAndClockStayBesideTheHosts) {
+  const auto source = open();
+  std::this_thread::sleep_for(2ms);
+  const int64_t taken = host_ns_of(Clock::now()) - ms;
+  events = {{.camera_ns = 900 * ms, .frame_id = 65535, .host_ns = taken},
+            {.camera_ns = 3 * ms, .frame_id = 1, .host_ns = 17}};
+  const Stamp first = source->read({})->stamp();
+  EXPECT_EQ(first.identity, (Identity{0, 65535, 900 * ms, taken, first.identity.utc_ns}));
+  EXPECT_EQ(first.timestamp, taken);
+  EXPECT_NEAR(first.identity.utc_ns, std::chrono::system_clock::now().time_since_epoch() / 1ns,
+              2000 * ms);
+
+  // This driver's time is not of the host's clock, so the moment of the read stands in.
+  const int64_t before = host_ns_of(Clock::now());
+  const Identity second = source->read({})->stamp().identity;
+  EXPECT_EQ(second, (Identity{1, 1, 3 * ms, second.host_ns, second.utc_ns}));
+  EXPECT_GE(second.host_ns, before);
+  EXPECT_LE(second.host_ns, host_ns_of(Clock::now()));
+}
+
 TEST_F(LiveSources, GapsAndDamagedFramesAreCountedAndLeaveGaps) {
   events = {
-      {5 * ms}, {.timestamp = 35 * ms, .missed = 2}, {.missed = 1, .corrupt = true}, {65 * ms}};
+      {5 * ms}, {.camera_ns = 35 * ms, .missed = 2}, {.missed = 1, .corrupt = true}, {65 * ms}};
   const auto source = open();
   const Stamp first = source->read({})->stamp();
   const Stamp second = source->read({})->stamp();
@@ -92,7 +115,7 @@ TEST_F(LiveSources, GapsAndDamagedFramesAreCountedAndLeaveGaps) {
   EXPECT_NEAR(first.timestamp, Clock::now().time_since_epoch() / 1ns, 2000 * ms);
   EXPECT_EQ(second.timestamp - first.timestamp, 30 * ms);
   EXPECT_EQ(third.timestamp - first.timestamp, 60 * ms);
-  EXPECT_EQ((std::array{first.sequence, second.sequence, third.sequence}),
+  EXPECT_EQ((std::array{first.identity.index, second.identity.index, third.identity.index}),
             (std::array<int64_t, 3>{0, 3, 6}));
   const SourceStats stats = source->stats();
   EXPECT_EQ((std::array{stats.frames, stats.missed, stats.corrupt}),
@@ -111,7 +134,7 @@ TEST_F(LiveSources, TimestampsIncreaseWhateverTheCamerasClockDoes) {
 }
 
 TEST_F(LiveSources, ALimitCountsLostFramesToo) {
-  events = {{1}, {.timestamp = 2, .missed = 9}};
+  events = {{1}, {.camera_ns = 2, .missed = 9}};
   const auto source = open({.frames = 5});
   EXPECT_TRUE(source->read({}));
   EXPECT_FALSE(source->read({}));
@@ -137,7 +160,7 @@ TEST_F(LiveSources, ALostCameraIsReportedOnceAndPickedUpAgain) {
   EXPECT_EQ(stats.reconnections, 1);
   EXPECT_GE(stats.missed, 118);
   EXPECT_LE(stats.missed, (after.timestamp - before.timestamp) / (10 * ms));
-  EXPECT_EQ(after.sequence, stats.missed + 1);
+  EXPECT_EQ(after.identity.index, stats.missed + 1);
   EXPECT_TRUE(
       log.starts_with("cam is lost, and will be picked up when it returns: the cable is out\n"
                       "cam cannot be picked up: it now gives 16x8 bggr8, not 8x8 bggr8\n"
@@ -154,7 +177,7 @@ TEST_F(LiveSources, ACameraThatReturnsAndWaitsForATriggerStopsMissingFrames) {
   const int64_t missed = source->stats().missed;
   EXPECT_FAULT(timeout, "no frame in time", source->read(Deadline::after_ms(100)));
   events = {{1}};
-  EXPECT_EQ(source->read({})->stamp().sequence, missed);
+  EXPECT_EQ(source->read({})->stamp().identity.index, missed);
   EXPECT_EQ(source->stats().reconnections, 1);
 }
 
@@ -164,7 +187,7 @@ TEST_F(LiveSources, ASilentCameraIsReportedButMissesNothing) {
   EXPECT_EQ(source->stats().state, State::stalled);
   EXPECT_TRUE(log.starts_with("cam has given no frame for")) << log;
   events = {{1}};
-  EXPECT_EQ(source->read({})->stamp().sequence, 0);
+  EXPECT_EQ(source->read({})->stamp().identity.index, 0);
   EXPECT_EQ(source->stats().state, State::running);
   source->stop();
   EXPECT_FALSE(source->read({}));
@@ -188,10 +211,12 @@ TEST(PacedSources, ALateReaderMissesFramesAndGetsTheRightOnesAfter) {
     for (int i = 0; i < 8; ++i) {
       const Frame frame = source->read({}).value();
       const Stamp stamp = frame.stamp();
-      EXPECT_EQ(*Access(frame, Mode::read).image().planes[0].data, stamp.sequence % length) << name;
-      EXPECT_EQ(stamp.timestamp - first.timestamp, (stamp.sequence - first.sequence) * 10 * ms);
+      EXPECT_EQ(*Access(frame, Mode::read).image().planes[0].data, stamp.identity.index % length)
+          << name;
+      EXPECT_EQ(stamp.timestamp - first.timestamp,
+                (stamp.identity.index - first.identity.index) * 10 * ms);
       EXPECT_GE(Clock::now().time_since_epoch() / 1ns, stamp.timestamp);
-      EXPECT_EQ(source->stats().missed + source->stats().frames, stamp.sequence + 1);
+      EXPECT_EQ(source->stats().missed + source->stats().frames, stamp.identity.index + 1);
     }
     EXPECT_GE(source->stats().missed, 5);
   }
@@ -203,7 +228,7 @@ TEST(PacedSources, FramesThatAreHeldAreNeverReused) {
   std::vector<Frame> held{source->read({}).value(), source->read({}).value()};
   EXPECT_FAULT(timeout, "no frame in time", source->read(Deadline::after_ms(60)));
   held.pop_back();
-  EXPECT_GE(source->read({})->stamp().sequence, 4);
+  EXPECT_GE(source->read({})->stamp().identity.index, 4);
 }
 
 }  // namespace

@@ -22,8 +22,10 @@ TEST(AnnexB, UnitsLoseTheirStartCodesAndPadding) {
 
 TEST(AnnexB, HeadersAreTheParameterSetsAlone) {
   const Bytes frame{0, 0, 1, 9, 16, 0, 0, 1, 0x67, 77, 0, 0, 1, 0x68, 8, 0, 0, 1, 0x65, 4};
-  EXPECT_EQ(headers_of({frame}, Codec::h264), (Bytes{0, 0, 0, 1, 0x67, 77, 0, 0, 0, 1, 0x68, 8}));
-  EXPECT_FAULT(internal, "parameter sets", headers_of({std::span(frame).last(5)}, Codec::h264));
+  EXPECT_EQ(headers_of({SharedBytes(frame)}, Codec::h264),
+            (Bytes{0, 0, 0, 1, 0x67, 77, 0, 0, 0, 1, 0x68, 8}));
+  EXPECT_FAULT(internal, "parameter sets",
+               headers_of({SharedBytes::copy_of(std::span(frame).last(5))}, Codec::h264));
 }
 
 TEST(CodecRecord, OfH264) {

@@ -117,7 +117,7 @@ TEST(LevelWatch, SaysOnceThatTheCapBitesAndOnceThatTheLevelIsBroken) {
   LevelWatch watch(config, choose_level(level_request(config)), true, 0);
   const auto said_after = [&](int packets, size_t bits) {
     const Bytes bytes(bits / 8);
-    for (int i = 0; i < packets; ++i) watch.add({bytes});
+    for (int i = 0; i < packets; ++i) watch.add({SharedBytes(bytes)});
     return messages.size();
   };
   // Level 4.1 drains 2.08 Mbit for each of these pictures, from a buffer of 78.

@@ -166,7 +166,7 @@ TEST_F(Ordering, APoolLendsOnlyWhatTheGpuHasFinishedWith) {
 
 TEST_F(Ordering, AFrameOutlivesItsPoolAndComesWithoutAStamp) {
   std::optional<Pool> pool(std::in_place, spec, managed, 1);
-  pool->acquire().set_stamp({1, 2});
+  pool->acquire().set_stamp({1, {2}});
   const Frame kept = pool->acquire();
   pool.reset();
   write(kept, a, 3);
@@ -199,14 +199,14 @@ TEST_F(Ordering, EachSideReachesOnlyItsOwnMemory) {
 TEST_F(Ordering, CopiesInOppositeDirectionsDoNotBlockEachOther) {
   const Frame left = Frame::allocate(spec, {});
   const Frame right = Frame::allocate(spec, {});
-  left.set_stamp({4, 4});
-  right.set_stamp({4, 4});
+  left.set_stamp({4, {4}});
+  right.set_stamp({4, {4}});
   auto other = std::async([&] {
     for (int i = 0; i < 5000; ++i) copy(right, left);
   });
   for (int i = 0; i < 5000; ++i) copy(left, right);
   other.get();
-  EXPECT_EQ(right.stamp().sequence, 4);
+  EXPECT_EQ(right.stamp().identity.index, 4);
 }
 
 }  // namespace

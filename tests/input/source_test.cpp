@@ -131,7 +131,7 @@ TEST(Pipes, ThatStallAnywhereLetAReadTimeOutAndLoseNothing) {
     }
     pipe << frame.substr(sent) << std::flush;
     const Frame second = source->read(Deadline::after_ms(20'000)).value();
-    EXPECT_EQ(second.stamp().sequence, 1);
+    EXPECT_EQ(second.stamp().identity.index, 1);
     EXPECT_EQ(std::memcmp(Access(second, Mode::read).image().planes[0].data, pixels.data(),
                           second.spec().extent(0).row_bytes * second.spec().size.height),
               0);

@@ -45,21 +45,18 @@ Clip::Clip(Codec codec) : codec_(codec) {
                                      .options = {.encoder = "software", .qp = 30, .gop = gop}});
   spec_ = encoder->inputs().spec();
   headers_.assign(encoder->headers().begin(), encoder->headers().end());
-  const PacketHandler keep = [&](const Packet& packet) {
-    packets_.emplace_back(packet.bytes.begin(), packet.bytes.end());
-  };
+  const PacketHandler keep = [&](const Packet& packet) { packets_.push_back(packet.bytes); };
   std::minstd_rand random;
   for (int i = 0; i < gop; ++i) {
     const Frame frame = encoder->inputs().acquire();
     draw(Access(frame, Mode::write).image(), random);
-    encoder->encode(frame, {}, keep);
+    encoder->encode(frame, {}, {}, keep);
   }
   encoder->flush(keep);
 }
 
 void Clip::write(Sink& sink, int first, int end) const {
-  for (int frame = first; frame < end; ++frame)
-    sink.write((*this)[frame], frame * 10 * millisecond);
+  for (int frame = first; frame < end; ++frame) sink.write(at(frame, frame * 10 * millisecond));
 }
 
 std::unique_ptr<Sink> open_file(const std::string& path, const OutputOptions& options,

@@ -18,7 +18,9 @@ class Clip {
   static const Clip& of(fl::Codec codec = fl::Codec::h264);
 
   fl::Track track(int fps = 100) const { return {codec_, spec_, {fps, 1}, headers_}; }
-  fl::Packet operator[](int frame) const { return {packets_[frame % gop], frame % gop == 0}; }
+  fl::Packet at(int frame, int64_t pts) const {
+    return {packets_[frame % gop], frame % gop == 0, {.pts = pts}};
+  }
 
   /// Writes frames `first` to before `end`, at 100 a second.
   void write(fl::Sink& sink, int first, int end) const;
@@ -29,7 +31,7 @@ class Clip {
   fl::Codec codec_;
   fl::ImageSpec spec_;
   std::vector<uint8_t> headers_;
-  std::vector<std::vector<uint8_t>> packets_;
+  std::vector<fl::SharedBytes> packets_;
 };
 
 std::unique_ptr<fl::Sink> open_file(const std::string& path, const fl::OutputOptions& options,

@@ -55,7 +55,7 @@ TEST_P(LiveFile, IsNeverMoreThanAFifthOfASecondBehind) {
 
 TEST_P(LiveFile, KeepsNoSlowFrameButTheLast) {
   const auto sink = open_file(path, live, clip.track(5));
-  for (int frame = 0; frame < 3; ++frame) sink->write(clip[frame], frame * 200 * millisecond);
+  for (int frame = 0; frame < 3; ++frame) sink->write(clip.at(frame, frame * 200 * millisecond));
   EXPECT_GE(play(path).times.size(), 2U);
 }
 
@@ -122,7 +122,7 @@ TEST_P(LiveContainer, KeepsEveryTimestamp) {
   std::vector<int64_t> times{0};
   const auto sink = open_file(path, live);
   for (int frame = 0; frame < 200; ++frame) {
-    sink->write(clip[frame], times.back());
+    sink->write(clip.at(frame, times.back()));
     if (frame % 17 == 0) sink->idle();
     const int64_t step = frame == 150 ? 900'000'000 : steps[frame % steps.size()];
     times.push_back(times.back() + step * millisecond / 10);
@@ -158,7 +158,7 @@ TEST_P(LiveContainer, ALongIndexWaitsInTheFileAndComesBackWhole) {
   constexpr int frames = 300'000;
   const auto sink = open_file(path, {.live = true, .syncs = false});
   const auto time_of = [](int64_t frame) { return (frame * 10 + frame % 3) * millisecond; };
-  for (int frame = 0; frame < frames; ++frame) sink->write(clip[0], time_of(frame));
+  for (int frame = 0; frame < frames; ++frame) sink->write(clip.at(0, time_of(frame)));
   sink->close(Outcome::complete);
   const std::vector<int64_t> times = play(path, time_of(frames - 100)).times;
   ASSERT_GE(times.size(), 100U);

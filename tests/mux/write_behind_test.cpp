@@ -16,10 +16,10 @@ using namespace std::chrono_literals;
 /// It writes nothing until `resumed` is closed, and is full at the letter '!'.
 class PausedDisk final : public Sink {
  public:
-  void write(const Packet& packet, int64_t time) override {
+  void write(const Packet& packet) override {
     resumed.pop();
     if (packet.bytes[0] == '!') fail(Fault::io, "the disk is full");
-    log += fmt::format("{:c}{}{} ", packet.bytes[0], time, packet.key ? "k" : "");
+    log += fmt::format("{:c}{}{} ", packet.bytes[0], packet.props.pts, packet.key ? "k" : "");
     kept_.add(packet);
   }
   void idle() override { log += "idle "; }
@@ -35,17 +35,14 @@ class WritingBehind : public testing::Test {
  protected:
   ~WritingBehind() override { disk->resumed.close(); }
 
-  /// Every packet comes from the same memory, as an encoder's do.
   void write(char letter, bool key = false) {
-    byte_ = letter;
-    sink->write({{&byte_, 1}, key}, time_++);
+    sink->write({SharedBytes::copy_of(bytes_of({&letter, 1})), key, {.pts = time_++}});
   }
 
   PausedDisk* disk = new PausedDisk;
   std::unique_ptr<Sink> sink = write_behind(std::unique_ptr<Sink>(disk), {100, 1});
 
  private:
-  uint8_t byte_ = 0;
   int64_t time_ = 0;
 };
 

@@ -74,10 +74,12 @@ class Publishing : public testing::Test {
   /// Frames with filler, far more than the sockets and the queue hold.
   void flood(Sink& sink) const {
     for (int frame = 1; frame < 100; ++frame) {
-      std::vector<uint8_t> bytes(clip[frame].bytes.begin(), clip[frame].bytes.end());
+      Packet packet = clip.at(frame, frame * 10 * millisecond);
+      std::vector<uint8_t> bytes(packet.bytes.begin(), packet.bytes.end());
       bytes.insert(bytes.end(), {0, 0, 1, 12});
       bytes.resize(1 << 20, 0xFF);
-      sink.write({bytes, clip[frame].key}, frame * 10 * millisecond);
+      packet.bytes = SharedBytes(std::move(bytes));
+      sink.write(packet);
     }
   }
 

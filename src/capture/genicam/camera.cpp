@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/clocks.hpp"
 #include "base/error.hpp"
 #include "capture/camera_settings.hpp"
 #include "capture/driver_frames.hpp"
@@ -68,13 +69,21 @@ class GenicamCamera final : public Camera {
       numbering_.pass_unnumbered();  // The number came in a packet that may be among the lost.
       return Capture{};
     }
-    const auto timestamp = static_cast<int64_t>(arv_buffer_get_timestamp(buffer.get()));
-    frame.set_stamp({timestamp != 0 ? timestamp : no_timestamp});
+    frame.set_stamp({.identity = identity_of(buffer.get())});
     return Capture{std::move(frame),
                    numbering_.missed_before(arv_buffer_get_frame_id(buffer.get()))};
   }
 
  private:
+  /// Aravis notes the system's time when a frame's first packet arrives.
+  static Identity identity_of(ArvBuffer* buffer) {
+    const auto camera_ns = static_cast<int64_t>(arv_buffer_get_timestamp(buffer));
+    const auto utc_ns = static_cast<int64_t>(arv_buffer_get_system_timestamp(buffer));
+    return {.frame_id = static_cast<int64_t>(arv_buffer_get_frame_id(buffer)),
+            .camera_ns = camera_ns != 0 ? camera_ns : unknown,
+            .host_ns = utc_ns != 0 ? utc_ns - utc_offset_ns() : unknown};
+  }
+
   void refill(Deadline deadline) {
     while (const std::optional<DriverFrames::VacantSlot> vacant = frames_.next_vacant(deadline)) {
       Owned<ArvBuffer>& buffer = buffers_[vacant->slot];

@@ -79,7 +79,10 @@ class V4l2Camera final : public Camera {
       numbering_.pass_unnumbered();  // Drivers do not all number the buffers that they give up on.
       return Capture{};
     }
-    frame->set_stamp({slot->timestamp != 0 ? slot->timestamp : no_timestamp});
+    // A driver's clock is usually the host's steady one.
+    const int64_t time = slot->timestamp != 0 ? slot->timestamp : unknown;
+    frame->set_stamp(
+        {.identity = {.frame_id = slot->sequence, .camera_ns = time, .host_ns = time}});
     return Capture{std::move(frame), numbering_.missed_before(slot->sequence)};
   }
 

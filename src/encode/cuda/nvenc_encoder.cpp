@@ -53,9 +53,11 @@ class NvencEncoder final : public Encoder {
   const Pool& inputs() const override { return *inputs_; }
   std::span<const uint8_t> headers() const override { return headers_; }
 
-  void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
-    codec_->send(codec_->next_frame(Access(frame, Mode::read, stream_.get()), controls).get(),
-                 deliver);
+  void encode(const Frame& frame, const FrameProps& props, Controls controls,
+              const PacketHandler& deliver) override {
+    codec_->send(
+        codec_->next_frame(Access(frame, Mode::read, stream_.get()), props, controls).get(),
+        deliver);
   }
 
   /// Also ends the session, even if it throws: sessions are scarce, and libavcodec keeps a frame

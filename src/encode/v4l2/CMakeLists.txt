@@ -3,7 +3,6 @@ if(NOT FRAMELANE_HAS_V4L2)
 endif()
 
 target_sources(framelane_objects PRIVATE
-  annex_b.cpp
   coding.cpp
   dma_buf_inputs.cpp
   driver.cpp

@@ -28,7 +28,7 @@ Coding coding_for(const EncoderConfig& config) {
   if (config.codec == Codec::h264) {
     return {.name = name_of(config.codec),
             .fourcc = V4L2_PIX_FMT_H264,
-            .inspect = inspect_h264,
+            .inspect = [](auto bytes) { return inspect(bytes, Codec::h264); },
             .intra_qp = V4L2_CID_MPEG_VIDEO_H264_I_FRAME_QP,
             .inter_qp = V4L2_CID_MPEG_VIDEO_H264_P_FRAME_QP,
             .least_qp = V4L2_CID_MPEG_VIDEO_H264_MIN_QP,
@@ -44,7 +44,7 @@ Coding coding_for(const EncoderConfig& config) {
   }
   return {.name = name_of(config.codec),
           .fourcc = V4L2_PIX_FMT_HEVC,
-          .inspect = inspect_hevc,
+          .inspect = [](auto bytes) { return inspect(bytes, Codec::hevc); },
           .intra_qp = V4L2_CID_MPEG_VIDEO_HEVC_I_FRAME_QP,
           .inter_qp = V4L2_CID_MPEG_VIDEO_HEVC_P_FRAME_QP,
           .least_qp = V4L2_CID_MPEG_VIDEO_HEVC_MIN_QP,

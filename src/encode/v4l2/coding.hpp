@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "codec/annex_b.hpp"
 #include "encode/level.hpp"
-#include "encode/v4l2/annex_b.hpp"
 
 namespace fl::v4l2 {
 
@@ -18,7 +18,9 @@ struct Setting {
 struct Coding {
   const char* name;
   uint32_t fourcc;
-  Contents (*inspect)(std::span<const uint8_t> bytes);
+  /// Drivers' own flags cannot be trusted: some never mark a key frame, and some mark every intra
+  /// picture.
+  AccessUnit (*inspect)(std::span<const uint8_t> bytes);
   uint32_t intra_qp = 0;
   uint32_t inter_qp = 0;
   uint32_t least_qp = 0;

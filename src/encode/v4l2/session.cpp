@@ -72,7 +72,8 @@ class Session final : public Encoder {
   std::string description() const override { return description_; }
   const Pool& inputs() const override { return *inputs_; }
 
-  void encode(const Frame& frame, Controls controls, const PacketHandler& deliver) override {
+  void encode(const Frame& frame, const FrameProps& props, Controls controls,
+              const PacketHandler& deliver) override {
     Slot slot = slots_.at(frame.buffer()->storage.get());
     Reservation pixels(frame);
     wait_until_written(frame);
@@ -82,6 +83,7 @@ class Session final : public Encoder {
 
     slot.flags = V4L2_BUF_FLAG_TIMESTAMP_COPY;
     slot.timestamp = timestamp_of(sent_);
+    props_[slot.timestamp] = props;
     frames_.enqueue(slot);
     held_.emplace(slot.index, std::move(pixels));
     ++sent_;
@@ -244,7 +246,7 @@ class Session final : public Encoder {
       packet_.insert(packet_.begin() + (sets.data() - packet_.data()), parameter_sets_.begin(),
                      parameter_sets_.end());
     }
-    return Packet{packet_, key};
+    return Packet{SharedBytes::copy_of(packet_), key, props_.extract(buffer.timestamp).mapped()};
   }
 
   FrameRate rate_;
@@ -265,6 +267,7 @@ class Session final : public Encoder {
   std::string description_;
   std::vector<uint8_t> parameter_sets_;
   std::vector<uint8_t> packet_;
+  std::map<int64_t, FrameProps> props_;  ///< By the timestamp, which the driver copies.
   int64_t sent_ = 0;
   int64_t received_ = 0;
   bool makes_key_frames_ = true;

@@ -97,7 +97,7 @@ class PluginFixture : public testing::Test {
       const fl::Frame frame = encoder->inputs().acquire(fl::Deadline::after_ms(0));
       std::string bytes = pixels(sent_++);
       fl::copy_image(image_of(bytes), fl::Access(frame, fl::Mode::write).image());
-      encoder->encode(frame, controls, keep);
+      encoder->encode(frame, {}, controls, keep);
     }
   }
 

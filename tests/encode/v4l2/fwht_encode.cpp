@@ -25,7 +25,7 @@ namespace {
 using namespace fl;
 
 /// The header's flags are its sixth word, which is big-endian.
-v4l2::Contents inspect_fwht(std::span<const uint8_t> bytes) {
+AccessUnit inspect_fwht(std::span<const uint8_t> bytes) {
   constexpr size_t second_byte_of_flags = 22;
   const bool picture = bytes.size() > second_byte_of_flags;
   return {bytes.first(0), picture,
@@ -78,7 +78,7 @@ void encode(const Job& job, std::ostream& report) {
     const Frame raw = source->read({}).value();
     const Frame frame = encoder->inputs().acquire();
     developer.develop(raw, frame);
-    encoder->encode(frame, {}, deliver);
+    encoder->encode(frame, {}, {}, deliver);
     developer.develop(raw, copy);
     write(plain, {Access(copy, Mode::read).image().planes[0].data, layout.bytes()});
   }

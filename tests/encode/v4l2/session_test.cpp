@@ -92,7 +92,7 @@ TEST_P(V4l2Session, TheBitrateRisesAsFarAsTheLevelAllows) {
 TEST_P(V4l2Session, OneFrameCanBeSentTwice) {
   open();
   const Frame frame = encoder->inputs().acquire();
-  for (int i = 0; i < 3; ++i) encoder->encode(frame, {}, keep);
+  for (int i = 0; i < 3; ++i) encoder->encode(frame, {}, {}, keep);
   encoder->flush(keep);
   EXPECT_EQ(packets.size(), 3);
 }
@@ -113,7 +113,7 @@ TEST_P(V4l2Session, WaitsForTheGpuToFinishWriting) {
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
       gpu.run(stream);
     });
-    encoder->encode(frame, {}, keep);
+    encoder->encode(frame, {}, {}, keep);
     encoder->flush(keep);
   }
   expect_packets(1, {0});

@@ -111,7 +111,7 @@ TEST_F(JetsonSurfaces, AStreamWritesStraightIntoThem) {
     std::string bytes = pixels(i);
     copy_image(image_of(bytes), Access(frame, Mode::write, stream).image(), stream);
     gpu.run(stream);
-    encoder->encode(frame, {}, keep);
+    encoder->encode(frame, {}, {}, keep);
   }
   encoder->flush(keep);
   expect_packets(25, {0});
@@ -134,7 +134,7 @@ TEST_F(JetsonSurfaces, TheDevelopKernelHasFinishedBeforeAFrameIsQueued) {
       const Frame frame = encoder->inputs().acquire();
       testing_support::stall(stream, 2000);
       developer.develop(source, frame, cudaStream_t{stream});
-      encoder->encode(frame, {}, keep);
+      encoder->encode(frame, {}, {}, keep);
     }
   }
   encoder->flush(keep);

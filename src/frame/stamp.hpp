@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fl {
+
+/// Stands for a number or a time that a frame does not have.
+inline constexpr int64_t unknown = INT64_MIN;
+inline constexpr int64_t no_timestamp = unknown;
+
+/// Which frame this is, and when it was taken. It travels with the pixels into their packet.
+struct Identity {
+  int64_t index = unknown;      ///< Counts a source's frames, the lost ones too.
+  int64_t frame_id = unknown;   ///< The camera's own number, which may wrap or restart.
+  int64_t camera_ns = unknown;  ///< The camera's own clock, likewise.
+  int64_t host_ns = unknown;    ///< The host's steady clock.
+  int64_t utc_ns = unknown;     ///< Since 1970.
+
+  bool operator==(const Identity&) const = default;
+};
+
+/// The rate of the source that a frame came from.
+struct SourceRate {
+  double fps = 0;  ///< 0 if the frame has no source.
+  /// Neither the input nor the user gave a rate, so this one and the timestamps are made up.
+  bool assumed = false;
+};
+
+/// All that a frame carries beside its pixels.
+struct Stamp {
+  int64_t timestamp = no_timestamp;  ///< Its place in time in a video, in nanoseconds.
+  Identity identity{};
+  SourceRate rate{};
+};
+
+}  // namespace fl

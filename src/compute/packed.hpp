@@ -91,6 +91,16 @@ FL_CODE Four clip_four(Value value) {
 #endif
 }
 
+/// Four times the same sample.
+FL_CODE Four repeat_four(uint32_t sample) {
+  return sample * 0x01010101U;
+}
+
+/// Weights for dot4().
+constexpr uint32_t signed_bytes(int a, int b, int c, int d) {
+  return (a & 0xffU) | (b & 0xffU) << 8 | (c & 0xffU) << 16 | (d & 0xffU) << 24;
+}
+
 /// The dot product of the samples and the signed bytes of `weights`, added to `sum`.
 FL_CODE int dot4(Four samples, uint32_t weights, int sum) {
 #ifdef __CUDACC__

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "codec/common/cabac_contexts.hpp"
-#include "codec/common/distortion.hpp"
+#include <algorithm>
+
+#include "codec/common/cabac_engine.hpp"
+#include "compute/packed.hpp"
 
 /// The second of CABAC's three steps: narrowing the interval (9.3.4.2 to 9.3.4.4).
-namespace fl::h264 {
+namespace fl::codec {
 
-inline constexpr int initial_range = 510;
-
-/// What some bins do to the interval's lower end: it moves up by shift() bits, and then grows.
+/// What some bins do to codILow: it is shifted left by shift() bits, and then growth() is added.
 struct Advance {
   uint32_t packed;
 
@@ -17,16 +17,16 @@ struct Advance {
   constexpr uint32_t growth() const { return packed >> 5; }
 };
 
-/// Each bin's range depends on that of the bin before, but the past is soon forgotten: after an
-/// unlikely bin only two bits of it count. So each thread takes a run of bins from a guessed range,
-/// and does so again while the run before ends on another. A few rounds usually settle them all,
-/// and at worst each round settles one more.
+/// Each bin's codIRange depends on that of the bin before, but errors in it soon die out: after an
+/// LPS, it depends on only two bits of the earlier range. So each thread codes a run of bins from a
+/// guessed range, and codes it again if the run before ended on another range. A few rounds usually
+/// settle all the runs, and at worst each round settles one more.
 template <int Threads>
 class CabacIntervals {
   static constexpr int run_bins = 36;  ///< An odd number of words keeps runs in different banks.
 
  public:
-  static constexpr int most_bins = Threads * run_bins;
+  static constexpr int max_bins = Threads * run_bins;
 
   FL_CODE void start() {
     Block::each(Threads + 1, [&](int i) {
@@ -60,7 +60,7 @@ class CabacIntervals {
     }
   }
 
-  /// These two tell the result of the last narrow().
+  /// This and each_advance() give the result of the last narrow().
   FL_CODE int range() const { return ranges_[run_count_]; }
 
   template <class Visit>
@@ -76,12 +76,13 @@ class CabacIntervals {
  private:
   using Block = Team<Threads>;
 
-  /// A bin shifts by six bits at most. So an advance that ends here fits, and has three bins.
+  /// An Advance ends once it has shifted this far. A bin shifts by at most six bits, so the growth
+  /// still fits its field, and every Advance but the last of a run has at least three bins.
   static constexpr int enough_shift = 13;
 
   struct Run {
     Advance advances[run_bins / 3];
-    uint16_t guess;
+    uint16_t guess;  ///< The codIRange that it started from.
     uint8_t count;
     bool stale;
   };
@@ -118,4 +119,4 @@ class CabacIntervals {
   int run_count_;
 };
 
-}  // namespace fl::h264
+}  // namespace fl::codec

@@ -3,9 +3,9 @@
 #include "codec/common/cabac_intervals.hpp"
 #include "codec/common/nal_writer.hpp"
 
-/// The last of CABAC's three steps: from the interval's lower end to bytes. It alone is serial, and
+/// The last of CABAC's three steps: from codILow to bytes. It alone is serial, and
 /// it takes a step for each byte or two, not for each bin.
-namespace fl::h264 {
+namespace fl::codec {
 
 class CabacWriter {
  public:
@@ -13,7 +13,7 @@ class CabacWriter {
 
   FL_CODE void restart() {
     low_ = 0;
-    ready_bits_ = -1;  // The first bit is not written.
+    ready_bits_ = -1;  // firstBitFlag: the first bit is not written.
     outstanding_ = 0;
     held_ = 0;
   }
@@ -34,8 +34,8 @@ class CabacWriter {
   }
 
  private:
-  /// A carry can still change a word, and run through any of all ones after it, so those are held
-  /// back.
+  /// Takes the new codILow, and moves a word out of it when one is ready. A later carry can still
+  /// change that word, and pass through any words of all ones after it, so those are held back.
   FL_CODE void move_up(int shift, uint64_t low) {
     low_ = low;
     if ((ready_bits_ += shift) < 32) return;
@@ -59,10 +59,10 @@ class CabacWriter {
 
   static constexpr int low_bits = 10;
 
-  uint64_t low_;  ///< Above those come `ready_bits_` more, and a carry.
+  uint64_t low_;  ///< codILow. Above its `low_bits` come `ready_bits_` more, and a carry.
   int ready_bits_;
   uint32_t held_;
-  int outstanding_;  ///< The held word and those of all ones after it.
+  int outstanding_;  ///< Counts the held word and the words of all ones after it.
 };
 
-}  // namespace fl::h264
+}  // namespace fl::codec

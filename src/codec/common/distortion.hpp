@@ -10,14 +10,16 @@ namespace fl::codec {
 /// Higher than any real cost, and low enough for Team::best.
 inline constexpr int impossible = 1 << 24;
 
-/// The Hadamard transform of the differences.
+/// The Hadamard transform of one row of differences.
 FL_CODE void hadamard_row(Four a, Four b, int (&out)[4]) {
 #ifdef __CUDACC__
-  constexpr uint32_t signs[4] = {0x01010101, 0xffff0101, 0xff01ff01, 0x01ffff01};
+  constexpr uint32_t signs[4] = {signed_bytes(1, 1, 1, 1), signed_bytes(1, 1, -1, -1),
+                                 signed_bytes(1, -1, 1, -1), signed_bytes(1, -1, -1, 1)};
+  constexpr uint32_t negate = 0xfefefefe;  // Turns each byte of 1 into -1, and back.
   FL_UNROLL
   for (int i = 0; i < 4; ++i) {
     asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(out[i]) : "r"(a), "r"(signs[i]));
-    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(out[i]) : "r"(b), "r"(signs[i] ^ 0xfefefefe));
+    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(out[i]) : "r"(b), "r"(signs[i] ^ negate));
   }
 #else
   const auto d = [&](int i) { return sample_of(a, i) - sample_of(b, i); };
@@ -28,8 +30,9 @@ FL_CODE void hadamard_row(Four a, Four b, int (&out)[4]) {
 #endif
 }
 
-/// Half the sum of the absolute Hadamard-transformed differences of two 4x4 blocks, each given as a
-/// function of the row. It tracks the cost of coding a residual much better than their plain sum.
+/// The SATD: half the sum of the absolute Hadamard-transformed differences of two 4x4 blocks, each
+/// given as a function of the row. It tracks the cost of coding a residual much better than the
+/// SAD.
 template <class RowsA, class RowsB>
 FL_CODE int satd(RowsA a, RowsB b) {
   int rows[4][4];

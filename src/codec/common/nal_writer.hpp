@@ -1,28 +1,29 @@
 #pragma once
 
-#include "codec/h264/namespace.hpp"
+#include <cstdint>
 
-namespace fl::h264 {
+#include "codec/common/bit_writer.hpp"
 
-enum class NalType { slice = 1, idr_slice = 5, sps = 7, pps = 8 };
+namespace fl::codec {
 
 /// Writes one NAL unit in Annex B form, with emulation prevention (7.4.1). Beyond its capacity it
 /// only counts.
-class NalWriter {
+class NalWriter : public BitWriter<NalWriter> {
  public:
-  FL_CODE void start(uint8_t* bytes, uint32_t capacity, NalType type, bool long_start_code) {
+  /// Writes the start code and the first byte of the NAL unit header.
+  FL_CODE void start(uint8_t* bytes, uint32_t capacity, uint8_t header, bool long_start_code) {
+    clear_bits();
     bytes_ = bytes;
     capacity_ = capacity;
-    size_ = zeros_ = bit_count_ = 0;
-    bits_ = 0;
+    size_ = zeros_ = 0;
     for (int i = 0; i < 2 + long_start_code; ++i) append(0);
     append(1);
-    append(3 << 5 | static_cast<int>(type));  // Everything is needed for reference.
+    append(header);
   }
 
   FL_CODE void byte(uint32_t value) {
     if (zeros_ == 2 && value <= 3) {
-      append(3);
+      append(3);  // emulation_prevention_three_byte
       zeros_ = 0;
     }
     append(value);
@@ -31,8 +32,8 @@ class NalWriter {
 
   /// Four bytes, the highest first.
   FL_CODE void word(uint32_t value) {
-    const bool has_zero = ((value - 0x01010101) & ~value & 0x80808080) != 0;
-    if (has_zero || zeros_ == 2 || size_ + 4 > capacity_) {
+    const bool has_zero_byte = ((value - 0x01010101) & ~value & 0x80808080) != 0;
+    if (has_zero_byte || zeros_ == 2 || size_ + 4 > capacity_) {
       FL_NO_UNROLL
       for (int shift = 24; shift >= 0; shift -= 8) byte(value >> shift & 0xff);
       return;
@@ -44,30 +45,19 @@ class NalWriter {
     zeros_ = 0;
   }
 
-  /// u(n), for up to 32 bits. They are held until they fill a word, or until align().
-  FL_CODE void bits(int count, uint32_t value) {
-    bits_ = bits_ << count | value;
-    if ((bit_count_ += count) < 32) return;
-    bit_count_ -= 32;
-    word(static_cast<uint32_t>(bits_ >> bit_count_));
-  }
-
-  FL_CODE void flag(bool value) { bits(1, value); }
-
-  /// ue(v) and se(v) (9.1).
-  FL_CODE void ue(uint32_t value) {
-    bits(log2_of(value + 1), 0);
-    bits(log2_of(value + 1) + 1, value + 1);
-  }
-  FL_CODE void se(int value) { ue(value > 0 ? 2 * value - 1 : -2 * value); }
-
-  /// It must come between bits and whole bytes or words, and at the end.
+  /// Fills the byte with bits of this value, and writes out all that is held. It must come between
+  /// bits() and byte() or word(), and at the end.
   FL_CODE void align(bool fill) {
-    const int missing = -bit_count_ & 7;
-    bits_ = bits_ << missing | (fill ? (1U << missing) - 1 : 0);
+    const int missing = -held_count_ & 7;
+    held_ = held_ << missing | (fill ? (1U << missing) - 1 : 0);
     FL_NO_UNROLL
-    for (bit_count_ += missing; bit_count_ > 0; bit_count_ -= 8)
-      byte(bits_ >> (bit_count_ - 8) & 0xff);
+    for (held_count_ += missing; held_count_ > 0; held_count_ -= 8)
+      byte(held_ >> (held_count_ - 8) & 0xff);
+  }
+
+  FL_CODE void rbsp_trailing_bits() {
+    flag(true);
+    align(false);
   }
 
   FL_CODE uint32_t size() const { return size_; }
@@ -78,12 +68,10 @@ class NalWriter {
     ++size_;
   }
 
-  uint8_t* bytes_;
-  uint64_t bits_;
+  int zeros_;  ///< How many of the last bytes were 0.
   uint32_t capacity_;
   uint32_t size_;
-  int zeros_;
-  int bit_count_;
+  uint8_t* bytes_;
 };
 
-}  // namespace fl::h264
+}  // namespace fl::codec

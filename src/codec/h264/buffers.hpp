@@ -1,70 +1,105 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "codec/common/lowres.hpp"
+#include "codec/common/rate.hpp"
+#include "codec/h264/analysis/intra_queue.hpp"
+#include "codec/h264/macroblock.hpp"
+#include "codec/h264/parameters.hpp"
+#include "codec/h264/reconstruction/reference.hpp"
+#include "codec/h264/slices.hpp"
 
-#include "codec/h264/job.hpp"
-#include "compute/arena.hpp"
-
+/// The encoder's memory, in groups by how long it lasts. Each group is one block, which its take()
+/// both measures and lays out.
 namespace fl::h264 {
 
-/// `count` planes in a row, each with `border` samples all round.
-inline PlaneView take_plane(Arena& arena, int width, int height, int border = 0, int count = 1) {
-  const int pitch = width + 2 * border;
-  constexpr size_t overread = 16;
-  auto* const first =
-      arena.take<uint8_t>(size_t{1} * pitch * (height + 2 * border) * count + overread);
-  return {first ? first + border * pitch + border : nullptr, pitch};
-}
+/// What is fixed for the whole stream.
+struct Sequence {
+  MbGrid grid;
+  int max_slices;  ///< In a picture.
+  Parameters parameters;
+};
 
-inline void carve_planes(PlaneView (&planes)[3], const Job& job, Arena& arena) {
-  for (int i = 0; i < 3; ++i) {
-    const int side = i == 0 ? 16 : 8;
-    planes[i] = take_plane(arena, side * job.mb_width, side * job.mb_height);
+/// What is made from a picture's input. Two of these take turns, so that each picture can search
+/// the lowres picture of the one before.
+struct PreparedBuffers {
+  PictureView source;
+  PlaneView lowres;
+  Mv* lowres_mvs;
+
+  static PreparedBuffers take(Arena& arena, const Sequence& sequence) {
+    return {.source = take_picture(arena, sequence.grid),
+            .lowres = take_lowres(arena, sequence.grid),
+            .lowres_mvs = arena.take<Mv>(LowresGrid(sequence.grid).count())};
   }
-}
+};
 
-/// What is prepared from a picture's input. Two of these take turns.
-inline void carve_prepared(Job& job, Arena& arena) {
-  carve_planes(job.source, job, arena);
-  job.small = take_plane(arena, 4 * job.mb_width, 4 * job.mb_height, padding);
-  job.coarse = arena.take<Mv>(size_t{1} * job.coarse_across() * job.coarse_down());
-}
+/// What the coding stage works in, or carries from one picture to the next. All pictures share it.
+struct CodingBuffers {
+  PictureView unfiltered;
+  HpelPlanes hpel_planes;
+  Mv* previous_mvs;
+  Mv* global_mv;
+  uint8_t* activity;
+  uint16_t* estimated_bits;
+  int* intra_satds;
+  int* inter_satds;
+  int* trial_bits;
+  IntraQueueCounters* intra_counters;
+  int* intra_queue;
+  uint8_t* reconstructed;  ///< For each macroblock, whether its samples are in `unfiltered`.
+  RateState* rate_state;
 
-/// The memory that all pictures share.
-inline void carve_shared(Job& job, Arena& arena) {
-  carve_planes(job.unfiltered, job, arena);
-  job.reference = take_plane(arena, 16 * job.mb_width, 16 * job.mb_height, padding, 4);
-  job.reference_plane_bytes = job.reference.pitch * (16 * job.mb_height + 2 * padding);
-  const size_t mb_count = job.mb_count();
-  job.previous_mvs = arena.take<Mv>(mb_count);
-  job.global_mv = arena.take<Mv>(1);
-  job.activity = arena.take<uint8_t>(mb_count);
-  job.estimated_bits = arena.take<uint16_t>(mb_count);
-  job.intra_costs = arena.take<int>(mb_count);
-  job.inter_costs = arena.take<int>(mb_count);
-  job.trial_bits = arena.take<int>(trial_qps * max_trial_mbs);
-  job.intra_queue = arena.take<int>(2 + mb_count);
-  job.reconstructed = arena.take<uint8_t>(mb_count);
-  job.rate = arena.take<RateState>(1);
-}
+  static CodingBuffers take(Arena& arena, const Sequence& sequence) {
+    const size_t mbs = sequence.grid.mb_count();
+    return {.unfiltered = take_picture(arena, sequence.grid),
+            .hpel_planes = take_hpel_planes(arena, sequence.grid),
+            .previous_mvs = arena.take<Mv>(mbs),
+            .global_mv = arena.take<Mv>(1),
+            .activity = arena.take<uint8_t>(mbs),
+            .estimated_bits = arena.take<uint16_t>(mbs),
+            .intra_satds = arena.take<int>(mbs),
+            .inter_satds = arena.take<int>(mbs),
+            .trial_bits = arena.take<int>(trial_qps * max_trial_mbs),
+            .intra_counters = arena.take<IntraQueueCounters>(1),
+            .intra_queue = arena.take<int>(mbs),
+            .reconstructed = arena.take<uint8_t>(mbs),
+            .rate_state = arena.take<RateState>(1)};
+  }
+};
 
-/// The memory of one picture in flight.
-inline void carve_picture(Job& job, Arena& arena) {
-  job.decision = arena.take<RateDecision>(1);
-  job.slice_rows = arena.take<uint16_t>(job.max_slices + 1);
-  job.slice_tops = arena.take<uint16_t>(job.mb_height);
-  job.blocks = arena.take<Macroblock>(job.mb_count());
-  job.levels = arena.take<CoeffLevels>(job.mb_count());
-  job.significance = arena.take<SignificanceMaps>(job.cabac() ? 0 : job.mb_count());
-  job.slice_bytes = arena.take<uint8_t>(Job::slice_offset(job.max_slices, job.mb_count()));
-  job.slices = arena.take<SliceResult>(job.max_slices);
-}
+/// What one picture keeps until its slices are written, while later pictures are coded.
+struct PictureBuffers {
+  RateDecision* decision;
+  SliceMap slices;
+  Macroblock* mbs;
+  CoeffLevels* coeff_levels;
+  SignificanceMaps* significance;
+  uint8_t* slice_bytes;
+  SliceResult* slice_results;
 
-/// Where its bytes arrive on the host.
-inline void carve_output(Job& job, Arena& arena) {
-  job.totals = arena.take<SliceResult>(1);
-  job.output = arena.take<uint8_t>(Job::slice_offset(job.max_slices, job.mb_count()));
-}
+  static PictureBuffers take(Arena& arena, const Sequence& sequence) {
+    const auto& [grid, max_slices, parameters] = sequence;
+    return {.decision = arena.take<RateDecision>(1),
+            .slices = {max_slices, arena.take<uint16_t>(max_slices + 1),
+                       arena.take<uint16_t>(grid.mb_height)},
+            .mbs = arena.take<Macroblock>(grid.mb_count()),
+            .coeff_levels = arena.take<CoeffLevels>(grid.mb_count()),
+            .significance = arena.take<SignificanceMaps>(parameters.cabac() ? 0 : grid.mb_count()),
+            .slice_bytes = arena.take<uint8_t>(max_slice_bytes(max_slices, grid.mb_count())),
+            .slice_results = arena.take<SliceResult>(max_slices)};
+  }
+};
+
+/// Where a picture's bytes arrive, in host memory.
+struct OutputBuffers {
+  SliceResult* totals;
+  uint8_t* bytes;
+
+  static OutputBuffers take(Arena& arena, const Sequence& sequence) {
+    return {.totals = arena.take<SliceResult>(1),
+            .bytes = arena.take<uint8_t>(
+                max_slice_bytes(sequence.max_slices, sequence.grid.mb_count()))};
+  }
+};
 
 }  // namespace fl::h264

@@ -4,7 +4,7 @@
 namespace fl::h264 {
 
 StageRunner cpu_runner(Stage stage) {
-  return [stage](const Job& job, Stream) { run_stage(stage, job, CpuRunner{}); };
+  return [stage](const PictureWork& work, Stream) { run_stage(stage, work, CpuRunner{}); };
 }
 
 }  // namespace fl::h264

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "codec/h264/job.hpp"
 #include "codec/h264/stages.hpp"
 #include "codec/level_choice.hpp"
 #include "frame/access.hpp"
@@ -21,17 +20,19 @@ struct Settings {
   int64_t bitrate = 0;
   int gop = 100;
   Parameters parameters = balanced_preset;
-  /// The QP is a default rather than the user's wish, so it gives way to a level that is common.
+  /// The QP is a default rather than the user's wish, so it may be raised to keep the stream
+  /// within an Annex A level that most decoders take.
   bool default_quality = false;
 };
 
 /// An H.264 High profile encoder: NV12 frames in, one access unit out for each, in order.
 class Encoder : Immovable {
  public:
-  /// Without a GPU the same code runs on the CPU, slowly, and gives the same bytes.
-  Encoder(const Settings& settings, Gpu* gpu);
+  /// Without a GPU the same code runs on the CPU, slowly, and gives the same bytes. Tests may
+  /// bring another compilation of it.
+  Encoder(const Settings& settings, Gpu* gpu, StageRunner (*on_cpu)(Stage) = cpu_runner);
 
-  /// The SPS and PPS. Each key picture starts with them too.
+  /// The SPS and PPS. Each IDR picture starts with them too.
   std::span<const uint8_t> headers() const { return headers_; }
 
   /// A frame that is made on this stream needs no wait between streams. Any thread may use it.
@@ -39,7 +40,7 @@ class Encoder : Immovable {
 
   const LevelChoice& level() const { return level_; }
 
-  /// Only if the settings had one. The level stays, and so do its limits.
+  /// Only if the settings had one. The Annex A level stays, and so do its limits.
   void set_bitrate(int64_t bitrate) { settings_.bitrate = bitrate; }
 
   /// Queues a picture's work and returns. Not while full().
@@ -65,35 +66,35 @@ class Encoder : Immovable {
  private:
   /// What one picture needs until it has been collected.
   struct Slot {
-    Frame memory;
-    Frame output;
+    Frame memory;  ///< PictureBuffers.
+    Frame output;  ///< OutputBuffers.
     StageRunner prepare;
     StageRunner code_picture;
     StageRunner write_slices;
-    std::vector<uint8_t> headers{};  ///< Empty unless it is a key picture.
+    std::vector<uint8_t> headers{};  ///< Empty unless it is an IDR picture.
     int64_t bits = 0;
   };
 
   Stream new_stream();
-  StageRunner new_runner(Stage stage) const;
-  Job next_job(bool key);
-  void queue_alone(const Frame& frame, Job job, const Slot& slot);
-  void queue_spread(const Frame& frame, Job job, const Slot& slot);
-  std::array<Access, 3> open_to_prepare(const Frame& frame, Job& job, Stream stream) const;
-  std::array<Access, 3> open_to_code(const Slot& slot, Job& job, Stream stream) const;
+  PictureWork blank_work() const;
+  PictureWork next_work(bool key);
+  void queue_alone(const Frame& frame, PictureWork work, const Slot& slot);
+  void queue_spread(const Frame& frame, PictureWork work, const Slot& slot);
+  std::array<Access, 3> open_to_prepare(const Frame& frame, PictureWork& work, Stream stream) const;
+  std::array<Access, 3> open_to_code(const Slot& slot, PictureWork& work, Stream stream) const;
 
   Settings settings_;
   Gpu* gpu_;
   LevelChoice level_;
-  Job constants_;
+  Sequence sequence_;
   std::vector<uint8_t> headers_;
   std::deque<WorkStream> streams_;
   Stream front_;  ///< It prepares pictures, and does all the work of one that is alone.
   Stream coding_;
-  std::array<Stream, 3> writing_;  ///< CABAC takes longer than coding a picture does.
+  std::array<Stream, 3> writing_;  ///< Several, as CABAC takes longer than coding a picture.
   StageRunner all_stages_;
   std::array<Frame, 2> prepared_;
-  Frame shared_;
+  Frame coding_memory_;
   Frame filtered_;
   std::vector<Slot> slots_;
   std::vector<uint8_t> picture_;

@@ -2,7 +2,8 @@
 
 #include <functional>
 
-#include "codec/h264/job.hpp"
+#include "codec/h264/buffers.hpp"
+#include "codec/h264/headers/slice_header.hpp"
 #include "frame/stream.hpp"
 
 namespace fl::h264 {
@@ -10,15 +11,30 @@ namespace fl::h264 {
 /// Only `code_picture` must wait for the picture before; the other two can run beside it.
 enum class Stage { prepare, code_picture, write_slices, all_three };
 
-/// Runs one stage of a picture, or queues it on a GPU's stream.
-using StageRunner = std::function<void(const Job&, Stream)>;
+/// All that the host knows of one picture. No pass sees it: passes.hpp gives each what it needs.
+struct PictureWork {
+  Sequence sequence;
+  SliceHeader header;
+  RateInput rate;
 
-/// The same passes, compiled twice. The CPU's exist so that the coding tools can be tested
+  Nv12View input;
+  ConstPlaneView previous_lowres;
+  PreparedBuffers prepared;
+  CodingBuffers coding;
+  PictureView filtered;  ///< The picture before, until Deblock makes it this one.
+  PictureBuffers picture;
+  OutputBuffers output;
+};
+
+/// Runs one stage of a picture, or queues it on a GPU's stream.
+using StageRunner = std::function<void(const PictureWork&, Stream)>;
+
+/// The same passes are compiled twice. The CPU's exist so that the coding tools can be tested
 /// anywhere.
 StageRunner cpu_runner(Stage stage);
 
-/// For jobs that take the same passes as `constants`, key pictures aside. It loads the kernels now,
-/// with the help of `stream`, so that the first pictures are not late.
-StageRunner gpu_runner(Stage stage, const Job& constants, Stream stream);
+/// For pictures with the sequence and the kind of rate control that `blank` has. It loads the
+/// kernels at once, with the help of `stream`, so that the first pictures are not late.
+StageRunner gpu_runner(Stage stage, const PictureWork& blank, Stream stream);
 
 }  // namespace fl::h264

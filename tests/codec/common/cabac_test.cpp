@@ -9,10 +9,12 @@
 
 #include "codec/common/cabac_writer.hpp"
 
-namespace fl::h264 {
+namespace fl::codec {
 namespace {
 
 using Bytes = std::vector<uint8_t>;
+
+constexpr uint8_t nal_header = 1;
 
 constexpr ModelledBin modelled_bin(int state, bool lps) {
   return static_cast<ModelledBin>(state << 1 | static_cast<int>(lps));
@@ -49,7 +51,7 @@ class PlainCoder {
 
     Bytes bytes(bits_.size());
     NalWriter out{};
-    out.start(bytes.data(), bytes.size(), NalType::slice, false);
+    out.start(bytes.data(), bytes.size(), nal_header, false);
     for (size_t i = 1; i < bits_.size(); ++i) out.flag(bits_[i]);
     out.align(false);
     bytes.resize(out.size());
@@ -87,7 +89,7 @@ class PlainCoder {
 Bytes code_in_batches(const std::vector<ModelledBin>& bins, int batch) {
   Bytes bytes(2 * bins.size());
   CabacWriter writer{};
-  writer.out.start(bytes.data(), bytes.size(), NalType::slice, false);
+  writer.out.start(bytes.data(), bytes.size(), nal_header, false);
   writer.restart();
   const auto intervals = std::make_unique<CabacIntervals<64>>();
   intervals->start();
@@ -102,7 +104,7 @@ Bytes code_in_batches(const std::vector<ModelledBin>& bins, int batch) {
 
 void expect_the_same(PlainCoder& plain) {
   const Bytes expected = plain.finish();
-  for (const int batch : {1, 37, CabacIntervals<64>::most_bins})
+  for (const int batch : {1, 37, CabacIntervals<64>::max_bins})
     EXPECT_EQ(code_in_batches(plain.bins, batch), expected) << "in batches of " << batch;
 }
 
@@ -129,4 +131,4 @@ TEST(Cabac, CarriesRunThroughManyWords) {
 }
 
 }  // namespace
-}  // namespace fl::h264
+}  // namespace fl::codec

@@ -16,14 +16,10 @@ using namespace testing_support;
 std::vector<int> cut(const std::vector<int>& row_bits, int max_slices) {
   std::vector<uint16_t> rows(max_slices + 1);
   std::vector<uint16_t> tops(row_bits.size());
-  Job job{};
-  job.mb_width = 1;
-  job.mb_height = static_cast<int>(row_bits.size());
-  job.max_slices = max_slices;
-  job.slice_rows = rows.data();
-  job.slice_tops = tops.data();
-  Slicer<32>().cut(job, row_bits.data());
-  return {rows.begin(), std::ranges::find(rows, job.mb_height) + 1};
+  const MbGrid grid{1, static_cast<int>(row_bits.size())};
+  Slicer<32>().cut(grid, row_bits.data(), quick_slice_bits(false, false),
+                   {max_slices, rows.data(), tops.data()});
+  return {rows.begin(), std::ranges::find(rows, grid.mb_height) + 1};
 }
 
 TEST(H264Slices, ShareTheBitsAsEvenlyAsRowsAllow) {
@@ -98,26 +94,24 @@ INSTANTIATE_IN_EVERY_VARIANT(Limits);
 /// Rate control alone, with pictures that are larger than it predicts.
 TEST(H264VbvCap, HoldsTheBucketAndLetsGoAfterwards) {
   for (const int fps : {5, 30, 100, 1000}) {
-    RateState state{};
-    Job job{};
-    job.rate = &state;
-    job.vbv = {.bitrate = 300'000'000,
-               .buffer_bits = 300'000'000,
-               .drain_bits = 300'000'000 / fps,
-               .picture_bits = 300'000'000,
-               .first_picture_bits = 300'000'000};
+    int64_t backlog = 0;
+    const Vbv vbv{.bitrate = 300'000'000,
+                  .buffer_bits = 300'000'000,
+                  .drain_bits = 300'000'000 / fps,
+                  .picture_bits = 300'000'000,
+                  .first_picture_bits = 300'000'000};
     int64_t bucket = 0;
     int rc_qp = 0;
-    for (job.number = 0; job.number < 8 * fps; ++job.number) {
-      // Eight times the limit at level 22 for four seconds, and then half of it.
-      const int64_t at_22 = job.vbv.drain_bits * (job.number < 4 * fps ? 16 : 1) / 2;
+    for (int number = 0; number < 8 * fps; ++number) {
+      // Eight times the limit at QP 22 for four seconds, and then half of it.
+      const int64_t at_22 = vbv.drain_bits * (number < 4 * fps ? 16 : 1) / 2;
       const auto bits_at = [&](int at) { return at_22 * 256 / two_to_the_sixths(at - 22); };
-      VbvCap cap(job);
+      VbvCap cap(vbv, number == 0, backlog);
       rc_qp = cap.limit(22, [&](int at) { return bits_at(at) * 3 / 4; });
       cap.add_picture(bits_at(rc_qp));
-      ASSERT_LE(bucket + bits_at(rc_qp), job.vbv.buffer_bits) << fps;
-      bucket = std::max<int64_t>(bucket + bits_at(rc_qp) - job.vbv.drain_bits, 0);
-      if (job.number == 4 * fps - 1) {
+      ASSERT_LE(bucket + bits_at(rc_qp), vbv.buffer_bits) << fps;
+      bucket = std::max<int64_t>(bucket + bits_at(rc_qp) - vbv.drain_bits, 0);
+      if (number == 4 * fps - 1) {
         EXPECT_NEAR(rc_qp, 22 + 18, 1) << fps;
       }
     }

@@ -1,20 +1,21 @@
 #pragma once
 
 #include "codec/common/distortion.hpp"
-#include "codec/h264/job.hpp"
-#include "codec/h264/namespace.hpp"
+#include "codec/common/picture.hpp"
+#include "codec/h264/macroblock.hpp"
 
 namespace fl::h264 {
 
-/// Finds the vector that the search gave most often, by a poll. In a pan it is the camera's.
+/// Finds the mv that motion estimation gave most often, among a sample of the macroblocks. In a pan
+/// it is the camera's motion.
 template <int Threads>
 class GlobalMv {
  public:
-  FL_CODE void find(const Job& job) {
+  FL_CODE void find(const MbGrid& grid, const Macroblock* mbs, Mv& global_mv) {
     Team<Threads>::each(voters, [&](int i) {
-      // This stride spreads the voters evenly both ways.
-      const int x = i * 79 % voters * job.mb_width / voters;
-      votes_[i] = job.at(x, i * job.mb_height / voters).mvs[0];
+      // A stride of 79 in 128 is near the golden ratio, which spreads the voters evenly both ways.
+      const int mb_x = i * 79 % voters * grid.mb_width / voters;
+      votes_[i] = mbs[grid.index(mb_x, i * grid.mb_height / voters)].mvs[0];
       if (i == 0) winner_ = impossible;
     });
     Team<Threads>::each(voters, [&](int i) {
@@ -22,7 +23,7 @@ class GlobalMv {
       for (const Mv vote : votes_) against += vote != votes_[i];
       atomic_min(winner_, against * voters + i);
     });
-    Team<Threads>::once([&] { *job.global_mv = votes_[winner_ % voters]; });
+    Team<Threads>::once([&] { global_mv = votes_[winner_ % voters]; });
   }
 
  private:

@@ -1,33 +1,36 @@
 #pragma once
 
-#include "codec/h264/reconstruction/residual.hpp"
+#include <algorithm>
+
+#include "codec/common/distortion.hpp"
+#include "codec/h264/reconstruction/mb_samples.hpp"
 
 namespace fl::h264 {
 
-/// What intra prediction might cost, before any neighbour is reconstructed: the best of three plain
-/// modes for each quadrant, predicted from the source itself.
+/// What intra prediction might cost, before any neighbour is reconstructed: the best of the
+/// vertical, horizontal and DC modes for each quadrant, predicted from the source picture itself.
 class IntraEstimate {
  public:
-  FL_CODE int of(const Job& job, int x, int y, const MbSamples& source) {
+  FL_CODE int satd_of(ConstPlaneView luma, int mb_x, int mb_y, const MbSamples& source) {
     Warp::each(32, [&](int i) {
-      const int left = 16 * x + (i & 8);
-      const int top = 16 * y + (i & 16) / 2;
+      const int left = 16 * mb_x + (i & 8);
+      const int top = 16 * mb_y + (i & 16) / 2;
       Edges& edges = edges_[i / 8];
-      edges.above[i % 8] = *job.source[0].at(left + i % 8, top > 0 ? top - 1 : 0);
-      edges.beside[i % 8] = *job.source[0].at(left > 0 ? left - 1 : 0, top + i % 8);
+      edges.top_row[i % 8] = *luma.at(left + i % 8, top > 0 ? top - 1 : 0);
+      edges.left_column[i % 8] = *luma.at(left > 0 ? left - 1 : 0, top + i % 8);
     });
     Warp::each(32, [&](int i) {
       const int block = i % 16;
       const Edges& edges = edges_[block / 4];
-      const Four above = load_aligned(&edges.above[block % 2 * 4]);
-      const Four beside = load_aligned(&edges.beside[block % 4 / 2 * 4]);
+      const Four top_row = load_aligned(&edges.top_row[block % 2 * 4]);
+      const Four left_column = load_aligned(&edges.left_column[block % 4 / 2 * 4]);
       costs_[i] = satd(rows_of(source, block), [&](int row) {
-        return i < 16 ? above : sample_of(beside, row) * 0x01010101U;
+        return i < 16 ? top_row : repeat_four(sample_of(left_column, row));
       });
     });
     Warp::each(16, [&](int block) {
-      const Four mean = edges_[block / 4].mean() * 0x01010101U;
-      costs_[32 + block] = satd(rows_of(source, block), [&](int) { return mean; });
+      const Four dc = repeat_four(edges_[block / 4].dc());
+      costs_[32 + block] = satd(rows_of(source, block), [&](int) { return dc; });
     });
     return Warp::sum(4, [&](int quadrant) {
       const auto cost = [&](int mode) {
@@ -40,22 +43,22 @@ class IntraEstimate {
 
  private:
   struct alignas(16) Edges {
-    uint8_t above[8];
-    uint8_t beside[8];
+    uint8_t top_row[8];
+    uint8_t left_column[8];
 
-    FL_CODE int mean() const {
+    FL_CODE int dc() const {
       int sum = 8;
       FL_UNROLL
       for (int i = 0; i < 8; i += 4) {
-        sum = sad4(load_aligned(&above[i]), 0, sum);
-        sum = sad4(load_aligned(&beside[i]), 0, sum);
+        sum = sad4(load_aligned(&top_row[i]), 0, sum);
+        sum = sad4(load_aligned(&left_column[i]), 0, sum);
       }
       return sum >> 4;
     }
   };
 
   Edges edges_[4];
-  alignas(16) int costs_[48];
+  alignas(16) int costs_[48];  ///< For each mode, each block.
 };
 
 }  // namespace fl::h264

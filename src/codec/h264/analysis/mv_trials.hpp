@@ -1,58 +1,49 @@
 #pragma once
 
+#include <cstring>
+
+#include "codec/common/distortion.hpp"
 #include "codec/h264/reconstruction/inter_prediction.hpp"
 
 namespace fl::h264 {
 
-/// The eight neighbours of a point, the four nearest first.
-FL_CODE Mv step_from(Mv centre, int direction, int distance) {
-  constexpr uint32_t xs = 0x2020'1120;
-  constexpr uint32_t ys = 0x2200'2011;
-  return make_mv(centre.x + (static_cast<int>(xs >> 4 * direction & 3) - 1) * distance,
-                 centre.y + (static_cast<int>(ys >> 4 * direction & 3) - 1) * distance);
-}
+/// The macroblock that motion estimation (ME) is working on, and where it looks.
+struct MeTarget {
+  const MbGrid& grid;
+  const ConstHpelPlanes& reference;
+  int mb_x;
+  int mb_y;
+  const MbSamples& source;
 
-/// The vectors that stay within the reference's margin and the level's limits.
-struct MvRange {
-  Mv lowest;
-  Mv highest;
+  FL_CODE MvRange range() const { return {grid, mb_x, mb_y}; }
 
-  FL_CODE MvRange(const Job& job, int x, int y) {
-    constexpr int beyond = padding - 8;
-    const auto limited = [](int distance, int range) {
-      return 4 * std::min(distance + beyond, range - 1);
-    };
-    lowest = make_mv(-limited(16 * x, max_mv_x), -limited(16 * y, max_mv_y));
-    highest = make_mv(limited(16 * (job.mb_width - 1 - x), max_mv_x),
-                      limited(16 * (job.mb_height - 1 - y), max_mv_y));
-  }
-
-  FL_CODE Mv clamped(Mv v) const {
-    return make_mv(clamp(v.x, lowest.x, highest.x), clamp(v.y, lowest.y, highest.y));
+  /// The prediction from (x, y) within the macroblock.
+  FL_CODE LumaMc prediction(int x, int y, Mv mv) const {
+    return {reference, 16 * mb_x + x, 16 * mb_y + y, mv};
   }
 };
 
-/// Vectors that were tried for one macroblock, and how well each predicts each quadrant.
+enum class Metric : uint8_t { sad, satd };
+
+/// The mvs that were tried for one macroblock, and how well each predicts each quadrant.
 class MvTrials {
  public:
   static constexpr int capacity = 20;
 
-  /// Tries `mv_of(i, quadrant)` as trials `first` to `first + count - 1`. Without Fine, vectors
-  /// must be whole samples, and the cost is the cheaper sum of absolute differences.
-  template <bool Subpel = true, class Mvs>
-  FL_CODE void make(const Job& job, int x, int y, const MbSamples& source, int first, int count,
-                    Mvs mv_of) {
-    const MvRange range(job, x, y);
+  /// Tries `mv_of(i, quadrant)`, clamped to the target's range, as trials `first` to
+  /// `first + count - 1`. The SAD is cheaper, but takes no qpel mvs.
+  template <Metric By, class Mvs>
+  FL_CODE void make(const MeTarget& target, int first, int count, Mvs mv_of) {
+    const MvRange range = target.range();
     Warp::each(4 * count,
                [&](int i) { mvs_[first + i / 4][i % 4] = range.clamped(mv_of(i / 4, i % 4)); });
     Warp::each(16 * count, [&](int i) {
       const int trial = first + i / 16;
       const int block = i % 16;
-      const LumaMc luma(job, 16 * x + block_x(block), 16 * y + block_y(block),
-                        mvs_[trial][block / 4]);
-      const auto own = rows_of(source, block);
+      const LumaMc luma = target.prediction(block_x(block), block_y(block), mvs_[trial][block / 4]);
+      const auto own = rows_of(target.source, block);
       int cost = 0;
-      if constexpr (Subpel) {
+      if constexpr (By == Metric::satd) {
         cost = satd(own, luma);
       } else {
         FL_UNROLL
@@ -68,7 +59,8 @@ class MvTrials {
   FL_CODE int cost(int trial) const { return total<16>(costs_[trial]); }
 
  private:
-  /// Two at a time. A block's cost is at most 8160, so eight of them fit half a word.
+  /// Adds two costs at a time, in the halves of a word. A block's cost is at most 8160, so eight of
+  /// them fit in 16 bits.
   template <int Blocks>
   static FL_CODE int total(const uint16_t* costs) {
     uint32_t pairs[Blocks / 2];

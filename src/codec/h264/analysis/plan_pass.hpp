@@ -1,57 +1,78 @@
 #pragma once
 
+#include <algorithm>
+
 #include "codec/common/rate_control.hpp"
+#include "codec/h264/analysis/bit_model.hpp"
 #include "codec/h264/analysis/global_mv.hpp"
-#include "codec/h264/analysis/rate_trial_pass.hpp"
 #include "codec/h264/analysis/slicer.hpp"
 
 namespace fl::h264 {
 
-/// Chooses the picture's quantiser, its slices and its common motion.
+/// Makes the decisions for the whole picture: its QP, its slices and its global mv.
 class PlanPicture {
  public:
-  static constexpr int threads = 1024;
-  static int count(const Job& /*job*/) { return 1; }
+  struct Args {
+    MbGrid grid;
+    bool cabac;
+    RateInput rate;
+    const Macroblock* mbs;
+    const uint8_t* activity;
+    const int* trial_bits;
+    const uint16_t* estimated_bits;  ///< Of each macroblock of the picture before.
+    RateState* rate_state;
+    RateDecision* decision;
+    SliceMap slices;
+    Mv* global_mv;
+  };
 
-  FL_CODE void run(const Job& job, int /*item*/) {
-    Block::each(job.mb_height, [&](int row) { row_bits_[row] = 0; });
-    each_span(job, [&](int row, int first, int end) {
+  static constexpr int threads = 1024;
+  static int count(const Args& /*args*/) { return 1; }
+
+  FL_CODE void run(const Args& args, int /*item*/) {
+    const MbGrid& grid = args.grid;
+    const RateInput& rate = args.rate;
+    Block::each(grid.mb_height, [&](int row) { row_bits_[row] = 0; });
+    each_span(grid, [&](int row, int first, int end) {
       int bits = 0;
-      for (int i = first; i < end && job.number > 0; ++i) bits += job.estimated_bits[i];
+      for (int i = first; i < end && rate.number > 0; ++i) bits += args.estimated_bits[i];
       atomic_add(row_bits_[row], bits);
     });
-    if (job.needs_trial()) model_from_trial(job);
-    if (job.bitrate == 0) model_from_activity(job);
+    if (rate.needs_trial())
+      model_from_trial(grid, args.trial_bits, rate.trial_mbs(grid.mb_count()));
+    if (rate.bitrate == 0) model_from_activity(grid, args.activity);
     Block::once([&] {
       int64_t estimate = 0;
-      for (int row = 0; row < job.mb_height; ++row) estimate += row_bits_[row];
-      follows_p_ = !job.key && !job.rate->was_key;
-      RateControl control(job, job.bitrate > 0 ? trial_ : formula_, trial_);
-      *job.decision = control.decide(estimate / one_bit);
-      rc_qp_ = job.decision->rc_qp;
-      expected_bits_ = control.expected(job.rate->modelled);
+      for (int row = 0; row < grid.mb_height; ++row) estimate += row_bits_[row];
+      follows_p_ = !rate.key && !args.rate_state->was_key;
+      RateControl control(rate, grid.mb_count(), rate.bitrate > 0 ? trial_ : formula_, trial_,
+                          *args.rate_state);
+      *args.decision = control.decide(estimate / one_bit);
+      rc_qp_ = args.decision->rc_qp;
+      expected_bits_ = control.expected(args.rate_state->modelled);
     });
-    expect_rows(job);
-    slicer_.cut(job, row_bits_);
-    if (!job.key) global_mv_.find(job);
+    expect_rows(grid, args.activity);
+    slicer_.cut(grid, row_bits_, quick_slice_bits(rate.key, args.cabac), args.slices);
+    if (!rate.key) global_mv_.find(grid, args.mbs, *args.global_mv);
   }
 
  private:
   using Block = Team<threads>;
 
+  /// Runs `task(row, first_mb, end_mb)` for each tenth of each row.
   template <class Task>
-  static FL_CODE void each_span(const Job& job, Task task) {
+  static FL_CODE void each_span(const MbGrid& grid, Task task) {
     constexpr int spans = 10;
-    Block::each(spans * job.mb_height, [&](int i) {
+    Block::each(spans * grid.mb_height, [&](int i) {
       const int row = i / spans;
-      const auto start = [&](int span) { return row * job.mb_width + span * job.mb_width / spans; };
+      const auto start = [&](int span) { return grid.index(span * grid.mb_width / spans, row); };
       task(row, start(i % spans), start(i % spans + 1));
     });
   }
 
-  FL_CODE void model_from_activity(const Job& job) {
+  FL_CODE void model_from_activity(const MbGrid& grid, const uint8_t* activity) {
     Block::each(activities, [&](int i) { histogram_[i] = 0; });
-    Block::each(job.mb_count(), [&](int i) { atomic_add(histogram_[job.activity[i]], 1); });
+    Block::each(grid.mb_count(), [&](int i) { atomic_add(histogram_[activity[i]], 1); });
     Block::each(max_rc_qp + 1, [&](int rc_qp) {
       int64_t bits = 0;
       for (int i = 0; i < activities; ++i) bits += int64_t{histogram_[i]} * modelled_bits(i, rc_qp);
@@ -59,31 +80,31 @@ class PlanPicture {
     });
   }
 
-  FL_CODE void model_from_trial(const Job& job) {
-    const int samples = TryQps::samples(job);
+  /// Scales the sample up to the picture, and interpolates between the QPs that were tried.
+  FL_CODE void model_from_trial(const MbGrid& grid, const int* trial_bits, int samples) {
     Block::each(trial_qps, [&](int i) { tried_bits_[i] = 0; });
     Block::each(trial_qps * samples,
-                [&](int i) { atomic_add(tried_bits_[i / samples], job.trial_bits[i]); });
+                [&](int i) { atomic_add(tried_bits_[i / samples], trial_bits[i]); });
     Block::each(max_rc_qp + 1, [&](int rc_qp) {
       const int below = rc_qp / trial_qp_step;
       const int part = rc_qp % trial_qp_step;
       const int64_t bits = tried_bits_[below] * (trial_qp_step - part) +
                            (part > 0 ? tried_bits_[below + 1] * part : 0);
-      trial_[rc_qp] = bits * job.mb_count() / (samples * trial_qp_step * one_bit);
+      trial_[rc_qp] = bits * grid.mb_count() / (samples * trial_qp_step * one_bit);
     });
   }
 
   /// Turns row_bits_ from the estimate of the picture before into what is expected of this one.
-  FL_CODE void expect_rows(const Job& job) {
-    Block::each(job.mb_height, [&](int row) { modelled_rows_[row] = 0; });
-    each_span(job, [&](int row, int first, int end) {
+  FL_CODE void expect_rows(const MbGrid& grid, const uint8_t* activity) {
+    Block::each(grid.mb_height, [&](int row) { modelled_rows_[row] = 0; });
+    each_span(grid, [&](int row, int first, int end) {
       int bits = 0;
-      for (int i = first; i < end; ++i) bits += modelled_bits(job.activity[i], rc_qp_);
+      for (int i = first; i < end; ++i) bits += modelled_bits(activity[i], rc_qp_);
       atomic_add(modelled_rows_[row], bits);
     });
-    Block::each(job.mb_height, [&](int row) {
+    Block::each(grid.mb_height, [&](int row) {
       int64_t all_rows = 0;
-      for (int i = 0; i < job.mb_height; ++i) all_rows += modelled_rows_[i];
+      for (int i = 0; i < grid.mb_height; ++i) all_rows += modelled_rows_[i];
       const auto modelled = static_cast<int>(modelled_rows_[row] * expected_bits_ / all_rows);
       // Where the bits of one P picture went is the best guide to the next.
       row_bits_[row] = std::max(modelled, follows_p_ ? row_bits_[row] / one_bit : 0);
@@ -95,7 +116,7 @@ class PlanPicture {
   int histogram_[activities];
   int row_bits_[max_mb_height];
   int modelled_rows_[max_mb_height];
-  int64_t formula_[max_rc_qp + 1];  ///< The picture's bits at each level, by two models.
+  int64_t formula_[max_rc_qp + 1];  ///< The picture's bits at each rc_qp, by two models.
   int64_t trial_[max_rc_qp + 1];
   int64_t expected_bits_;
   int tried_bits_[trial_qps];

@@ -1,63 +1,84 @@
 #pragma once
 
+#include <algorithm>
+
 #include "codec/h264/reconstruction/inter_prediction.hpp"
+#include "codec/h264/reconstruction/residual.hpp"
 
 namespace fl::h264 {
 
-/// Codes a sample of the macroblocks at every third level, and keeps only the bits. No formula
-/// would do: over a few levels, noise goes from costing nothing to many times the budget.
+/// Rate control's trial: codes a sample of the macroblocks at every third rc_qp, and keeps only the
+/// number of bits. No formula would do, as within a few QPs noise goes from costing nothing to many
+/// times the budget.
 class TryQps {
  public:
+  struct Args {
+    MbGrid grid;
+    Parameters parameters;
+    RateInput rate;
+    ConstPictureView source;
+    ReferencePicture reference;
+    const Macroblock* mbs;
+    const int* intra_satds;
+    const int* inter_satds;
+    int* trial_bits;  ///< For each rc_qp that is tried, each macroblock of the sample.
+  };
+
   static constexpr int threads = 32;
-  /// A cap needs only a rough size.
-  static constexpr int samples(const Job& job) {
-    return std::min(job.mb_count(), job.bitrate > 0 ? max_trial_mbs : max_trial_mbs / 4);
+  static int count(const Args& args) {
+    return args.rate.trial_mbs(args.grid.mb_count()) * trial_qps;
   }
-  static int count(const Job& job) { return samples(job) * trial_qps; }
 
-  FL_CODE void run(const Job& job, int item) {
-    const int rc_qp = item / samples(job) * trial_qp_step;
-    if (job.bitrate == 0 && rc_qp + trial_qp_step <= job.qp - key_qp_offset) {
-      return Warp::once([&] { job.trial_bits[item] = 0; });  // A cap never makes the level finer.
+  FL_CODE void run(const Args& args, int item) {
+    const RateInput& rate = args.rate;
+    const int samples = rate.trial_mbs(args.grid.mb_count());
+    const int rc_qp = item / samples * trial_qp_step;
+    if (rate.bitrate == 0 && rc_qp + trial_qp_step <= rate.qp - key_qp_offset) {
+      return Warp::once([&] { args.trial_bits[item] = 0; });  // The cap never lowers the QP.
     }
-    // One from each stretch of the picture, and another next time.
-    const int sample = item % samples(job);
-    const int first = sample * job.mb_count() / samples(job);
-    const int stretch = (sample + 1) * job.mb_count() / samples(job) - first;
-    const int index = first + static_cast<int>((job.number + sample) * 7919 % stretch);
-    const int x = index % job.mb_width;
-    const int y = index / job.mb_width;
-    const Costs costs(job, rc_qp);
+    // One macroblock from each equal stretch of the picture. A prime makes it another in each
+    // picture.
+    const int sample = item % samples;
+    const int first = sample * args.grid.mb_count() / samples;
+    const int stretch = (sample + 1) * args.grid.mb_count() / samples - first;
+    const int index = first + static_cast<int>((rate.number + sample) * 7919 % stretch);
+    const int mb_x = index % args.grid.mb_width;
+    const int mb_y = index / args.grid.mb_width;
+    const Costs costs(args.parameters, rc_qp);
 
-    load_source(job, x, y, residual_.source);
-    const Mv mv = job.blocks[index].mvs[0];
-    const bool intra =
-        job.key || costs.prefers_intra(x, y, job.intra_costs[index], job.inter_costs[index]);
-    intra ? predict_means()
-          : predict_inter(
-                job, x, y, [&](int) { return mv; }, residual_.prediction);
+    load_mb(args.source, mb_x, mb_y, residual_.source);
+    const Mv mv = args.mbs[index].mvs[0];
+    const bool intra = rate.key || costs.prefers_intra(mb_x, mb_y, args.intra_satds[index],
+                                                       args.inter_satds[index]);
+    if (intra) {
+      predict_means();
+    } else {
+      predict_inter(
+          args.grid, args.reference, mb_x, mb_y, [&](int) { return mv; }, residual_.prediction);
+    }
     CodedResidual coded = residual_.code_luma<8>(0, 4, costs, intra, coding_);
     coded += residual_.code_chroma(costs, intra, coding_);
-    coded.bits += 8 * one_bit;
+    coded.bits += 8 * one_bit;  // For the header.
 
     const bool skipped =
         !intra && costs.rd_cost(ssd(residual_.source, residual_.prediction, mb_words), 0) <=
                       costs.rd_cost(ssd(residual_.source, coding_.recon, mb_words), coded.bits);
     Warp::once([&] {
-      job.trial_bits[item] =
+      args.trial_bits[item] =
           skipped ? 2 * one_bit : std::min(coded.bits, 8 * samples_in_mb * one_bit);
     });
   }
 
  private:
-  /// Each quadrant's own mean stands in for neighbours that do not exist yet.
+  /// No neighbour is reconstructed yet, so each quadrant's own mean stands in for intra prediction.
   FL_CODE void predict_means() {
     Warp::each(mb_words, [&](int i) {
+      const int corner = i / 32 * 32 + (i & 2);  // The first word of this quadrant.
       int sum = 0;
       FL_UNROLL
       for (int k = 0; k < 16; ++k)
-        sum += sad4(load_aligned(residual_.source.word((i & ~29) + k / 2 * 4 + k % 2)), 0);
-      store_aligned(residual_.prediction.word(i), (sum + 32) / 64 * 0x01010101U);
+        sum += sad4(load_aligned(residual_.source.word(corner + k / 2 * 4 + k % 2)), 0);
+      store_aligned(residual_.prediction.word(i), repeat_four((sum + 32) / 64));
     });
   }
 

@@ -1,11 +1,48 @@
 #pragma once
 
+#include <cstdint>
+
+#include "codec/common/cabac_contexts.hpp"
 #include "codec/h264/namespace.hpp"
+#include "compute/immediate_table.hpp"
 
 /// The constants of ITU-T H.264, clause 9.3, for the syntax that this encoder writes.
 namespace fl::h264 {
 
 inline constexpr int context_count = 436;
+using SliceContexts = CabacContexts<context_count>;
+
+/// ctxIdxOffset (Table 9-34): the first ctxIdx of each syntax element.
+namespace ctx {
+inline constexpr int mb_type_i = 3;
+inline constexpr int mb_skip_flag = 11;
+inline constexpr int mb_type_p_prefix = 14;
+inline constexpr int mb_type_p_suffix = 17;  ///< An intra macroblock in a P slice.
+inline constexpr int sub_mb_type = 21;
+inline constexpr int mvd_x = 40;
+inline constexpr int mvd_y = 47;
+inline constexpr int mb_qp_delta = 60;
+inline constexpr int intra_chroma_pred_mode = 64;
+inline constexpr int prev_intra8x8_pred_mode_flag = 68;
+inline constexpr int rem_intra8x8_pred_mode = 69;
+inline constexpr int cbp_luma = 73;
+inline constexpr int cbp_chroma = 77;
+inline constexpr int coded_block_flag = 85;
+inline constexpr int significant_coeff_flag = 105;
+inline constexpr int last_significant_coeff_flag = 166;
+inline constexpr int coeff_abs_level_minus1 = 227;
+inline constexpr int transform_size_8x8_flag = 399;
+inline constexpr int significant_coeff_flag_8x8 = 402;
+inline constexpr int last_significant_coeff_flag_8x8 = 417;
+inline constexpr int coeff_abs_level_minus1_8x8 = 426;
+inline constexpr int bypass = SliceContexts::ctx_bypass;
+inline constexpr int terminate = SliceContexts::ctx_terminate;
+}  // namespace ctx
+
+/// ctxBlockCatOffset (Table 9-40) for each ctxBlockCat below 5: of the two significance flags, and
+/// of coeff_abs_level_minus1.
+using SignificanceCatOffset = ImmediateTable<8, 0, 15, 29, 44, 47>;
+using AbsLevelCatOffset = ImmediateTable<8, 0, 10, 20, 30, 39>;
 
 /// The values m and n of Tables 9-12 to 9-33: for I slices, and for P slices with cabac_init_idc 0.
 struct ContextInit {
@@ -132,30 +169,14 @@ FL_TABLE ContextInit context_inits[] = {
 };
 // clang-format on
 
-/// rangeTabLPS (Table 9-44).
-FL_TABLE uint8_t range_tab_lps[64][4] = {
-    {128, 176, 208, 240}, {128, 167, 197, 227}, {128, 158, 187, 216}, {123, 150, 178, 205},
-    {116, 142, 169, 195}, {111, 135, 160, 185}, {105, 128, 152, 175}, {100, 122, 144, 166},
-    {95, 116, 137, 158},  {90, 110, 130, 150},  {85, 104, 123, 142},  {81, 99, 117, 135},
-    {77, 94, 111, 128},   {73, 89, 105, 122},   {69, 85, 100, 116},   {66, 80, 95, 110},
-    {62, 76, 90, 104},    {59, 72, 86, 99},     {56, 69, 81, 94},     {53, 65, 77, 89},
-    {51, 62, 73, 85},     {48, 59, 69, 80},     {46, 56, 66, 76},     {43, 53, 63, 72},
-    {41, 50, 59, 69},     {39, 48, 56, 65},     {37, 45, 54, 62},     {35, 43, 51, 59},
-    {33, 41, 48, 56},     {32, 39, 46, 53},     {30, 37, 43, 50},     {29, 35, 41, 48},
-    {27, 33, 39, 45},     {26, 31, 37, 43},     {24, 30, 35, 41},     {23, 28, 33, 39},
-    {22, 27, 32, 37},     {21, 26, 30, 35},     {20, 24, 29, 33},     {19, 23, 27, 31},
-    {18, 22, 26, 30},     {17, 21, 25, 28},     {16, 20, 23, 27},     {15, 19, 22, 25},
-    {14, 18, 21, 24},     {14, 17, 20, 23},     {13, 16, 19, 22},     {12, 15, 18, 21},
-    {12, 14, 17, 20},     {11, 14, 16, 19},     {11, 13, 15, 18},     {10, 12, 15, 17},
-    {10, 12, 14, 16},     {9, 11, 13, 15},      {9, 11, 12, 14},      {8, 10, 12, 14},
-    {8, 9, 11, 13},       {7, 9, 11, 12},       {7, 9, 10, 12},       {7, 8, 10, 11},
-    {6, 8, 9, 11},        {6, 7, 9, 10},        {6, 7, 8, 9},         {2, 2, 2, 2}};
-
-/// transIdxLPS (Table 9-45).
-FL_TABLE uint8_t trans_idx_lps[64] = {
-    0,  0,  1,  2,  2,  4,  4,  5,  6,  7,  8,  9,  9,  11, 11, 12, 13, 13, 15, 15, 16, 16,
-    18, 18, 19, 19, 21, 21, 22, 22, 23, 24, 24, 25, 26, 26, 27, 27, 28, 29, 29, 30, 30, 30,
-    31, 32, 32, 33, 33, 33, 34, 34, 35, 35, 35, 36, 36, 36, 37, 37, 37, 38, 38, 63};
+/// 9.3.1.1, for a warp.
+FL_CODE void start_contexts(SliceContexts& contexts, bool i_slice, int slice_qp) {
+  contexts.start(slice_qp, sizeof context_inits / sizeof context_inits[0], [&](int i) {
+    const ContextInit init = context_inits[i];
+    return ContextSeed{init.ctx_idx, i_slice ? init.intra_m : init.inter_m,
+                       i_slice ? init.intra_n : init.inter_n};
+  });
+}
 
 /// ctxIdxInc of significant_coeff_flag and last_significant_coeff_flag in 8x8 blocks (Table 9-43).
 FL_TABLE uint8_t sig_ctx_idx_inc_8x8[63] = {

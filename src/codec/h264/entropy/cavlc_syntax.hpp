@@ -1,48 +1,35 @@
 #pragma once
 
+#include <algorithm>
+
+#include "codec/common/bit_writer.hpp"
 #include "codec/h264/entropy/cavlc_tables.hpp"
 #include "codec/h264/entropy/cbp.hpp"
+#include "codec/h264/entropy/neighbour_block.hpp"
 #include "codec/h264/reconstruction/intra_prediction.hpp"
 #include "codec/h264/reconstruction/mv_prediction.hpp"
 
 /// A macroblock's syntax (7.3.5) in variable-length codes (9.1, 9.2). Nothing adapts from one block
-/// to the next, so all can be coded at once. Blocks are numbered as the bits of Macroblock::coded.
+/// to the next, so all can be coded at once. Blocks are numbered as the bits of Macroblock::cbf.
 namespace fl::h264 {
 
-/// Packs bits into words, the first bit highest.
-class BitString {
- public:
-  FL_CODE explicit BitString(uint32_t* words) : words_(words) {}
+/// In a P slice, the intra values of mb_type (Table 7-11) come after the five inter ones.
+FL_CODE int first_intra_mb_type(bool i_slice) {
+  return i_slice ? 0 : 5;
+}
 
-  /// Up to 32.
-  FL_CODE void put(int count, uint32_t value) {
-    recent_ = recent_ << count | value;
-    size_ += count;
-    if (size_ % 32 < static_cast<uint32_t>(count))
-      words_[size_ / 32 - 1] = static_cast<uint32_t>(recent_ >> size_ % 32);
-  }
-  FL_CODE void put(Codeword code) { put(code.length, code.value); }
+inline constexpr int mb_type_i_pcm = 25;
 
-  FL_CODE void ue(uint32_t value) { put(2 * log2_of(value + 1) + 1, value + 1); }
-  FL_CODE void se(int value) { ue(value > 0 ? 2 * value - 1 : -2 * value); }
+FL_CODE void write_codeword(Codeword code, BitString& out) {
+  out.bits(code.length, code.value);
+}
 
-  /// Fills the last word with zeros, and returns the number of bits.
-  FL_CODE int finish() {
-    words_[size_ / 32] = static_cast<uint32_t>(recent_ << (32 - size_ % 32));
-    return static_cast<int>(size_);
-  }
-
- private:
-  uint32_t* words_;
-  uint64_t recent_ = 0;
-  uint32_t size_ = 0;
-};
-
-/// Where a block's levels lie among its macroblock's. An 8x8 transform deals them out to four.
+/// Where a block's coefficients lie in its macroblock's CoeffLevels. Those of an 8x8 transform are
+/// interleaved into four blocks (7.3.5.3.1).
 struct Scan {
   int first;
   int step;
-  int places;
+  int max_num_coeff;
 
   static FL_CODE Scan of(const Macroblock& mb, int block) {
     if (block == Macroblock::luma_dc) return {0, 16, 16};
@@ -57,28 +44,29 @@ struct Scan {
 };
 
 /// Everything of a macroblock that is neither skipped nor I_PCM, up to its first block.
-FL_CODE void write_cavlc_head(const Job& job, const MbPosition& at, BitString& out) {
-  const Macroblock& mb = job.blocks[at.index];
-  const int first_intra_mb_type = job.key ? 0 : 5;
+FL_CODE void write_cavlc_mb_header(const MbPosition& at, bool i_slice, const Macroblock* mbs,
+                                   BitString& out) {
+  const Macroblock& mb = mbs[at.index];
   if (mb.type == MbType::intra16x16) {
-    out.ue(first_intra_mb_type + 1 + mb.intra_pred_modes[0] + 4 * cbp_chroma(mb) +
+    out.ue(first_intra_mb_type(i_slice) + 1 + mb.intra_pred_modes[0] + 4 * cbp_chroma(mb) +
            12 * cbp_luma_bit(mb, 0));
     out.ue(mb.intra_chroma_pred_mode);
     return out.ue(0);  // mb_qp_delta
   }
   if (mb.is_intra()) {
-    out.ue(first_intra_mb_type);
-    out.put(1, mb.transform_8x8);
+    out.ue(first_intra_mb_type(i_slice));  // I_NxN
+    out.flag(mb.transform_8x8);
     FL_NO_UNROLL
     for (int quadrant = 0; quadrant < 4; ++quadrant) {
-      const int mpm = most_probable_mode(job, at, mb.intra_pred_modes, quadrant);
+      const int mpm = most_probable_mode(mbs, at, mb.intra_pred_modes, quadrant);
       const int mode = mb.intra_pred_modes[quadrant];
-      out.put(mode == mpm ? 1 : 4, mode == mpm ? 1 : mode - (mode > mpm));
+      // prev_intra8x8_pred_mode_flag, and if that is 0, rem_intra8x8_pred_mode
+      out.bits(mode == mpm ? 1 : 4, mode == mpm ? 1 : mode - (mode > mpm));
     }
     out.ue(mb.intra_chroma_pred_mode);
   } else {
     out.ue(static_cast<int>(mb.type));
-    if (mb.type == MbType::p8x8) out.put(4, 0b1111);  // Four times sub_mb_type P_L0_8x8.
+    if (mb.type == MbType::p8x8) out.bits(4, 0b1111);  // Four times sub_mb_type P_L0_8x8.
     FL_NO_UNROLL
     for (int index = 0; index < partitions_of(mb.type); ++index) {
       const Mv mvd = mb.mvds[partition_of(mb.type, index).first_quadrant()];
@@ -86,34 +74,37 @@ FL_CODE void write_cavlc_head(const Job& job, const MbPosition& at, BitString& o
       out.se(mvd.y);
     }
   }
-  int luma = 0;
+  int cbp_luma = 0;
   FL_UNROLL
-  for (int quadrant = 0; quadrant < 4; ++quadrant) luma |= cbp_luma_bit(mb, quadrant) << quadrant;
-  out.ue(cbp_code_nums.of[mb.is_intra()][luma + 16 * cbp_chroma(mb)]);
-  if (luma != 0 && !mb.is_intra()) out.put(1, mb.transform_8x8);
+  for (int quadrant = 0; quadrant < 4; ++quadrant)
+    cbp_luma |= cbp_luma_bit(mb, quadrant) << quadrant;
+  out.ue(cbp_code_nums.of[mb.is_intra()][cbp_luma + 16 * cbp_chroma(mb)]);
+  if (cbp_luma != 0 && !mb.is_intra()) out.flag(mb.transform_8x8);
   if (mb.cbf != 0) out.ue(0);  // mb_qp_delta
 }
 
+/// Whether the cbp says that this block is in the stream.
 FL_CODE bool is_sent(const Macroblock& mb, int block) {
   if (block == Macroblock::luma_dc) return mb.type == MbType::intra16x16;
   if (block < 16) return cbp_luma_bit(mb, block / 4);
   return cbp_chroma(mb) > (block < Macroblock::chroma_dc ? 1 : 0);
 }
 
-/// nC (9.2.1).
-FL_CODE int predict_nc(const Job& job, const MbPosition& at, int block) {
+/// nC (9.2.1): the mean total_coeff of the blocks to the left and above. The luma DC has that of
+/// block 0.
+FL_CODE int predict_nc(const MbPosition& at, const SignificanceMaps* significance, int block) {
   const NeighbourBlock left = NeighbourBlock::left_of(block % Macroblock::luma_dc);
   const NeighbourBlock top = NeighbourBlock::above(block % Macroblock::luma_dc);
   const bool has_left = !left.outside || at.has_left;
   const bool has_top = !top.outside || at.has_top;
-  const int a = has_left ? count_bits(job.significance[at.index - left.outside].of[left.block]) : 0;
+  const int a = has_left ? count_bits(significance[at.index - left.outside].of[left.block]) : 0;
   const int b =
-      has_top ? count_bits(job.significance[at.index - top.outside * job.mb_width].of[top.block])
-              : 0;
+      has_top ? count_bits(significance[at.index - top.outside * at.mb_width].of[top.block]) : 0;
   return has_left && has_top ? (a + b + 1) >> 1 : a + b;
 }
 
-/// level_prefix and level_suffix (9.2.2.1). The prefix's closing 1 leads the value.
+/// Writes levelCode as level_prefix and level_suffix (9.2.2.1). The prefix is so many zeros and
+/// then a 1, and `value` is that 1 followed by the suffix.
 FL_CODE void write_level_code(int code, int suffix_length, BitString& out) {
   const int escape = suffix_length == 0 ? 30 : 15 << suffix_length;
   int level_prefix = code >> suffix_length;
@@ -125,15 +116,16 @@ FL_CODE void write_level_code(int code, int suffix_length, BitString& out) {
     value = code - 14 + 16;
     level_prefix = 14;
   }
-  out.put(level_prefix + log2_of(value) + 1, value);
+  out.bits(level_prefix + log2_of(value) + 1, value);
 }
 
-/// 7.3.5.3.2.
-FL_CODE void write_cavlc_block(const Job& job, const MbPosition& at, const CoeffLevels& levels,
+/// residual_block_cavlc() (7.3.5.3.2). `significance` is that of the whole picture.
+FL_CODE void write_cavlc_block(const MbPosition& at, const Macroblock& mb,
+                               const CoeffLevels& levels, const SignificanceMaps* significance,
                                int block, BitString& out) {
-  const Scan scan = Scan::of(job.blocks[at.index], block);
+  const Scan scan = Scan::of(mb, block);
   const bool chroma_dc = block >= Macroblock::chroma_dc;
-  const uint32_t significant = job.significance[at.index].of[block];
+  const uint32_t significant = significance[at.index].of[block];
   const int total_coeff = count_bits(significant);
 
   uint32_t rest = significant;
@@ -146,12 +138,12 @@ FL_CODE void write_cavlc_block(const Job& job, const MbPosition& at, const Coeff
   }
   const Codeword coeff_token =
       chroma_dc ? chroma_dc_coeff_token_table[total_coeff][trailing_ones]
-                : coeff_token_of(predict_nc(job, at, block), total_coeff, trailing_ones);
-  out.put(coeff_token.length + trailing_ones, coeff_token.value << trailing_ones | signs);
+                : coeff_token_of(predict_nc(at, significance, block), total_coeff, trailing_ones);
+  out.bits(coeff_token.length + trailing_ones, coeff_token.value << trailing_ones | signs);
   if (total_coeff == 0) return;
 
   int suffix_length = total_coeff > 10 && trailing_ones < 3;
-  // After fewer than three ones, the next level is known to be larger.
+  // After fewer than three trailing ones, the next coefficient is known to be larger than 1.
   for (int least = trailing_ones < 3 ? 2 : 1; rest != 0; least = 1, rest ^= 1U << log2_of(rest)) {
     const int level = scan.level(levels, log2_of(rest));
     write_level_code(2 * (absolute(level) - least) + (level < 0), suffix_length, out);
@@ -161,12 +153,13 @@ FL_CODE void write_cavlc_block(const Job& job, const MbPosition& at, const Coeff
 
   int place = log2_of(significant);
   int zeros_left = place + 1 - total_coeff;
-  if (total_coeff < scan.places)
-    out.put(chroma_dc ? chroma_dc_total_zeros_table[total_coeff - 1][zeros_left]
-                      : total_zeros_table[total_coeff - 1][zeros_left]);
+  if (total_coeff < scan.max_num_coeff)
+    write_codeword(chroma_dc ? chroma_dc_total_zeros_table[total_coeff - 1][zeros_left]
+                             : total_zeros_table[total_coeff - 1][zeros_left],
+                   out);
   for (rest = significant ^ 1U << place; zeros_left > 0 && rest != 0; rest ^= 1U << place) {
     const int run_before = place - log2_of(rest) - 1;
-    out.put(run_before_table[std::min(zeros_left, 7) - 1][run_before]);
+    write_codeword(run_before_table[std::min(zeros_left, 7) - 1][run_before], out);
     zeros_left -= run_before;
     place -= run_before + 1;
   }

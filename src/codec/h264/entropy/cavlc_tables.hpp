@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
+
 #include "codec/h264/namespace.hpp"
 
-/// The standard's variable-length codes.
+/// The tables of CAVLC (9.2), and of me(v) (9.1.2).
 namespace fl::h264 {
 
 struct alignas(2) Codeword {
@@ -18,7 +20,7 @@ struct alignas(2) Codeword {
   }
 };
 
-/// Table 9-5, for nC below 2, 4 and 8; then by TotalCoeff and TrailingOnes.
+/// coeff_token (Table 9-5), for nC below 2, 4 and 8; then by TotalCoeff and TrailingOnes.
 FL_TABLE Codeword coeff_token_table[3][17][4] = {
     {{"1"},
      {"000101", "01"},
@@ -79,11 +81,12 @@ FL_TABLE Codeword chroma_dc_coeff_token_table[5][4] = {
     {"000010", "00000011", "00000010", "0000000"}};
 
 FL_CODE Codeword coeff_token_of(int nc, int total_coeff, int trailing_ones) {
+  // From an nC of 8, the codes have a fixed length.
   if (nc >= 8) return {6, total_coeff == 0 ? 3 : 4 * (total_coeff - 1) + trailing_ones};
   return coeff_token_table[(nc >= 2) + (nc >= 4)][total_coeff][trailing_ones];
 }
 
-/// Tables 9-7 to 9-9, from a TotalCoeff of 1.
+/// total_zeros (Tables 9-7 to 9-9), from a TotalCoeff of 1.
 FL_TABLE Codeword total_zeros_table[15][16] = {
     {"1", "011", "010", "0011", "0010", "00011", "00010", "000011", "000010", "0000011", "0000010",
      "00000011", "00000010", "000000011", "000000010", "000000001"},
@@ -107,7 +110,7 @@ FL_TABLE Codeword total_zeros_table[15][16] = {
 FL_TABLE Codeword chroma_dc_total_zeros_table[3][4] = {
     {"1", "01", "001", "000"}, {"1", "01", "00"}, {"1", "0"}};
 
-/// Table 9-10, from a zerosLeft of 1.
+/// run_before (Table 9-10), from a zerosLeft of 1.
 FL_TABLE Codeword run_before_table[7][15] = {
     {"1", "0"},
     {"1", "01", "00"},
@@ -118,7 +121,7 @@ FL_TABLE Codeword run_before_table[7][15] = {
     {"111", "110", "101", "100", "011", "010", "001", "0001", "00001", "000001", "0000001",
      "00000001", "000000001", "0000000001", "00000000001"}};
 
-/// Table 9-4 inverted: the number for each coded_block_pattern, of an inter and an intra
+/// Table 9-4 inverted: the codeNum for each coded_block_pattern, of an inter and an intra
 /// macroblock.
 struct CbpCodeNums {
   uint8_t of[2][48];

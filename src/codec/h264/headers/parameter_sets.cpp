@@ -3,38 +3,39 @@
 #include <array>
 
 #include "codec/common/nal_writer.hpp"
-#include "codec/h264/job.hpp"
+#include "codec/h264/headers/slice_header.hpp"
 
 namespace fl::h264 {
 namespace {
 
-int macroblocks_in(int samples) {
-  return (samples + 15) / 16;
-}
-
-/// E.1.1.
+/// The video usability information (VUI), E.1.1.
 void write_vui(NalWriter& out, Colour colour, FrameRate rate) {
   const ColourCodes codes(colour);
-  out.flag(true);  // Square samples.
-  out.bits(8, 1);
-  out.flag(false);  // overscan_info_present_flag
-  out.flag(true);   // video_signal_type_present_flag
-  out.bits(3, 5);   // An unspecified video format.
-  out.flag(colour.range == Range::full);
-  out.flag(true);  // Primaries, transfer and matrix follow.
-  out.bits(8, codes.primaries);
-  out.bits(8, codes.transfer);
-  out.bits(8, codes.matrix);
-  out.flag(true);  // The siting for either field, numbered as Siting is.
-  out.ue(static_cast<uint32_t>(colour.siting));
-  out.ue(static_cast<uint32_t>(colour.siting));
-  out.flag(true);  // Timing, in fields.
-  out.bits(32, rate.denominator);
-  out.bits(32, 2 * rate.numerator);
-  out.flag(true);  // fixed_frame_rate_flag
-  out.bits(3, 0);  // No HRD parameters and no pic_struct.
-  out.flag(true);  // The restrictions let a decoder show each picture at once.
-  out.flag(true);  // Vectors may point outside the picture.
+  const auto siting = static_cast<uint32_t>(colour.siting);  // Siting has the standard's numbers.
+  out.flag(true);                                            // aspect_ratio_info_present_flag
+  out.bits(8, 1);                                            // aspect_ratio_idc: square samples
+  out.flag(false);                                           // overscan_info_present_flag
+  out.flag(true);                                            // video_signal_type_present_flag
+  out.bits(3, 5);                                            // video_format: unspecified
+  out.flag(colour.range == Range::full);                     // video_full_range_flag
+  out.flag(true);                                            // colour_description_present_flag
+  out.bits(8, codes.primaries);                              // colour_primaries
+  out.bits(8, codes.transfer);                               // transfer_characteristics
+  out.bits(8, codes.matrix);                                 // matrix_coefficients
+  out.flag(true);                                            // chroma_loc_info_present_flag
+  out.ue(siting);                                            // chroma_sample_loc_type_top_field
+  out.ue(siting);                                            // chroma_sample_loc_type_bottom_field
+  out.flag(true);                                            // timing_info_present_flag
+  out.bits(32, rate.denominator);                            // num_units_in_tick
+  out.bits(32, 2 * rate.numerator);                          // time_scale: a frame is two ticks
+  out.flag(true);                                            // fixed_frame_rate_flag
+  out.flag(false);                                           // nal_hrd_parameters_present_flag
+  out.flag(false);                                           // vcl_hrd_parameters_present_flag
+  out.flag(false);                                           // pic_struct_present_flag
+
+  // The restrictions let a decoder show each picture at once.
+  out.flag(true);  // bitstream_restriction_flag
+  out.flag(true);  // motion_vectors_over_pic_boundaries_flag
   out.ue(0);       // max_bytes_per_pic_denom
   out.ue(0);       // max_bits_per_mb_denom
   out.ue(13);      // log2_max_mv_length_horizontal
@@ -43,52 +44,59 @@ void write_vui(NalWriter& out, Colour colour, FrameRate rate) {
   out.ue(1);       // max_dec_frame_buffering
 }
 
-/// 7.3.2.1.1.
+/// The sequence parameter set (SPS), 7.3.2.1.1.
 void write_sps(NalWriter& out, Size size, Colour colour, FrameRate rate, int level_idc) {
-  out.bits(8, 100);   // High profile.
-  out.bits(8, 0x0c);  // Progressive, and without B slices.
+  const MbGrid grid = MbGrid::covering(size.width, size.height);
+  out.bits(8, 100);  // profile_idc: High
+  out.bits(8,
+           0b0000'1100);  // constraint_set4_flag and constraint_set5_flag: progressive, no B slices
   out.bits(8, level_idc);
-  out.ue(0);       // seq_parameter_set_id
-  out.ue(1);       // 4:2:0
-  out.ue(0);       // 8-bit luma
-  out.ue(0);       // 8-bit chroma
-  out.bits(2, 0);  // No lossless mode and no scaling matrices.
+  out.ue(0);        // seq_parameter_set_id
+  out.ue(1);        // chroma_format_idc: 4:2:0
+  out.ue(0);        // bit_depth_luma_minus8
+  out.ue(0);        // bit_depth_chroma_minus8
+  out.flag(false);  // qpprime_y_zero_transform_bypass_flag
+  out.flag(false);  // seq_scaling_matrix_present_flag
   out.ue(log2_max_frame_num - 4);
-  out.ue(2);        // Pictures are shown in the order they are coded.
-  out.ue(1);        // max_num_ref_frames
-  out.flag(false);  // gaps_in_frame_num_value_allowed_flag
-  out.ue(macroblocks_in(size.width) - 1);
-  out.ue(macroblocks_in(size.height) - 1);
-  out.bits(2, 3);  // frame_mbs_only_flag, direct_8x8_inference_flag
+  out.ue(2);                   // pic_order_cnt_type: pictures are shown in coding order
+  out.ue(1);                   // max_num_ref_frames
+  out.flag(false);             // gaps_in_frame_num_value_allowed_flag
+  out.ue(grid.mb_width - 1);   // pic_width_in_mbs_minus1
+  out.ue(grid.mb_height - 1);  // pic_height_in_map_units_minus1
+  out.flag(true);              // frame_mbs_only_flag
+  out.flag(true);              // direct_8x8_inference_flag
   const bool cropped = size.width % 16 != 0 || size.height % 16 != 0;
-  out.flag(cropped);
+  out.flag(cropped);  // frame_cropping_flag
   if (cropped) {
-    for (const int side : {size.width, size.height}) {
-      out.ue(0);
-      out.ue((16 * macroblocks_in(side) - side) / 2);
-    }
+    out.ue(0);                                        // frame_crop_left_offset
+    out.ue((16 * grid.mb_width - size.width) / 2);    // frame_crop_right_offset
+    out.ue(0);                                        // frame_crop_top_offset
+    out.ue((16 * grid.mb_height - size.height) / 2);  // frame_crop_bottom_offset
   }
-  out.flag(true);
+  out.flag(true);  // vui_parameters_present_flag
   write_vui(out, colour, rate);
 }
 
-/// 7.3.2.2.
+/// The picture parameter set (PPS), 7.3.2.2.
 void write_pps(NalWriter& out, bool cabac) {
-  out.ue(0);  // pic_parameter_set_id
-  out.ue(0);  // seq_parameter_set_id
-  out.flag(cabac);
-  out.flag(false);  // bottom_field_pic_order_in_frame_present_flag
-  out.ue(0);        // One slice group.
-  out.ue(0);        // One reference in list 0.
-  out.ue(0);        // And in list 1.
-  out.bits(3, 0);   // No weighted prediction.
-  out.se(pic_init_qp - 26);
-  out.se(0);        // pic_init_qs_minus26
-  out.se(0);        // chroma_qp_index_offset
-  out.bits(3, 0);   // Default deblocking, unconstrained intra prediction, no redundant pictures.
-  out.flag(true);   // transform_8x8_mode_flag
-  out.flag(false);  // pic_scaling_matrix_present_flag
-  out.se(0);        // second_chroma_qp_index_offset
+  out.ue(0);                 // pic_parameter_set_id
+  out.ue(0);                 // seq_parameter_set_id
+  out.flag(cabac);           // entropy_coding_mode_flag
+  out.flag(false);           // bottom_field_pic_order_in_frame_present_flag
+  out.ue(0);                 // num_slice_groups_minus1
+  out.ue(0);                 // num_ref_idx_l0_default_active_minus1
+  out.ue(0);                 // num_ref_idx_l1_default_active_minus1
+  out.flag(false);           // weighted_pred_flag
+  out.bits(2, 0);            // weighted_bipred_idc
+  out.se(pic_init_qp - 26);  // pic_init_qp_minus26
+  out.se(0);                 // pic_init_qs_minus26
+  out.se(0);                 // chroma_qp_index_offset
+  out.flag(false);           // deblocking_filter_control_present_flag
+  out.flag(false);           // constrained_intra_pred_flag
+  out.flag(false);           // redundant_pic_cnt_present_flag
+  out.flag(true);            // transform_8x8_mode_flag
+  out.flag(false);           // pic_scaling_matrix_present_flag
+  out.se(0);                 // second_chroma_qp_index_offset
 }
 
 }  // namespace
@@ -99,10 +107,9 @@ std::vector<uint8_t> parameter_sets(Size size, Colour colour, FrameRate rate, in
   for (const NalType type : {NalType::sps, NalType::pps}) {
     std::array<uint8_t, 128> bytes{};
     NalWriter out{};
-    out.start(bytes.data(), bytes.size(), type, true);
+    out.start(bytes.data(), bytes.size(), nal_header(type), true);
     type == NalType::sps ? write_sps(out, size, colour, rate, level_idc) : write_pps(out, cabac);
-    out.flag(true);  // rbsp_stop_one_bit
-    out.align(false);
+    out.rbsp_trailing_bits();
     all.insert(all.end(), bytes.begin(), bytes.begin() + out.size());
   }
   return all;

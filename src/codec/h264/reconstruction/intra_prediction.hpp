@@ -1,20 +1,37 @@
 #pragma once
 
-#include "codec/common/distortion.hpp"
-#include "codec/h264/job.hpp"
+#include <algorithm>
+
+#include "codec/h264/macroblock.hpp"
+#include "codec/h264/slices.hpp"
+#include "compute/packed.hpp"
 
 /// Predicting a block from the samples above and to the left of it (8.3).
 namespace fl::h264 {
 
-inline constexpr int intra8x8_modes = 9;
-inline constexpr int dc_mode = 2;
+/// Intra8x8PredMode (Table 8-3).
+struct Intra8x8Mode {
+  enum : uint8_t {
+    vertical,
+    horizontal,
+    dc,
+    diagonal_down_left,
+    diagonal_down_right,
+    vertical_right,
+    horizontal_down,
+    vertical_left,
+    horizontal_up,
+    count
+  };
+};
 
 /// Every sample of every Intra_8x8 mode is one of a few values along the block's edge (8.3.2.2).
 /// The edge runs from the bottom left, up through the corner, to the top right.
 struct Edge8x8 {
   static constexpr int length = 25;
   static constexpr int corner = 8;
-  // Where each kind of value starts.
+  // Where each kind starts in `values`: the edge after the [1 2 1] filter of 8.3.2.2.1, the means
+  // of neighbouring pairs of those, those filtered again, and the one value for the DC mode.
   static constexpr int filtered = 0;
   static constexpr int averaged = length;
   static constexpr int filtered_twice = 2 * length;
@@ -28,29 +45,31 @@ struct Edge8x8 {
       return z % 2 == 0 ? averaged + even : filtered_twice + odd;
     };
     switch (mode) {
-      case 0: return filtered + 9 + x;
-      case 1: return filtered + 7 - y;
-      case 3: return filtered_twice + 10 + x + y;
-      case 4: return filtered_twice + 8 + x - y;
-      case 5:
+      case Intra8x8Mode::vertical: return filtered + 9 + x;
+      case Intra8x8Mode::horizontal: return filtered + 7 - y;
+      case Intra8x8Mode::diagonal_down_left: return filtered_twice + 10 + x + y;
+      case Intra8x8Mode::diagonal_down_right: return filtered_twice + 8 + x - y;
+      case Intra8x8Mode::vertical_right:
         return 2 * x < y ? filtered_twice + 9 + 2 * x - y
                          : alternate(y, 8 + x - y / 2, 8 + x - y / 2);
-      case 6:
+      case Intra8x8Mode::horizontal_down:
         return 2 * y < x ? filtered_twice + 7 + x - 2 * y
                          : alternate(x, 7 - y + x / 2, 8 - y + x / 2);
-      case 7: return alternate(y, 9 + x + y / 2, 10 + x + y / 2);
-      case 8: return x + 2 * y > 13 ? filtered : alternate(x, 6 - y - x / 2, 6 - y - x / 2);
+      case Intra8x8Mode::vertical_left: return alternate(y, 9 + x + y / 2, 10 + x + y / 2);
+      case Intra8x8Mode::horizontal_up:
+        return x + 2 * y > 13 ? filtered : alternate(x, 6 - y - x / 2, 6 - y - x / 2);
       default: return dc;
     }
   }
 
   static FL_CODE bool allows(int mode, bool has_left, bool has_top) {
+    // A bit for each Intra8x8Mode.
     constexpr int need_left = 0b1'0111'0010;
     constexpr int need_top = 0b0'1111'1001;
     return (has_left || !(need_left >> mode & 1)) && (has_top || !(need_top >> mode & 1));
   }
 
-  /// `sample(x, y)` is relative to the block. The corner is there only if both sides are.
+  /// `sample(x, y)` is relative to the block. The corner is available only if both sides are.
   template <class Sample>
   FL_CODE void prepare(Sample sample, bool has_left, bool has_top, bool has_top_right) {
     const int first = has_left ? 0 : corner + 1;
@@ -79,11 +98,12 @@ struct Edge8x8 {
   FL_CODE Four predict(int mode, int x, int y) const;
 };
 
+/// For each mode and sample, the index into Edge8x8::values.
 struct EdgeLookup {
-  alignas(4) uint8_t at[intra8x8_modes][8][8];
+  alignas(4) uint8_t at[Intra8x8Mode::count][8][8];
 
   constexpr EdgeLookup() : at{} {
-    for (int i = 0; i < intra8x8_modes * 64; ++i) {
+    for (int i = 0; i < Intra8x8Mode::count * 64; ++i) {
       at[i / 64][i / 8 % 8][i % 8] = Edge8x8::value_for(i / 64, i % 8, i / 8 % 8);
     }
   }
@@ -115,7 +135,7 @@ struct MbBorder {
   }
 
   /// Each of 25 tasks loads one sample of either side.
-  FL_CODE void fetch(PlaneView picture, const MbPosition& at, int i) {
+  FL_CODE void fetch(ConstPlaneView picture, const MbPosition& at, int i) {
     const bool has_corner = at.has_left && at.has_top;
     if (i <= Side)
       left[i] = (i == 0 ? has_corner : at.has_left)
@@ -126,7 +146,7 @@ struct MbBorder {
       top[i] = available ? *picture.at(Side * at.x + i - 1, Side * at.y - 1) : 0;
   }
 
-  /// Each of four tasks works out one quarter's mean, and the first also the plane.
+  /// Each of four tasks works out one quarter's DC prediction, and the first also the plane mode's.
   FL_CODE void derive(const MbPosition& at, int quarter) {
     constexpr int half = Side / 2;
     constexpr int span = Side == 16 ? 16 : 4;
@@ -155,26 +175,26 @@ struct MbBorder {
 
   FL_CODE Four predict(int mode, int x, int y) const {
     if (mode == vertical) return gather_four([&](int i) { return top[1 + x + i]; });
-    if (mode == horizontal) return left[1 + y] * 0x01010101U;
-    if (mode == dc) return dcs[y / (Side / 2) * 2 + x / (Side / 2)] * 0x01010101U;
+    if (mode == horizontal) return repeat_four(left[1 + y]);
+    if (mode == dc) return repeat_four(dcs[y / (Side / 2) * 2 + x / (Side / 2)]);
     const int start = centre + slope_x * (x + 1 - Side / 2) + slope_y * (y + 1 - Side / 2) + 16;
     return gather_four([&](int i) { return clip_sample((start + slope_x * i) >> 5); });
   }
 };
 
-/// The mode that is cheapest to signal for an 8x8 block, given the macroblock's modes so far
-/// (8.3.2.1).
-FL_CODE int most_probable_mode(const Job& job, const MbPosition& at, const uint8_t (&modes)[4],
-                               int quadrant) {
+/// The most probable mode (MPM) of an 8x8 block, given the macroblock's modes so far:
+/// predIntra8x8PredMode (8.3.2.1).
+FL_CODE int most_probable_mode(const Macroblock* mbs, const MbPosition& at,
+                               const uint8_t (&modes)[4], int quadrant) {
   const bool inner_left = quadrant % 2 == 1;
   const bool inner_top = quadrant >= 2;
-  if (!(inner_left || at.has_left) || !(inner_top || at.has_top)) return dc_mode;
-  const auto mode_of = [](const Macroblock& block, int q) -> int {
-    return block.type == MbType::intra8x8 ? block.intra_pred_modes[q] : dc_mode;
+  if (!(inner_left || at.has_left) || !(inner_top || at.has_top)) return Intra8x8Mode::dc;
+  const auto mode_of = [](const Macroblock& mb, int q) -> int {
+    return mb.type == MbType::intra8x8 ? mb.intra_pred_modes[q] : uint8_t{Intra8x8Mode::dc};
   };
   return std::min<int>(
-      inner_left ? modes[quadrant - 1] : mode_of(job.at(at.x - 1, at.y), quadrant + 1),
-      inner_top ? modes[quadrant - 2] : mode_of(job.at(at.x, at.y - 1), quadrant + 2));
+      inner_left ? modes[quadrant - 1] : mode_of(mbs[at.neighbour(-1, 0)], quadrant + 1),
+      inner_top ? modes[quadrant - 2] : mode_of(mbs[at.neighbour(0, -1)], quadrant + 2));
 }
 
 }  // namespace fl::h264

@@ -1,8 +1,11 @@
 #pragma once
 
-#include "codec/h264/namespace.hpp"
+#include <cstdint>
 
-/// The 4x4 and 8x8 transforms, their scans and their scaling (8.5).
+#include "codec/h264/namespace.hpp"
+#include "compute/immediate_table.hpp"
+
+/// The 4x4 and 8x8 integer DCTs, one dimension at a time, with their scans and quantisation (8.5).
 namespace fl::h264 {
 
 FL_CODE void forward_dct(int (&v)[4]) {
@@ -58,7 +61,9 @@ FL_CODE void inverse_dct(int (&v)[8]) {
 
 /// What a coefficient's place in its block decides, at one value of QP modulo 6.
 struct alignas(4) QuantFactors {
-  uint16_t mf;          ///< Inverts the scale and the transform's gain: Q15 for 4x4, Q16 for 8x8.
+  /// The quantiser's multiplication factor, which undoes norm_adjust and the transform's gain: Q15
+  /// for 4x4, Q16 for 8x8.
+  uint16_t mf;
   uint8_t norm_adjust;  ///< normAdjust (8.5.9).
   uint8_t scan;         ///< The place in the zig-zag scan.
 };
@@ -113,8 +118,8 @@ FL_CODE QuantFactors quant_factors(int qp, int x, int y) {
   }
 }
 
-/// A coefficient's size in 1/64 of a quantiser step. `extra_shift` takes out the gain of the 8x8
-/// and DC transforms.
+/// A coefficient's magnitude in 1/64 of a quantiser step. `extra_shift` takes out the gain of the
+/// 8x8 and DC transforms.
 FL_CODE int in_quantiser_steps(int coefficient, QuantFactors factors, int qp, int extra_shift) {
   return static_cast<int>(static_cast<uint32_t>(absolute(coefficient)) * factors.mf >>
                           (9 + extra_shift + qp / 6));
@@ -125,14 +130,16 @@ FL_CODE int dequantise(int level, QuantFactors factors, int qp, int shift) {
   return (level * factors.norm_adjust * (1 << qp / 6) + (1 << shift >> 1)) >> shift;
 }
 
-/// An entry of the 4x4 DC transform, or with `i` and `j` below 2 and N = 2 of the 2x2 one.
+/// Row `i`, column `j` of the Hadamard matrix for the luma DCs (8.5.10) or the chroma DCs
+/// (8.5.11.1).
 template <int N>
 FL_CODE int hadamard_sign(int i, int j) {
-  constexpr uint32_t negative = N == 2 ? 0x20 : 0xa6c0;
-  return negative >> (4 * i + j) & 1 ? -1 : 1;
+  using Negative2x2 = ImmediateTable<1, 0, 0, 0, 0, 0, 1>;
+  using Negative4x4 = ImmediateTable<1, 0, 0, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 0, 1, 0, 1>;
+  return (N == 2 ? Negative2x2::at(4 * i + j) : Negative4x4::at(4 * i + j)) ? -1 : 1;
 }
 
-/// Table 8-15, from a luma QP of 30.
+/// QPc (Table 8-15), from a luma QP of 30.
 FL_TABLE uint8_t qpc_table[] = {29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36,
                                 36, 37, 37, 37, 38, 38, 38, 39, 39, 39, 39};
 

@@ -1,90 +1,78 @@
 #pragma once
 
+#include <algorithm>
+
+#include "codec/common/distortion.hpp"
+#include "codec/h264/analysis/intra_queue.hpp"
 #include "codec/h264/reconstruction/intra_prediction.hpp"
 #include "codec/h264/reconstruction/residual.hpp"
 
 namespace fl::h264 {
 
-/// Lists the intra macroblocks along diagonals, so that each comes after those it is predicted
-/// from.
-struct QueueIntra {
-  static constexpr int threads = 1024;
-  static constexpr int most_diagonals = 2048;
-  static int count(const Job& /*job*/) { return 1; }
-
-  int starts[most_diagonals];
-
-  FL_CODE void run(const Job& job, int /*item*/) {
-    using Block = Team<threads>;
-    const int diagonals = job.mb_width + 2 * job.mb_height;
-    const auto each_intra = [&](auto task) {
-      Block::each(job.mb_count(), [&](int i) {
-        if (job.reconstructed[i]) return;
-        const int y = i / job.mb_width;
-        task(i, starts[i % job.mb_width + 2 * (y - job.slice_tops[y])]);
-      });
-    };
-    Block::each(diagonals, [&](int i) { starts[i] = 0; });
-    each_intra([](int, int& length) { atomic_add(length, 1); });
-    Block::once([&] {
-      int total = 0;
-      for (int i = 0; i < diagonals; ++i) starts[i] = (total += starts[i]) - starts[i];
-      job.intra_queue[0] = total;
-      job.intra_queue[1] = 0;
-    });
-    each_intra([&](int i, int& next) { job.intra_queue[2 + atomic_add(next, 1)] = i; });
-  }
-};
-
-/// Chooses modes for the queued macroblocks and codes them. A warp waits only for macroblocks that
-/// were taken before its own, and so by warps that are running: it cannot hang on a small or busy
-/// GPU.
+/// Chooses modes for the queued macroblocks by SATD, and codes them. Each warp takes tickets from
+/// the queue until it is empty. It waits only for macroblocks with earlier tickets, which are held
+/// by warps that are running, so it cannot hang on a small or busy GPU.
 class CodeIntra {
  public:
+  struct Args {
+    MbGrid grid;
+    ConstSliceMap slices;
+    Parameters parameters;
+    bool idr;
+    const RateDecision* decision;
+    ConstPictureView source;
+    const int* queue;
+    IntraQueueCounters* counters;
+    Macroblock* mbs;
+    CodedMbStore coded;  ///< It also predicts from `unfiltered`.
+    uint8_t* reconstructed;
+  };
+
   static constexpr int threads = 32;
-  /// In a key picture each row is one chain. More warps than chains would only wait, and keep other
-  /// encoders off the GPU.
-  static int count(const Job& job) {
-    return job.key ? job.mb_height : std::min(6 * job.mb_height, 1024);
+  /// In an IDR picture each row is one chain of macroblocks that wait for each other. More warps
+  /// than chains would only wait, and keep other encoders off the GPU.
+  static int count(const Args& args) {
+    return args.idr ? args.grid.mb_height : std::min(6 * args.grid.mb_height, 1024);
   }
 
-  FL_CODE void run(const Job& job, int /*item*/) {
-    const Costs costs(job, job.decision->rc_qp);
+  FL_CODE void run(const Args& args, int /*item*/) {
+    const Costs costs(args.parameters, args.decision->rc_qp);
     while (true) {
-      const int ticket = Warp::sum(1, [&](int) { return atomic_add(job.intra_queue[1], 1); });
-      if (ticket >= job.intra_queue[0]) return;
-      const MbPosition at(job, job.intra_queue[2 + ticket]);
-      load_source(job, at.x, at.y, residual_.source);
+      const int ticket =
+          Warp::sum(1, [&](int) { return atomic_add(args.counters->next_ticket, 1); });
+      if (ticket >= args.counters->length) return;
+      const MbPosition at(args.grid, args.slices, args.queue[ticket]);
+      load_mb(args.source, at.x, at.y, residual_.source);
       Warp::each(4, [&](int i) {
-        const int offsets[4] = {-1, -job.mb_width - 1, -job.mb_width, -job.mb_width + 1};
+        const int offsets[4] = {-1, -at.mb_width - 1, -at.mb_width, -at.mb_width + 1};
         const bool available[4] = {at.has_left, at.has_left && at.has_top, at.has_top,
                                    at.has_top_right};
-        if (available[i]) await(job.reconstructed[at.index + offsets[i]]);
+        if (available[i]) await(args.reconstructed[at.index + offsets[i]]);
       });
-      code(job, at, costs);
-      announce(job.reconstructed[at.index]);
+      code(args, at, costs);
+      announce(args.reconstructed[at.index]);
     }
   }
 
  private:
   using Luma = MbBorder<16>;
 
-  FL_CODE void code(const Job& job, const MbPosition& at, const Costs& costs) {
+  FL_CODE void code(const Args& args, const MbPosition& at, const Costs& costs) {
     Warp::each(25, [&](int i) {
-      luma_.fetch(job.unfiltered[0], at, i);
-      chroma_[0].fetch(job.unfiltered[1], at, i);
-      chroma_[1].fetch(job.unfiltered[2], at, i);
+      luma_.fetch(args.coded.unfiltered[0], at, i);
+      chroma_[0].fetch(args.coded.unfiltered[1], at, i);
+      chroma_[1].fetch(args.coded.unfiltered[2], at, i);
       if (i == 0) mb_ = {};
     });
     Warp::each(12, [&](int i) { i < 4 ? luma_.derive(at, i) : chroma_[i / 8].derive(at, i % 4); });
 
-    CodedResidual coded = code_luma(job, at, costs);
+    CodedResidual coded = code_luma(args, at, costs);
     coded += code_chroma(at, costs);
-    if (coded.bits > mb_bit_limit(job)) coded = code_pcm();
-    commit(job, at, coding_.recon, coding_.levels, coded);
+    if (coded.bits > mb_bit_limit(args.parameters)) coded = code_pcm();
+    args.coded.commit(at, coding_.recon, coding_.levels, coded);
     Warp::once([&] {
       mb_.cbf = coded.cbf;
-      job.blocks[at.index] = mb_;
+      args.mbs[at.index] = mb_;
     });
   }
 
@@ -100,11 +88,14 @@ class CodeIntra {
     });
   }
 
-  static FL_CODE bool may_try_8x8(const Job& job) {
-    return job.parameters.intra8x8_at_cuts || job.key || 3 * job.intra_queue[0] <= job.mb_count();
+  static FL_CODE bool may_try_8x8(const Args& args) {
+    return args.parameters.intra8x8_at_cuts || args.idr ||
+           3 * args.counters->length <= args.grid.mb_count();
   }
 
-  FL_CODE CodedResidual code_luma(const Job& job, const MbPosition& at, const Costs& costs) {
+  /// Intra_8x8 is coded quadrant by quadrant, and given up as soon as it costs more than
+  /// Intra_16x16.
+  FL_CODE CodedResidual code_luma(const Args& args, const MbPosition& at, const Costs& costs) {
     const Warp::Best best_16x16 = choose<16>(
         Luma::modes,
         [&](int mode, int block) {
@@ -115,9 +106,9 @@ class CodeIntra {
         [&](int mode) { return Luma::allows(mode, at) ? 0 : impossible; });
 
     CodedResidual coded{0, 4 * one_bit};
-    int cost = may_try_8x8(job) ? costs.of_bits(6 * one_bit) : impossible;
+    int cost = may_try_8x8(args) ? costs.of_bits(6 * one_bit) : impossible;
     for (int quadrant = 0; quadrant < 4 && cost < best_16x16.cost; ++quadrant) {
-      cost += code_intra8x8(job, at, costs, quadrant, coded);
+      cost += code_intra8x8(args.mbs, at, costs, quadrant, coded);
     }
     const bool use_8x8 = cost < best_16x16.cost;
     Warp::each(use_8x8 ? 1 : luma_words, [&](int i) {
@@ -135,9 +126,9 @@ class CodeIntra {
     return coded;
   }
 
-  /// Returns the cost of the mode that it chose.
-  FL_CODE int code_intra8x8(const Job& job, const MbPosition& at, const Costs& costs, int quadrant,
-                            CodedResidual& coded) {
+  /// Chooses the mode of one quadrant and codes it. Returns the cost of that mode.
+  FL_CODE int code_intra8x8(const Macroblock* mbs, const MbPosition& at, const Costs& costs,
+                            int quadrant, CodedResidual& coded) {
     const int left = quadrant % 2 * 8;
     const int top = quadrant / 2 * 8;
     const bool has_left = left > 0 || at.has_left;
@@ -153,13 +144,17 @@ class CodeIntra {
         },
         has_left, has_top, has_top_right);
 
-    const int mpm = most_probable_mode(job, at, mb_.intra_pred_modes, quadrant);
+    const int mpm = most_probable_mode(mbs, at, mb_.intra_pred_modes, quadrant);
     const auto mode_bits = [&](int mode) { return (mode == mpm ? 1 : 4) * one_bit; };
-    // A warp tries eight modes at once, so each quadrant leaves out one of two similar ones.
-    const int left_out = mpm == 3 || (mpm != 7 && quadrant % 2 == 1) ? 7 : 3;
+    // A warp tries eight modes at once, so each quadrant leaves out one of two similar ones,
+    // though never the MPM.
+    constexpr int down_left = Intra8x8Mode::diagonal_down_left;
+    constexpr int vertical_left = Intra8x8Mode::vertical_left;
+    const int left_out =
+        mpm == down_left || (mpm != vertical_left && quadrant % 2 == 1) ? vertical_left : down_left;
     const auto mode_of = [&](int choice) { return choice + (choice >= left_out); };
     Warp::Best best = choose<4>(
-        intra8x8_modes - 1,
+        Intra8x8Mode::count - 1,
         [&](int choice, int block) {
           return satd(rows_of(residual_.source, 4 * quadrant + block), [&](int y) {
             return edge_.predict(mode_of(choice), block_x(block), block_y(block) + y);
@@ -182,6 +177,7 @@ class CodeIntra {
   }
 
   FL_CODE CodedResidual code_chroma(const MbPosition& at, const Costs& costs) {
+    // intra_chroma_pred_mode numbers DC, horizontal and vertical the other way round from luma.
     const auto chroma_pred_mode_of = [](int mode) { return mode == Luma::plane ? mode : 2 - mode; };
     const Warp::Best best = choose<8>(
         Luma::modes,
@@ -212,7 +208,8 @@ class CodeIntra {
       mb_ = {};
       mb_.type = MbType::pcm;
     });
-    return {~0U, 8 * samples_in_mb * one_bit};  // Its neighbours take every block for coded.
+    // For the contexts of its neighbours, every block of I_PCM counts as coded.
+    return {~0U, 8 * samples_in_mb * one_bit};
   }
 
   ResidualCoder residual_;

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include "codec/common/namespace.hpp"
+#include "compute/arena.hpp"
+
+namespace fl::codec {
+
+/// A picture's size in macroblocks of 16x16 luma samples.
+struct MbGrid {
+  int mb_width;
+  int mb_height;
+
+  static constexpr MbGrid covering(int width, int height) {
+    return {(width + 15) / 16, (height + 15) / 16};
+  }
+
+  constexpr int mb_count() const { return mb_width * mb_height; }
+  constexpr int index(int mb_x, int mb_y) const { return mb_y * mb_width + mb_x; }
+};
+
+template <class Sample>
+struct BasicPlaneView {
+  Sample* origin;
+  int pitch;
+
+  constexpr Sample* at(int x, int y) const { return origin + (y * pitch + x); }
+
+  template <std::same_as<const Sample> Const>
+  constexpr operator BasicPlaneView<Const>() const {
+    return {origin, pitch};
+  }
+};
+
+using PlaneView = BasicPlaneView<uint8_t>;
+using ConstPlaneView = BasicPlaneView<const uint8_t>;
+
+/// Y, Cb and Cr in 4:2:0, a whole number of macroblocks wide and high.
+template <class Sample>
+struct BasicPictureView {
+  BasicPlaneView<Sample> planes[3];
+
+  constexpr const BasicPlaneView<Sample>& operator[](int plane) const { return planes[plane]; }
+
+  template <std::same_as<const Sample> Const>
+  constexpr operator BasicPictureView<Const>() const {
+    return {{planes[0], planes[1], planes[2]}};
+  }
+};
+
+using PictureView = BasicPictureView<uint8_t>;
+using ConstPictureView = BasicPictureView<const uint8_t>;
+
+/// The encoder's input, of any even size.
+struct Nv12View {
+  int width;
+  int height;
+  ConstPlaneView luma;
+  ConstPlaneView chroma;  ///< Cb and Cr, interleaved.
+};
+
+/// The first of `count` planes that follow each other, each with `padding` samples all round.
+inline PlaneView take_plane(Arena& arena, int width, int height, int padding = 0, int count = 1) {
+  const int pitch = width + 2 * padding;
+  constexpr size_t overread = 16;  // See load_four().
+  auto* const first =
+      arena.take<uint8_t>(size_t{1} * pitch * (height + 2 * padding) * count + overread);
+  return {first ? first + padding * pitch + padding : nullptr, pitch};
+}
+
+inline PictureView take_picture(Arena& arena, MbGrid grid) {
+  const auto take = [&](int side) {
+    return take_plane(arena, side * grid.mb_width, side * grid.mb_height);
+  };
+  return {{take(16), take(8), take(8)}};
+}
+
+}  // namespace fl::codec

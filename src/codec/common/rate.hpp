@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "codec/common/namespace.hpp"
+#include "codec/vbv.hpp"
+
+/// The values that rate control takes, keeps and gives.
+namespace fl::codec {
+
+/// Estimates of bits are counted in eighths.
+inline constexpr int one_bit = 8;
+
+/// Rate control works on a scale, rc_qp, that is the QP up to 51 and then goes on. Beyond 51 the
+/// quantiser stays and only lambda grows, so RDOQ and the skip decision drop ever more
+/// coefficients.
+inline constexpr int max_qp = 51;
+inline constexpr int max_rc_qp = 69;
+
+constexpr int qp_of(int rc_qp) {
+  return rc_qp < max_qp ? rc_qp : max_qp;
+}
+
+/// All later pictures are predicted from a key picture, so its QP is lower by this much.
+inline constexpr int key_qp_offset = 3;
+
+/// The trial measures the picture's size at every third rc_qp, from 0 to max_rc_qp.
+inline constexpr int trial_qp_step = 3;
+inline constexpr int trial_qps = max_rc_qp / trial_qp_step + 1;
+inline constexpr int max_trial_mbs = 256;
+
+/// A picture's actual size must reach rate control fewer than this many pictures later.
+inline constexpr int max_in_flight = 8;
+
+/// What the host tells rate control about one picture.
+struct RateInput {
+  int64_t number;  ///< In the stream, from 0.
+  bool key;
+  bool capped;  ///< Whether the stream has to be held to `vbv`.
+  int qp;       ///< Used if there is no bitrate.
+  int64_t bitrate;
+  int64_t budget;          ///< The bits for one picture at that bitrate.
+  int64_t settled_number;  ///< An earlier picture whose actual size is known, or below 0.
+  int64_t settled_bits;
+  Vbv vbv;
+
+  constexpr bool needs_trial() const { return bitrate > 0 || capped; }
+
+  /// How many macroblocks the trial codes at each rc_qp. The VBV cap alone needs only a rough size.
+  constexpr int trial_mbs(int mb_count) const {
+    return std::min(mb_count, bitrate > 0 ? int{max_trial_mbs} : max_trial_mbs / 4);
+  }
+};
+
+/// What rate control decides for one picture.
+struct RateDecision {
+  static constexpr int full_share = 256;
+
+  int rc_qp;
+  int share;  ///< Of the macroblocks that may be coded, in 1/256. The rest must be skipped.
+};
+
+/// What rate control carries from picture to picture, in device memory. Ratios are in 1/256.
+struct RateState {
+  /// A picture whose actual size is not known yet.
+  struct Charge {
+    int64_t estimate;
+    int64_t charged;  ///< The corrected estimate, which went into the debt.
+  };
+
+  int inter_rc_qp;  ///< Of the last picture that did not get key_qp_offset.
+  bool was_key;     ///< This and the next two are of the picture before.
+  int64_t budget;
+  int64_t modelled;
+
+  int64_t vbv_backlog;            ///< The bits in the VBV's leaky bucket.
+  int64_t debt;                   ///< The bits spent beyond the budget. Below 0 it is a credit.
+  int64_t estimate_per_model[2];  ///< For P and for key pictures.
+  int64_t actual_per_estimate;
+  Charge charges[max_in_flight];
+};
+
+}  // namespace fl::codec

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <algorithm>
+
+#include "codec/h264/analysis/mv_trials.hpp"
+#include "codec/h264/costs.hpp"
+#include "codec/h264/reconstruction/mv_prediction.hpp"
+
+namespace fl::h264 {
+
+/// A way to predict a macroblock. Its mvs are those of the MvDecision.
+struct InterMode {
+  MbType type;
+  int cost;  ///< The SATD, and the worth of the bits.
+  int bits;
+};
+
+/// Chooses a macroblock's mvs and partitions by SATD, given its neighbours' mvs. It is for a warp.
+/// An mv other than the global one is charged `GlobalBias` more bits: see bits_for_others().
+template <int GlobalBias>
+class MvDecision {
+ public:
+  /// The best single mv, and what split() needs to go on from it.
+  struct Whole {
+    InterMode mode;
+    int distortion;
+    int trials;
+  };
+
+  FL_CODE void load_neighbours(const Macroblock* mbs, const MbPosition& at) {
+    Warp::each(MvCache::cells, [&](int cell) { cache_.fetch(mbs, at, cell); });
+  }
+
+  FL_CODE Mv mv(int quadrant) const { return mvs_[quadrant]; }
+  FL_CODE Mv p_skip_mv() const { return cache_.p_skip_mv(); }
+
+  FL_CODE void set_mv(Mv mv) {
+    Warp::each(4, [&](int quadrant) { mvs_[quadrant] = mv; });
+  }
+
+  /// Tries the candidates, and then up to `refinements` qpel diamonds around the best.
+  FL_CODE Whole choose_16x16(const MeTarget& target, const Macroblock* mbs, const Mv& global_mv,
+                             const Costs& costs, int refinements) {
+    const MbGrid& grid = target.grid;
+    const Mv mvp = cache_.mvp(partition_of(MbType::p16x16, 0));
+    const Mv pskip_mv = cache_.p_skip_mv();
+    Warp::each(candidates, [&](int i) {
+      const Macroblock& later =
+          mbs[grid.index(std::min(target.mb_x + (i == right), grid.mb_width - 1),
+                         std::min(target.mb_y + (i == below), grid.mb_height - 1))];
+      candidates_[i] = i == pskip    ? pskip_mv
+                       : i == median ? mvp
+                       : i < global  ? cache_.mv_at(i == left ? -1 : 0, i == above ? -1 : 0)
+                       : i == global ? global_mv
+                                     : later.mvs[0];
+    });
+    uint32_t distinct = Warp::sum(candidates, [&](int i) {
+      bool repeated = false;
+      FL_UNROLL
+      for (int k = 0; k < candidates; ++k) repeated |= (candidates_[k] == candidates_[i]) & (k < i);
+      return repeated ? 0 : 1U << i;
+    });
+    uint32_t order = 0;  // The numbers of the distinct candidates, in four bits each.
+    int count = 0;
+    FL_NO_UNROLL
+    for (; distinct != 0; distinct &= distinct - 1) order |= lowest_bit(distinct) << 4 * count++;
+
+    const auto own_bits = [&](Mv mv) { return mv == pskip_mv ? 0 : mv_bits(mv, mvp) + one_bit; };
+    Warp::Best best{};
+    int trials = 0;
+    FL_NO_UNROLL
+    for (int step = 0; step <= refinements; ++step, count = 4) {
+      trials_.make<Metric::satd>(target, trials, count, [&](int i, int) {
+        return step == 0 ? candidates_[order >> 4 * i & 7]
+                         : step_from(trials_.mv(best.index), i, qpel);
+      });
+      trials += count;
+      best = Warp::best(trials, [&](int i) {
+        const Mv mv = trials_.mv(i);
+        return trials_.cost(i) + costs.of_bits(own_bits(mv) + bits_for_others(mv));
+      });
+      if (best.index < trials - count) break;
+    }
+    const Mv chosen = trials_.mv(best.index);
+    set_mv(chosen);
+    const int distortion = trials_.cost(best.index);
+    return {{MbType::p16x16, distortion + costs.of_bits(own_bits(chosen)), mv_bits(chosen, mvp)},
+            distortion,
+            trials};
+  }
+
+  /// What an mv may cost the macroblocks whose mvp comes from it. On a smooth surface many mvs
+  /// predict equally well. Without a common aim, the phases settle there on patches that disagree,
+  /// and a quarter of the macroblocks cannot be skipped. The global mv is that aim.
+  FL_CODE int bits_for_others(Mv mv) const {
+    const int apart = mv_bits(mv, candidates_[global]) + mv_bits(mv, candidates_[right]) +
+                      mv_bits(mv, candidates_[below]);
+    return apart * 3 / 8 + (mv == candidates_[global] ? 0 : GlobalBias * one_bit);
+  }
+
+  /// Searches on for each quadrant, and then lets each partition of each type pick from all the mvs
+  /// that were tried. Returns the cheapest mode, which may be the whole one.
+  FL_CODE InterMode split(const MeTarget& target, const Costs& costs, const Whole& whole) {
+    const Mv whole_mv = mvs_[0];
+    int trials = whole.trials;
+    // A key is 32 times a cost, plus the trial's number from 1, or 0 for the best so far. So that
+    // one wins a tie, and otherwise the first.
+    const auto keep_best = [&](int first, int count) {
+      Warp::each(4 * count, [&](int i) {
+        const int trial = first + i / 4;
+        const int bits = mv_bits(trials_.mv(trial, i % 4), whole_mv);
+        atomic_min(quadrant_keys_[i % 4],
+                   32 * (trials_.cost(trial, i % 4) + costs.of_bits(bits)) + trial + 1);
+      });
+      Warp::each(4, [&](int quadrant) {
+        const int winner = quadrant_keys_[quadrant] % 32;
+        if (winner > 0) quadrant_bests_[quadrant] = trials_.mv(winner - 1, quadrant);
+        quadrant_keys_[quadrant] -= winner;
+      });
+    };
+    Warp::each(4, [&](int quadrant) { quadrant_keys_[quadrant] = 32 * impossible; });
+    keep_best(0, trials);
+    // An early exit: where quadrants move apart, the mvs tried for the whole nearly always show it.
+    const int apart = Warp::sum(4, [&](int quadrant) { return quadrant_keys_[quadrant] / 32; });
+    if (whole.distortion - apart <= costs.of_bits(min_split_gain)) return whole.mode;
+
+    FL_NO_UNROLL
+    for (int distance = fpel; distance >= qpel; distance /= 2) {
+      trials_.make<Metric::satd>(target, trials, 4, [&](int i, int quadrant) {
+        return step_from(quadrant_bests_[quadrant], i, distance);
+      });
+      keep_best(trials, 4);
+    }
+    if (Warp::sum(4, [&](int quadrant) { return quadrant_bests_[quadrant] != whole_mv; }) == 0)
+      return whole.mode;
+    trials_.make<Metric::satd>(target, trials, 4, [&](int i, int) { return quadrant_bests_[i]; });
+    trials += 4;
+
+    InterMode chosen = whole.mode;
+    for (const MbType type : {MbType::p16x8, MbType::p8x16, MbType::p8x8}) {
+      const InterMode tried = try_partitions(type, costs, trials);
+      if (tried.cost >= chosen.cost) continue;
+      chosen = tried;
+      Warp::each(4, [&](int q) { mvs_[q] = cache_.mv_at(q % 2, q / 2); });
+    }
+    return chosen;
+  }
+
+ private:
+  /// Where the mvs that are tried for the whole macroblock come from.
+  enum Candidate { pskip, median, own, left, above, global, right, below };
+  static constexpr int candidates = below + 1;
+  static_assert(candidates + 4 * Parameters::max_qpel_refinements + 4 <= MvTrials::capacity);
+
+  static constexpr int min_split_gain = 4 * one_bit;
+
+  /// Gives each partition in turn the best of the trials, and leaves the mvs in the cache.
+  FL_CODE InterMode try_partitions(MbType type, const Costs& costs, int trials) {
+    InterMode mode{type, 0, (type == MbType::p8x8 ? 5 : 3) * one_bit};
+    mode.cost = costs.of_bits(mode.bits + one_bit);
+    for (int index = 0; index < partitions_of(type); ++index) {
+      const Partition part = partition_of(type, index);
+      const Mv mvp = cache_.mvp(part);
+      const Warp::Best best = Warp::best(trials, [&](int i) {
+        int cost = costs.of_bits(mv_bits(trials_.mv(i), mvp));
+        FL_UNROLL
+        for (int quadrant = 0; quadrant < 4; ++quadrant)
+          cost += part.covers(quadrant) ? trials_.cost(i, quadrant) : 0;
+        return cost;
+      });
+      mode.cost += best.cost;
+      mode.bits += mv_bits(trials_.mv(best.index), mvp);
+      Warp::each(4, [&](int q) {
+        if (part.covers(q)) cache_.mv_at(q % 2, q / 2) = trials_.mv(best.index);
+      });
+    }
+    return mode;
+  }
+
+  MvTrials trials_;
+  MvCache cache_;
+  Mv candidates_[candidates];
+  Mv mvs_[4];
+  Mv quadrant_bests_[4];
+  int quadrant_keys_[4];
+};
+
+}  // namespace fl::h264

@@ -1,10 +1,13 @@
 if(FRAMELANE_HAS_FFMPEG)
   target_sources(unit_tests PRIVATE
+    compression_test.cpp
     conformance_test.cpp
     limits_test.cpp
+    order_test.cpp
     parameters_test.cpp
     rate_test.cpp
     scenes.cpp)
+  target_sources(reversed_order PRIVATE reversed_stages.cpp)
 endif()
 
 # This one draws millions of samples.

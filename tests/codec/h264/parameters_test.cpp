@@ -33,9 +33,9 @@ constexpr std::array<Change, 7> changes{{
 
 /// It gives every tool some work: objects that move apart, and then a cut.
 Scene street_then_cut() {
-  return [before = street(), after = pan(3, 1)](int plane, int x, int y, int frame) {
-    return frame < 3 ? before(plane, x, y, frame) : after(plane, x / 2 + 500, y / 2, frame);
-  };
+  return cut_at(3, street(), [hills = pan(3, 1)](int plane, int x, int y, int frame) {
+    return hills(plane, x / 2 + 500, y / 2, frame);
+  });
 }
 
 class Tools : public InEveryVariant {};

@@ -88,17 +88,28 @@ bool same(const AVFrame& decoded, const Frame& reconstruction) {
   return true;
 }
 
-int64_t luma_error(const AVFrame& decoded, const Frame& source) {
-  const Access access(source, Mode::read);
-  int64_t error = 0;
-  for (int y = 0; y < decoded.height; ++y) {
-    for (int x = 0; x < decoded.width; ++x) {
-      const int difference =
-          decoded.data[0][y * decoded.linesize[0] + x] - access.image().planes[0].row(y)[x];
-      error += difference * difference;
+struct SquaredError {
+  int64_t luma = 0;
+  int64_t chroma = 0;
+
+  void add(const AVFrame& decoded, const Frame& source) {
+    const Access access(source, Mode::read);
+    const Planes& planes = access.image().planes;
+    const auto squared = [&](int plane, int x, int y, int original) {
+      const int difference = decoded.data[plane][y * decoded.linesize[plane] + x] - original;
+      return difference * difference;
+    };
+    for (int y = 0; y < decoded.height; ++y) {
+      for (int x = 0; x < decoded.width; ++x) {
+        luma += squared(0, x, y, planes[0].row(y)[x]);
+        if (y % 2 == 0) chroma += squared(1 + x % 2, x / 2, y / 2, planes[1].row(y / 2)[x]);
+      }
     }
   }
-  return error;
+};
+
+double psnr(int64_t squared_error, double samples) {
+  return 10 * std::log10(65025 * samples / (static_cast<double>(squared_error) + 1));
 }
 
 }  // namespace
@@ -139,6 +150,12 @@ Scene street() {
   };
 }
 
+Scene cut_at(int frame, const Scene& before, const Scene& after) {
+  return [=](int plane, int x, int y, int now) {
+    return (now < frame ? before : after)(plane, x, y, now);
+  };
+}
+
 int slices_in(const std::vector<uint8_t>& picture) {
   int count = 0;
   for (size_t i = 3; i < picture.size(); ++i) {
@@ -155,12 +172,12 @@ size_t Encoded::bytes(size_t first, size_t end) const {
 }
 
 Encoded encode_and_verify(const h264::Settings& settings, Gpu* gpu, const Scene& scene, int frames,
-                          const Steering& before_frame) {
-  h264::Encoder encoder(settings, gpu);
+                          const Steering& before_frame, h264::StageRunner (*on_cpu)(h264::Stage)) {
+  h264::Encoder encoder(settings, gpu, on_cpu);
   Decoder decoder;
   Encoded result;
   std::deque<std::pair<Frame, Frame>> in_flight;  // Sources and reconstructions.
-  int64_t error = 0;
+  SquaredError error;
   const auto collect = [&] {
     const auto [bytes, key] = encoder.collect();
     const int number = static_cast<int>(result.pictures.size());
@@ -173,7 +190,7 @@ Encoded encode_and_verify(const h264::Settings& settings, Gpu* gpu, const Scene&
     if (!same(decoded, in_flight.front().second)) {
       throw std::runtime_error("FFmpeg decodes other pixels in frame " + std::to_string(number));
     }
-    error += luma_error(decoded, in_flight.front().first);
+    error.add(decoded, in_flight.front().first);
     in_flight.pop_front();
   };
 
@@ -189,8 +206,9 @@ Encoded encode_and_verify(const h264::Settings& settings, Gpu* gpu, const Scene&
     in_flight.emplace_back(source, reconstruction);
   }
   while (!encoder.empty()) collect();
-  result.luma_psnr = 10 * std::log10(65025.0 * settings.size.width * settings.size.height * frames /
-                                     (static_cast<double>(error) + 1));
+  const double pixels = 1.0 * settings.size.width * settings.size.height * frames;
+  result.luma_psnr = psnr(error.luma, pixels);
+  result.chroma_psnr = psnr(error.chroma, pixels / 2);
   return result;
 }
 

@@ -21,6 +21,8 @@ Scene speckles(int side);
 Scene pan(int quarters_x, int quarters_y);
 /// A pan with two objects that move their own ways, a flickering patch and sensor noise.
 Scene street();
+/// One scene, and from `frame` on another.
+Scene cut_at(int frame, const Scene& before, const Scene& after);
 
 int slices_in(const std::vector<uint8_t>& picture);
 
@@ -28,6 +30,7 @@ struct Encoded {
   std::vector<std::vector<uint8_t>> pictures;
   std::vector<int> keys;
   double luma_psnr = 0;
+  double chroma_psnr = 0;
 
   size_t bytes(size_t first, size_t end) const;
   size_t bytes() const { return bytes(0, pictures.size()); }
@@ -39,7 +42,8 @@ using Steering = std::function<bool(fl::h264::Encoder&, int frame)>;
 /// Encodes a scene, and fails the test unless FFmpeg, with errors fatal, decodes exactly the
 /// encoder's own reconstruction, from at most 32 slices a picture.
 Encoded encode_and_verify(const fl::h264::Settings& settings, fl::Gpu* gpu, const Scene& scene,
-                          int frames, const Steering& before_frame = {});
+                          int frames, const Steering& before_frame = {},
+                          fl::h264::StageRunner (*on_cpu)(fl::h264::Stage) = fl::h264::cpu_runner);
 
 struct Variant {
   bool on_gpu;

@@ -38,8 +38,7 @@ class CudaEncoder final : public Encoder {
               const PacketHandler& deliver) override {
     if (controls.bitrate > 0) h264_.set_bitrate(watch_.allow(controls.bitrate));
     if (h264_.full()) deliver_oldest(deliver);
-    h264_.submit(frame, controls.key_frame);
-    submitted_.push_back(props);
+    h264_.submit(frame, props, controls.key_frame);
   }
 
   bool poll(const PacketHandler& deliver) override {
@@ -53,9 +52,7 @@ class CudaEncoder final : public Encoder {
 
  private:
   void deliver_oldest(const PacketHandler& deliver) {
-    const h264::Encoder::Picture picture = h264_.collect();
-    const Packet packet{SharedBytes::copy_of(picture.bytes), picture.key, submitted_.front()};
-    submitted_.pop_front();
+    const Packet packet = h264_.collect();
     watch_.add(packet);
     deliver(packet);
   }
@@ -63,7 +60,6 @@ class CudaEncoder final : public Encoder {
   h264::Encoder h264_;
   LevelWatch watch_;
   Pool inputs_;
-  std::deque<FrameProps> submitted_;
 };
 
 }  // namespace

@@ -159,13 +159,14 @@ PictureWork Encoder::next_work(bool key) {
   return work;
 }
 
-void Encoder::submit(const Frame& frame, bool key) {
+void Encoder::submit(const Frame& frame, const FrameProps& props, bool key) {
   Slot& slot = slots_[submitted_ % slots_.size()];
   const PictureWork work = next_work(key);
   // A process has few hardware queues, and a stream that waits for another holds one up. So the
   // stages spread out only if there is another picture to overlap with.
   empty() ? queue_alone(frame, work, slot) : queue_spread(frame, work, slot);
-  slot.headers.assign(headers_.begin(), work.header.idr ? headers_.end() : headers_.begin());
+  slot.props = props;
+  slot.idr = work.header.idr;
   ++submitted_;
 }
 
@@ -223,7 +224,7 @@ bool Encoder::ready() const {
   return !empty() && slots_[collected_ % slots_.size()].output.buffer()->timeline.idle();
 }
 
-Encoder::Picture Encoder::collect() {
+Packet Encoder::collect() {
   Slot& slot = slots_[collected_ % slots_.size()];
   const Access access(slot.output, Mode::read);
   const auto output = buffers_in<OutputBuffers>(access, sequence_);
@@ -231,12 +232,14 @@ Encoder::Picture Encoder::collect() {
   if (totals.overflowed)
     fail(Fault::internal, "a slice of picture {} outgrew its buffer", collected_);
 
-  picture_ = slot.headers;
-  picture_.insert(picture_.end(), output.bytes, output.bytes + totals.bytes);
-  append_cabac_zero_words(picture_, totals, sequence_);
-  slot.bits = 8 * std::ssize(picture_);
+  std::vector<uint8_t> bytes;
+  bytes.reserve(headers_.size() + totals.bytes);
+  if (slot.idr) bytes.assign(headers_.begin(), headers_.end());
+  bytes.insert(bytes.end(), output.bytes, output.bytes + totals.bytes);
+  append_cabac_zero_words(bytes, totals, sequence_);
+  slot.bits = 8 * std::ssize(bytes);
   ++collected_;
-  return {picture_, !slot.headers.empty()};
+  return {SharedBytes(std::move(bytes)), slot.idr, slot.props};
 }
 
 }  // namespace fl::h264

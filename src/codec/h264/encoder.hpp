@@ -7,6 +7,7 @@
 
 #include "codec/h264/stages.hpp"
 #include "codec/level_choice.hpp"
+#include "codec/packet.hpp"
 #include "frame/access.hpp"
 #include "frame/frame.hpp"
 
@@ -43,8 +44,8 @@ class Encoder : Immovable {
   /// Only if the settings had one. The Annex A level stays, and so do its limits.
   void set_bitrate(int64_t bitrate) { settings_.bitrate = bitrate; }
 
-  /// Queues a picture's work and returns. Not while full().
-  void submit(const Frame& frame, bool key = false);
+  /// Queues a picture's work and returns. `props` come back in its packet. Not while full().
+  void submit(const Frame& frame, const FrameProps& props, bool key = false);
 
   bool full() const { return submitted_ - collected_ == std::ssize(slots_); }
   bool empty() const { return submitted_ == collected_; }
@@ -52,13 +53,8 @@ class Encoder : Immovable {
   /// Whether collect() would return at once.
   bool ready() const;
 
-  struct Picture {
-    std::span<const uint8_t> bytes;  ///< Valid until the next collect().
-    bool key;
-  };
-
   /// Waits for the oldest picture. Not while empty().
-  Picture collect();
+  Packet collect();
 
   /// The latest picture as a decoder will see it, in I420.
   Frame reconstruction() const { return filtered_.region({}, settings_.size); }
@@ -71,8 +67,9 @@ class Encoder : Immovable {
     StageRunner prepare;
     StageRunner code_picture;
     StageRunner write_slices;
-    std::vector<uint8_t> headers{};  ///< Empty unless it is an IDR picture.
-    int64_t bits = 0;
+    FrameProps props{};
+    bool idr = false;
+    int64_t bits = 0;  ///< Of the last picture that was collected from it.
   };
 
   Stream new_stream();
@@ -97,7 +94,6 @@ class Encoder : Immovable {
   Frame coding_memory_;
   Frame filtered_;
   std::vector<Slot> slots_;
-  std::vector<uint8_t> picture_;
   int64_t submitted_ = 0;
   int64_t collected_ = 0;
   int64_t last_idr_ = 0;

@@ -155,6 +155,31 @@ TEST(H264Gpu, LargePictures) {
   }
 }
 
+TEST(H264Packets, CarryTheirFramesIdentityAndOutliveTheEncoder) {
+  constexpr int frames = 20;
+  std::vector<Packet> packets;
+  std::vector<std::vector<uint8_t>> copies;
+  {
+    Encoder encoder({.size = {32, 32}, .gop = 7}, nullptr);
+    const auto collect = [&] {
+      const Packet& packet = packets.emplace_back(encoder.collect());
+      copies.emplace_back(packet.bytes.begin(), packet.bytes.end());
+    };
+    for (int i = 0; i < frames; ++i) {
+      if (encoder.full()) collect();
+      encoder.submit(draw({32, 32}, street(), i), {.identity = {.index = 100 + i}, .pts = 40 * i});
+    }
+    while (!encoder.empty()) collect();
+  }
+  ASSERT_EQ(std::ssize(packets), frames);
+  for (int i = 0; i < frames; ++i) {
+    EXPECT_EQ(packets[i].props.identity.index, 100 + i);
+    EXPECT_EQ(packets[i].props.pts, 40 * i);
+    EXPECT_EQ(packets[i].key, i % 7 == 0);
+    EXPECT_TRUE(std::ranges::equal(packets[i].bytes, copies[i])) << i;
+  }
+}
+
 TEST(H264Sizes, BeyondTheLimitsAreRefused) {
   EXPECT_FAULT(argument, "14x16 is outside", Encoder({.size = {14, 16}}, nullptr));
   EXPECT_FAULT(argument, "8192x4400 is outside", Encoder({.size = {8192, 4400}}, nullptr));

@@ -32,20 +32,6 @@ int hills(int x, int y, int bits, int seed) {
          2 * bits;
 }
 
-Frame draw(Size size, const Scene& scene, int number) {
-  Frame frame = Frame::allocate({&find_format("nv12"), size}, {});
-  const Access access(frame, Mode::write);
-  const Planes& planes = access.image().planes;
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) {
-      planes[0].row(y)[x] = std::clamp(scene(0, x, y, number), 0, 255);
-      if (y % 2 == 0)
-        planes[1].row(y / 2)[x] = std::clamp(scene(1 + x % 2, x / 2, y / 2, number), 0, 255);
-    }
-  }
-  return frame;
-}
-
 class Decoder {
  public:
   Decoder() {
@@ -156,6 +142,20 @@ Scene cut_at(int frame, const Scene& before, const Scene& after) {
   };
 }
 
+Frame draw(Size size, const Scene& scene, int number) {
+  Frame frame = Frame::allocate({&find_format("nv12"), size}, {});
+  const Access access(frame, Mode::write);
+  const Planes& planes = access.image().planes;
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      planes[0].row(y)[x] = std::clamp(scene(0, x, y, number), 0, 255);
+      if (y % 2 == 0)
+        planes[1].row(y / 2)[x] = std::clamp(scene(1 + x % 2, x / 2, y / 2, number), 0, 255);
+    }
+  }
+  return frame;
+}
+
 int slices_in(const std::vector<uint8_t>& picture) {
   int count = 0;
   for (size_t i = 3; i < picture.size(); ++i) {
@@ -179,7 +179,7 @@ Encoded encode_and_verify(const h264::Settings& settings, Gpu* gpu, const Scene&
   std::deque<std::pair<Frame, Frame>> in_flight;  // Sources and reconstructions.
   SquaredError error;
   const auto collect = [&] {
-    const auto [bytes, key] = encoder.collect();
+    const auto [bytes, key, props] = encoder.collect();
     const int number = static_cast<int>(result.pictures.size());
     result.pictures.emplace_back(bytes.begin(), bytes.end());
     if (slices_in(result.pictures.back()) > 32) {
@@ -200,7 +200,7 @@ Encoded encode_and_verify(const h264::Settings& settings, Gpu* gpu, const Scene&
     if (encoder.full()) collect();
     const Frame source = draw(settings.size, scene, i);
     copy(source, input);
-    encoder.submit(input, before_frame && before_frame(encoder, i));
+    encoder.submit(input, {}, before_frame && before_frame(encoder, i));
     const Frame reconstruction = Frame::allocate(encoder.reconstruction().spec(), {});
     copy(encoder.reconstruction(), reconstruction);
     in_flight.emplace_back(source, reconstruction);

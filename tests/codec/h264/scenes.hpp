@@ -24,6 +24,9 @@ Scene street();
 /// One scene, and from `frame` on another.
 Scene cut_at(int frame, const Scene& before, const Scene& after);
 
+/// One frame of a scene, in NV12 on the host.
+fl::Frame draw(fl::Size size, const Scene& scene, int number);
+
 int slices_in(const std::vector<uint8_t>& picture);
 
 struct Encoded {

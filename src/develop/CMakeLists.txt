@@ -14,10 +14,10 @@ target_sources(framelane_objects PRIVATE
   levels.cpp
   meter/host.cpp
   meter/meter.cpp
-  picture.cpp
   reference/best.cpp
   reference/demosaic.cpp
   reference/develop.cpp
+  sampler.cpp
   stages.cpp)
 
 if(FRAMELANE_HAS_CUDA)

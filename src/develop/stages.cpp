@@ -2,7 +2,7 @@
 
 namespace fl {
 
-View::View(const DevelopJob& job)
+RoiMap::RoiMap(const DevelopJob& job)
     : first(job.look.crop.origin),
       step{job.look.flip_x ? -1 : 1, job.look.flip_y ? -1 : 1},
       source(job.source.spec.size) {
@@ -13,22 +13,22 @@ View::View(const DevelopJob& job)
   cfa = {whole.red_x ^ (first.x & 1), whole.red_y ^ (first.y & 1)};
 }
 
-Finish::Finish(const DevelopJob& job)
-    : matrix{},
+ColourStages::ColourStages(const DevelopJob& job)
+    : ccm{},
       whitens(false),
       to_saturation{},
-      curved(job.look.gamma != Gamma::none),
-      curve(job.look.gamma == Gamma::srgb ? srgb_curve : bt709_curve) {
+      has_oetf(job.look.gamma != Gamma::none),
+      oetf(job.look.gamma == Gamma::srgb ? srgb_curve : bt709_curve) {
   constexpr float nearly_one = 0.9995F;
   const Rgb gains = job.stated_levels().gains;
   for (int c = 0; c < 3; ++c) {
-    std::copy_n(job.look.colour_matrix.begin() + 3 * c, 3, matrix[c].begin());
+    std::copy_n(job.look.colour_matrix.begin() + 3 * c, 3, ccm[c].begin());
     to_saturation[c] = 1 / std::min(gains[c], 1.0F);
-    whitens = whitens || gains[c] < 1 || matrix[c][0] + matrix[c][1] + matrix[c][2] < nearly_one;
+    whitens = whitens || gains[c] < 1 || ccm[c][0] + ccm[c][1] + ccm[c][2] < nearly_one;
   }
 }
 
-Encoding::Encoding(const DevelopJob& job) : largest(full_scale(*job.target.spec.format)) {
+OutputCsc::OutputCsc(const DevelopJob& job) : largest(full_scale(*job.target.spec.format)) {
   const PixelFormat& format = *job.target.spec.format;
   if (format.family == Family::rgb) {
     const bool floating = format.sample_kind == SampleKind::floating;

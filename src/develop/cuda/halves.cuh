@@ -25,7 +25,7 @@ __device__ __forceinline__ __half2 pick(uint32_t low, uint32_t high, uint32_t se
 }
 
 /// Rounds 0 to 1 to a level in the low byte of each half: from 1024, halves are one apart.
-__device__ __forceinline__ uint32_t levels(__half2 pair) {
+__device__ __forceinline__ uint32_t to_bytes(__half2 pair) {
   return bits_of(__hfma2(pair, both(255), both(1024)));
 }
 

@@ -85,8 +85,8 @@ class Metering {
 
   explicit Metering(const MeterJob& job)
       : source_(job.source),
-        area_(area_of(job.source.spec, job.look)),
-        scan_(source_, area_),
+        roi_(area_of(job.source.spec, job.look)),
+        scan_(source_, roi_),
         stated_(stated_levels(*job.source.spec.format, job.look)),
         origin_(std::min(stated_.black, 0.0F)),
         span_(stated_.white - origin_),
@@ -106,8 +106,8 @@ class Metering {
     constexpr int columns = MeterState::columns;
     constexpr int rows = MeterState::rows;
     const Rgb point =
-        source_.at(area_.origin.x + (2 * (i % columns) + 1) * area_.size.width / (2 * columns),
-                   area_.origin.y + (2 * (i / columns) + 1) * area_.size.height / (2 * rows));
+        source_.at(roi_.origin.x + (2 * (i % columns) + 1) * roi_.size.width / (2 * columns),
+                   roi_.origin.y + (2 * (i / columns) + 1) * roi_.size.height / (2 * rows));
     for (int c = 0; c < 3; ++c) meter_->points[i][c] = saturate(share_of(point[c]));
   }
 
@@ -373,8 +373,8 @@ class Metering {
     levels.white = std::max(follow(work, levels.white, measured), black + least_range);
   }
 
-  Picture source_;
-  Rectangle area_;
+  Sampler source_;
+  Rectangle roi_;
   PeakScan scan_;
   Levels stated_;
   float origin_;  ///< Of the stated range: 0, unless floats have a black level below that.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "develop/picture.hpp"
+#include "develop/sampler.hpp"
 
 namespace fl {
 
@@ -27,25 +27,25 @@ class PeakScan {
  public:
   static constexpr int bands = 384;
 
-  PeakScan(const Picture& picture, Rectangle area)
-      : area_(area),
-        step_(picture.family == Family::bayer || picture.family == Family::yuv420 ? 2 : 1) {}
+  PeakScan(const Sampler& sampler, Rectangle roi)
+      : roi_(roi),
+        step_(sampler.family == Family::bayer || sampler.family == Family::yuv420 ? 2 : 1) {}
 
   /// One of `shares` parts of a band, in sample values. None is below 0.
-  FL_HOST_DEVICE Peaks of(const Picture& picture, int band, int share, int shares) const {
+  FL_HOST_DEVICE Peaks of(const Sampler& sampler, int band, int share, int shares) const {
     // With the layout known to the compiler, the common ones are read several times as fast.
-    const bool raw = picture.family == Family::bayer || picture.family == Family::mono;
+    const bool raw = sampler.family == Family::bayer || sampler.family == Family::mono;
     const bool whole =
-        raw && picture.samples.packing == Packing::none && picture.samples.shift == 0;
-    if (whole && picture.samples.bits == 8) return of_raw<1>(picture, band, share, shares);
-    if (whole) return of_raw<2>(picture, band, share, shares);
-    return walk([&](int x, int y) { return picture.at(x, y); }, band, share, shares);
+        raw && sampler.samples.packing == Packing::none && sampler.samples.shift == 0;
+    if (whole && sampler.samples.bits == 8) return of_raw<1>(sampler, band, share, shares);
+    if (whole) return of_raw<2>(sampler, band, share, shares);
+    return walk([&](int x, int y) { return sampler.at(x, y); }, band, share, shares);
   }
 
  private:
   template <int Bytes>
-  FL_HOST_DEVICE Peaks of_raw(const Picture& picture, int band, int share, int shares) const {
-    const auto sample = [plane = picture.components[0].plane](int x, int y) {
+  FL_HOST_DEVICE Peaks of_raw(const Sampler& sampler, int band, int share, int shares) const {
+    const auto sample = [plane = sampler.components[0].plane](int x, int y) {
       const uint8_t* const bytes = plane.row(y) + Bytes * x;
       return static_cast<float>(Bytes == 1 ? bytes[0] : bytes[0] | bytes[1] << 8);
     };
@@ -53,22 +53,22 @@ class PeakScan {
       const float value = sample(x, y);
       return Rgb{value, value, value};
     };
-    const auto cell = [&](int x, int y) { return picture.cell_at(x, y, sample); };
-    return picture.family == Family::mono ? walk(grey, band, share, shares)
+    const auto cell = [&](int x, int y) { return sampler.cell_at(x, y, sample); };
+    return sampler.family == Family::mono ? walk(grey, band, share, shares)
                                           : walk(cell, band, share, shares);
   }
 
   template <class Read>
   FL_HOST_DEVICE Peaks walk(Read read, int band, int share, int shares) const {
-    const int pairs = (area_.size.width - 1) / step_;
+    const int pairs = (roi_.size.width - 1) / step_;
     const int each = (pairs + shares - 1) / shares;
     const int first = share * each;
     const int end = std::min(first + each, pairs);
     Peaks peaks{};
-    for (int y = band * step_; y < area_.size.height && first < end; y += bands * step_) {
-      Rgb before = read(area_.origin.x + first * step_, area_.origin.y + y);
+    for (int y = band * step_; y < roi_.size.height && first < end; y += bands * step_) {
+      Rgb before = read(roi_.origin.x + first * step_, roi_.origin.y + y);
       for (int i = first + 1; i <= end; ++i) {
-        const Rgb here = read(area_.origin.x + i * step_, area_.origin.y + y);
+        const Rgb here = read(roi_.origin.x + i * step_, roi_.origin.y + y);
         peaks.include(before, here);
         before = here;
       }
@@ -76,7 +76,7 @@ class PeakScan {
     return peaks;
   }
 
-  Rectangle area_;
+  Rectangle roi_;
   int step_;
 };
 

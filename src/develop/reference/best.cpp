@@ -79,19 +79,19 @@ double square(double value) {
 double difference(const Field& mosaic, Point p, Point step) {
   const double other = (mosaic(p - step) + mosaic(p + step)) / 2;
   const double own = (mosaic(p - 2 * step) + 2 * mosaic(p) + mosaic(p + 2 * step)) / 4;
-  const double share = std::min((other + best::dark) / (own + best::dark), 1.0);
+  const double share = std::min((other + best::epsilon) / (own + best::epsilon), 1.0);
   return other + share * (mosaic(p) - own) - mosaic(p);
 }
 
 /// Large where the differences are smooth, which they are along an edge and not across it.
 double weight(const Field& mosaic, const Field& differences, Point p, Point step) {
-  double roughness = best::dark;
+  double roughness = best::epsilon;
   for (int dy = -1; dy <= 1; ++dy) {
     for (int dx = -1; dx <= 1; ++dx) {
       const Point q = p + Point{dx, dy};
       const double change = std::abs(differences(q + step) - differences(q - step));
       const double binomial = (2 - std::abs(dx)) * (2 - std::abs(dy)) / 16.0;
-      roughness += binomial * (change + best::least_roughness * mosaic(q));
+      roughness += binomial * (change + best::min_roughness * mosaic(q));
     }
   }
   return 1 / square(roughness);
@@ -140,7 +140,7 @@ double slope_at(const Field& mosaic, const Field& green, Point p) {
     add_step(corner, corner + 2 * corners[i].y * down);
     brightness += (mosaic(corner) + green(corner)) / 8;
   }
-  const double prior = square(best::least_contrast * brightness + best::dark);
+  const double prior = square(best::min_contrast * brightness + best::epsilon);
   return clamp_to_unit((covariance + prior) / (variance + prior));
 }
 
@@ -175,8 +175,8 @@ Grid<Triple> demosaic_best(const Grid<double>& samples, CfaPattern cfa) {
   // At a green sample, the colour that its neighbours along `step` measured. The two across have it
   // as their opposite, and know its slope.
   const auto beside_green = [&](Point p, Point step) {
-    const Point across{step.y, step.x};
-    const double mean_slope = (slope(p - across) + slope(p + across)) / 2;
+    const Point perpendicular{step.y, step.x};
+    const double mean_slope = (slope(p - perpendicular) + slope(p + perpendicular)) / 2;
     return clamp_to_unit(blend_sides(weights, p, 1, [&](Point side) {
       const Field& colour = (side.x != 0) == (step.x != 0) ? mosaic : opposite;
       return colour(p + side) + mean_slope * (green(p) - green(p + side));

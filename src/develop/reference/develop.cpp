@@ -16,7 +16,8 @@ double clip(double value) {
 }
 
 /// A pixel of an RGB or YCbCr image, as RGB in sample values.
-Triple read_picture(const Image& image, const std::array<Component, 3>& components, int x, int y) {
+Triple read_rgb_or_yuv(const Image& image, const std::array<Component, 3>& components, int x,
+                       int y) {
   if (image.spec.format->family == Family::rgb) {
     return {components[0].at(x, y), components[1].at(x, y), components[2].at(x, y)};
   }
@@ -50,7 +51,7 @@ Grid<Triple> read(const DevelopJob& job, const Levels& levels) {
   };
   if (!format.raw()) {
     return {image.spec.size, [&, components = components_of(image)](int x, int y) {
-              const auto [r, g, b] = read_picture(image, components, x, y);
+              const auto [r, g, b] = read_rgb_or_yuv(image, components, x, y);
               return Triple{balance(r, 0), balance(g, 1), balance(b, 2)};
             }};
   }
@@ -62,25 +63,25 @@ Grid<Triple> read(const DevelopJob& job, const Levels& levels) {
   return {raw.size(), [&](int x, int y) { return Triple{raw(x, y), raw(x, y), raw(x, y)}; }};
 }
 
-double apply_gamma(Gamma gamma, double v) {
+double apply_oetf(Gamma gamma, double v) {
   if (gamma == Gamma::srgb) return v < 0.0031308 ? 12.92 * v : 1.055 * std::pow(v, 1 / 2.4) - 0.055;
   if (gamma == Gamma::bt709) return v < 0.018 ? 4.5 * v : 1.099 * std::pow(v, 0.45) - 0.099;
   return v;
 }
 
-Triple finish(const Look& look, const Finish& constants, Triple rgb) {
+Triple apply_colour_stages(const Look& look, const ColourStages& constants, Triple rgb) {
   double saturation = 1;
   for (int c = 0; c < 3; ++c) {
     rgb[c] = clip(rgb[c]);
     saturation = std::min(saturation, rgb[c] * constants.to_saturation[c]);
   }
   const double whiteness =
-      constants.whitens ? clip(1 - (1 - saturation) / Finish::whitening_band) : 0;
+      constants.whitens ? clip(1 - (1 - saturation) / ColourStages::whitening_band) : 0;
   Triple result{};
   for (size_t c = 0; c < 3; ++c) {
     const float* const row = &look.colour_matrix[3 * c];
     const double mixed = clip(row[0] * rgb[0] + row[1] * rgb[1] + row[2] * rgb[2]);
-    result[c] = apply_gamma(look.gamma, std::lerp(mixed, 1.0, whiteness));
+    result[c] = apply_oetf(look.gamma, std::lerp(mixed, 1.0, whiteness));
   }
   return result;
 }
@@ -172,10 +173,11 @@ void develop(const DevelopJob& job) {
 
   const Grid<Triple> whole = read(job, job.reading ? job.reading->levels : job.stated_levels());
   const Rectangle crop = area_of(job.source.spec, look);
-  const Grid<Triple> picture(job.target.spec.size, [&, constants = Finish(job)](int x, int y) {
-    return finish(look, constants,
-                  whole(crop.origin.x + (look.flip_x ? crop.size.width - 1 - x : x),
-                        crop.origin.y + (look.flip_y ? crop.size.height - 1 - y : y)));
+  const Grid<Triple> picture(job.target.spec.size, [&, constants = ColourStages(job)](int x,
+                                                                                      int y) {
+    return apply_colour_stages(look, constants,
+                               whole(crop.origin.x + (look.flip_x ? crop.size.width - 1 - x : x),
+                                     crop.origin.y + (look.flip_y ? crop.size.height - 1 - y : y)));
   });
   (job.target.spec.format->family == Family::rgb ? write_rgb : write_ycbcr)(job, picture);
 }

@@ -24,10 +24,10 @@ class Reader {
       : raw_(job, balance), cells_((job.target.spec.size.width + 1) / 2), samples_(2 * cells_) {}
 
   void read(int y, RgbLine& out) {
-    if (next_ < y - reach) first_ = next_ = y - reach;
-    while (next_ <= y + reach) take_row(next_++);
-    const bool red_row = y % 2 == raw_.view().cfa.red_y;
-    finish(y, out[red_row ? 0 : 2], out[1], out[red_row ? 2 : 0]);
+    if (next_ < y - radius) first_ = next_ = y - radius;
+    while (next_ <= y + radius) take_row(next_++);
+    const bool red_row = y % 2 == raw_.roi().cfa.red_y;
+    interpolate_at_green(y, out[red_row ? 0 : 2], out[1], out[red_row ? 2 : 0]);
   }
 
  private:
@@ -37,25 +37,25 @@ class Reader {
   };
 
   /// Those of a step's row that the later steps read.
-  Cells cells_for(int step_reach) const {
-    const int margin = (reach - step_reach + 1) / 2;
+  Cells cells_for(int step_radius) const {
+    const int margin = (radius - step_radius + 1) / 2;
     return {-margin, cells_ + margin};
   }
 
   /// Where in a cell the row has its red or blue sample.
   int colour_column(int y) const {
-    const CfaPattern cfa = raw_.view().cfa;
+    const CfaPattern cfa = raw_.roi().cfa;
     return (cfa.red_x ^ cfa.red_y ^ y) & 1;
   }
 
   /// Reads a row of the mosaic, and gives each step the row that this completes.
   void take_row(int y) {
-    const auto has_enough = [&](int step_reach) { return y - first_ >= 2 * step_reach; };
+    const auto has_enough = [&](int step_radius) { return y - first_ >= 2 * step_radius; };
     take_samples(y);
-    if (has_enough(differences_reach)) find_differences(y - differences_reach);
-    if (has_enough(weights_reach)) find_weights(y - weights_reach);
-    if (has_enough(green_reach)) find_green(y - green_reach);
-    if (has_enough(opposite_reach)) find_opposites(y - opposite_reach);
+    if (has_enough(differences_radius)) find_differences(y - differences_radius);
+    if (has_enough(weights_radius)) find_weights(y - weights_radius);
+    if (has_enough(green_radius)) find_green(y - green_radius);
+    if (has_enough(opposite_radius)) find_opposites(y - opposite_radius);
   }
 
   void take_samples(int y) {
@@ -73,7 +73,7 @@ class Reader {
   }
 
   void find_differences(int y) {
-    const auto [begin, end] = cells_for(differences_reach);
+    const auto [begin, end] = cells_for(differences_radius);
     for (const int column : {0, 1}) {
       const auto mosaic = mosaic_.row(y, column);
       const auto horizontal = horizontal_differences_.row(y, column);
@@ -86,7 +86,7 @@ class Reader {
   }
 
   void find_weights(int y) {
-    const auto [begin, end] = cells_for(weights_reach);
+    const auto [begin, end] = cells_for(weights_radius);
     const int column = colour_column(y);
     const auto mosaic = mosaic_.row(y, column);
     const auto horizontal = horizontal_differences_.row(y, column);
@@ -101,7 +101,7 @@ class Reader {
   }
 
   void find_green(int y) {
-    const auto [begin, end] = cells_for(green_reach);
+    const auto [begin, end] = cells_for(green_radius);
     const int column = colour_column(y);
     const auto mosaic = mosaic_.row(y, column);
     const auto horizontal = horizontal_differences_.row(y, column);
@@ -116,7 +116,7 @@ class Reader {
   }
 
   void find_opposites(int y) {
-    const auto [begin, end] = cells_for(opposite_reach);
+    const auto [begin, end] = cells_for(opposite_radius);
     const int column = colour_column(y);
     const auto mosaic = mosaic_.row(y, column);
     const auto green = green_.row(y, column);
@@ -130,7 +130,7 @@ class Reader {
   }
 
   /// `own` is the colour, red or blue, that the row samples. The windows are on its green pixels.
-  void finish(int y, float* own, float* green_out, float* other) {
+  void interpolate_at_green(int y, float* own, float* green_out, float* other) {
     const int column = 1 - colour_column(y);
     const int to_colour = column == 0 ? 1 : -1;
     const auto mosaic_row = mosaic_.row(y, column);

@@ -35,7 +35,7 @@ HWY_INLINE Vector difference(Mosaic mosaic) {
   const Vector sample = mosaic(0, 0);
   const Vector other = splat(0.5F) * (mosaic(-1, 0) + mosaic(1, 0));
   const Vector own = hn::MulAdd(splat(0.25F), mosaic(-2, 0) + mosaic(2, 0), splat(0.5F) * sample);
-  const Vector share = hn::Min((other + splat(dark)) / (own + splat(dark)), splat(1));
+  const Vector share = hn::Min((other + splat(epsilon)) / (own + splat(epsilon)), splat(1));
   return hn::MulAdd(share, sample - own, other - sample);
 }
 
@@ -54,7 +54,7 @@ HWY_INLINE Vector binomial_sum(Window value) {
 /// What both axes' roughness starts from, on the scale of `binomial_sum`.
 template <class Mosaic>
 HWY_INLINE Vector roughness_floor(Mosaic mosaic) {
-  return hn::MulAdd(splat(least_roughness), binomial_sum(mosaic), splat(16 * dark));
+  return hn::MulAdd(splat(min_roughness), binomial_sum(mosaic), splat(16 * epsilon));
 }
 
 template <class Differences>
@@ -112,7 +112,7 @@ struct Opposite {
 
 /// One colour at a corner of the pixel, and its steps from there.
 struct Corner {
-  Vector value, to_next, along, across;
+  Vector value, to_next, outward_x, outward_y;
 };
 
 template <class Window>
@@ -123,13 +123,13 @@ HWY_INLINE Corner corner_of(Window colour, int x, int y) {
 
 HWY_INLINE Vector add_products(Vector sum, const Corner& a, const Corner& b) {
   sum = hn::MulAdd(a.to_next, b.to_next, sum);
-  sum = hn::MulAdd(a.along, b.along, sum);
-  return hn::MulAdd(a.across, b.across, sum);
+  sum = hn::MulAdd(a.outward_x, b.outward_x, sum);
+  return hn::MulAdd(a.outward_y, b.outward_y, sum);
 }
 
 /// Four times the corner's share of the interpolated value.
 HWY_INLINE Vector sharpened(const Corner& corner) {
-  return hn::NegMulAdd(splat(0.125F), corner.along + corner.across, corner.value);
+  return hn::NegMulAdd(splat(0.125F), corner.outward_x + corner.outward_y, corner.value);
 }
 
 template <class Mosaic, class Green>
@@ -151,7 +151,7 @@ HWY_INLINE Opposite opposite_at(Mosaic mosaic, Green green) {
     opposite_sum += sharpened(of_opposite);
     green_sum += sharpened(of_green);
   }
-  const Vector contrast = hn::MulAdd(splat(least_contrast / 8), brightness, splat(dark));
+  const Vector contrast = hn::MulAdd(splat(min_contrast / 8), brightness, splat(epsilon));
   const Vector prior = contrast * contrast;
   const Vector slope = clip((covariance + prior) / (variance + prior));
   const Vector detail = hn::NegMulAdd(splat(0.25F), green_sum, green(0, 0));

@@ -23,9 +23,9 @@ class RawRows {
       : plane_(job.source.planes[0]),
         layout_(job.source.spec.format->samples),
         cfa_(job.source.spec.format->cfa),
-        view_(job),
+        roi_(job),
         balance_(balance),
-        unpacked_(view_.source.width) {
+        unpacked_(roi_.source.width) {
     for (int i = 0; i < 4; ++i) {
       const SampleAddress at = address_of(layout_, i);
       std::ranges::copy(std::array{at.low, at.middle, at.high, 0}, &picks_[size_t{4} * i]);
@@ -35,23 +35,23 @@ class RawRows {
     }
   }
 
-  const View& view() const { return view_; }
+  const RoiMap& roi() const { return roi_; }
 
   /// Fills `out[x]` for x from `left` to just before `right`. They and `y` may lie outside.
   void read(int y, int left, int right, float* out) {
     // The columns that need no mirroring.
-    const int ahead = view_.step.x > 0 ? view_.source.width - view_.first.x : view_.first.x + 1;
-    const int begin = std::clamp(ahead - view_.source.width, left, right);
+    const int ahead = roi_.step.x > 0 ? roi_.source.width - roi_.first.x : roi_.first.x + 1;
+    const int begin = std::clamp(ahead - roi_.source.width, left, right);
     const int end = std::clamp(ahead, begin, right);
-    const int row = view_.row(y);
-    for (int x = left; x < begin; ++x) out[x] = sample(view_.column(x), row);
-    for (int x = end; x < right; ++x) out[x] = sample(view_.column(x), row);
+    const int row = roi_.row(y);
+    for (int x = left; x < begin; ++x) out[x] = sample(roi_.column(x), row);
+    for (int x = end; x < right; ++x) out[x] = sample(roi_.column(x), row);
     if (begin == end) return;
 
-    const int lowest = std::min(view_.column(begin), view_.column(end - 1));
+    const int lowest = std::min(roi_.column(begin), roi_.column(end - 1));
     unpack(row, lowest, lowest + end - begin);
     const float* const from = unpacked_.data() + lowest;
-    if (view_.step.x > 0) {
+    if (roi_.step.x > 0) {
       std::copy_n(from, end - begin, out + begin);
     } else {
       for (int x = begin; x < end; ++x) out[x] = from[end - 1 - x];
@@ -86,7 +86,7 @@ class RawRows {
     const auto lower_mask = hn::And(masks, hn::Set(words, 0xffff));
 
     const size_t period = layout_.bytes_for(4);
-    const size_t row_bytes = layout_.bytes_for(view_.source.width);
+    const size_t row_bytes = layout_.bytes_for(roi_.source.width);
     const uint8_t* const row = plane_.row(y);
     float* const out = unpacked_.data();
     int x = begin & ~3;
@@ -103,7 +103,7 @@ class RawRows {
   Plane plane_;
   SampleLayout layout_;
   CfaPattern cfa_;
-  View view_;
+  RoiMap roi_;
   Balance balance_;
   Line unpacked_;
   std::array<uint8_t, 16> picks_{};

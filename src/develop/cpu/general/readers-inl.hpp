@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "develop/cpu/general/raw_rows-inl.hpp"
-#include "develop/picture.hpp"
+#include "develop/sampler.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fl::cpu::HWY_NAMESPACE::general {
@@ -32,7 +32,7 @@ class BayerReader {
     for (next_ = std::max(next_, y - 2); next_ <= y + 2; ++next_) {
       raw_.read(next_, -2, width_ + 2, ring_row(next_));
     }
-    const CfaPattern cfa = raw_.view().cfa;
+    const CfaPattern cfa = raw_.roi().cfa;
     const bool red_row = y % 2 == cfa.red_y;
     const auto interpolate =
         red_row == (cfa.red_x == 0) ? &BayerReader::filter<0> : &BayerReader::filter<1>;
@@ -59,22 +59,22 @@ class BayerReader {
     const Vector quarter = splat(0.25F);
     for (int x = 0; x < width_; x += lanes()) {
       const Vector centre = load(rows[2] + x);
-      const Vector across = load(rows[2] + x - 1) + load(rows[2] + x + 1);
-      const Vector down = load(rows[1] + x) + load(rows[3] + x);
-      const Vector far_across = load(rows[2] + x - 2) + load(rows[2] + x + 2);
-      const Vector far_down = load(rows[0] + x) + load(rows[4] + x);
+      const Vector horizontal = load(rows[2] + x - 1) + load(rows[2] + x + 1);
+      const Vector vertical = load(rows[1] + x) + load(rows[3] + x);
+      const Vector far_horizontal = load(rows[2] + x - 2) + load(rows[2] + x + 2);
+      const Vector far_vertical = load(rows[0] + x) + load(rows[4] + x);
       const Vector diagonals = load(rows[1] + x - 1) + load(rows[1] + x + 1) +
                                load(rows[3] + x - 1) + load(rows[3] + x + 1);
 
-      const Vector detail = k * hn::MulSub(centre, splat(4), far_across + far_down);
+      const Vector detail = k * hn::MulSub(centre, splat(4), far_horizontal + far_vertical);
       const Vector base = hn::MulSub(centre, splat(5), diagonals);
       const Vector along_row =
-          hn::MulAdd(k, hn::MulAdd(far_down, half, base - far_across), across * half);
+          hn::MulAdd(k, hn::MulAdd(far_vertical, half, base - far_horizontal), horizontal * half);
       const Vector along_column =
-          hn::MulAdd(k, hn::MulAdd(far_across, half, base - far_down), down * half);
+          hn::MulAdd(k, hn::MulAdd(far_horizontal, half, base - far_vertical), vertical * half);
       const Vector opposite = hn::MulAdd(detail, splat(1.5F), diagonals * quarter);
       store(clip(choose<ColourColumn>(centre, along_row)), own + x);
-      store(clip(choose<ColourColumn>(hn::MulAdd(across + down, quarter, detail), centre)),
+      store(clip(choose<ColourColumn>(hn::MulAdd(horizontal + vertical, quarter, detail), centre)),
             green + x);
       store(clip(choose<ColourColumn>(opposite, along_column)), other + x);
     }
@@ -104,11 +104,11 @@ class MonoReader {
 };
 
 /// For RGB and YCbCr. Its loops are plain, and left to the compiler to vectorise.
-class PictureReader {
+class RgbYuvReader {
  public:
-  PictureReader(const DevelopJob& job, const Balance& balance)
+  RgbYuvReader(const DevelopJob& job, const Balance& balance)
       : source_(job.source),
-        view_(job),
+        roi_(job),
         balance_(balance),
         width_(job.target.spec.size.width),
         whole_(source_.size.width),
@@ -116,19 +116,19 @@ class PictureReader {
 
   void read(int y, RgbLine& out) {
     if (source_.family == Family::yuv420) {
-      read_ycbcr(view_.row(y));
+      read_ycbcr(roi_.row(y));
     } else {
       for (int c = 0; c < 3; ++c) {
-        widen(source_.components[c], view_.row(y), source_.size.width, whole_[c]);
+        widen(source_.components[c], roi_.row(y), source_.size.width, whole_[c]);
       }
     }
     for (int c = 0; c < 3; ++c) {
-      const float* const from = whole_[c] + view_.first.x;
+      const float* const from = whole_[c] + roi_.first.x;
       const float factor = balance_.factor[c];
       const float offset = balance_.offset[c];
       float* const to = out[c];
       for (int x = 0; x < width_; x += lanes()) {
-        const Vector value = view_.step.x > 0
+        const Vector value = roi_.step.x > 0
                                  ? load(from + x)
                                  : hn::Reverse(Floats(), load(from - x - (lanes() - 1)));
         const Vector balanced = hn::MulAdd(value, splat(factor), splat(offset));
@@ -161,9 +161,9 @@ class PictureReader {
   void read_ycbcr(int y) {
     const int width = source_.size.width;
     const int cells = (width + 1) / 2;
-    const Picture::Neighbour row = Picture::neighbour(y, source_.size.height, source_.down);
-    const float before = 0.25F * source_.across.before;
-    const float after = 0.25F * source_.across.after;
+    const Sampler::Neighbour row = Sampler::neighbour(y, source_.size.height, source_.vertical);
+    const float before = 0.25F * source_.horizontal.before;
+    const float after = 0.25F * source_.horizontal.after;
     widen(source_.components[0], y, width, whole_[0]);
     for (int c = 1; c < 3; ++c) {
       float* const own = chroma_.data();
@@ -187,8 +187,8 @@ class PictureReader {
     }
   }
 
-  Picture source_;
-  View view_;
+  Sampler source_;
+  RoiMap roi_;
   Balance balance_;
   int width_;
   RgbLine whole_;  ///< A row of the source.

@@ -1,14 +1,14 @@
 // Any job, in float32, a row at a time.
 
 #include "develop/cpu/targets.hpp"
-#include "develop/picture.hpp"
+#include "develop/sampler.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "develop/cpu/general/rows.cpp"
 #include <hwy/foreach_target.h>
 
 #include "develop/cpu/general/best-inl.hpp"
-#include "develop/cpu/general/finish-inl.hpp"
+#include "develop/cpu/general/colour_stages-inl.hpp"
 #include "develop/cpu/general/readers-inl.hpp"
 #include "develop/cpu/general/writer-inl.hpp"
 
@@ -20,13 +20,13 @@ void run_lines(const DevelopJob& job, int top, int bottom) {
   const int width = job.target.spec.size.width;
   const bool subsampled = job.target.spec.format->family == Family::yuv420;
   Reader reader(job, job.reading ? job.reading->balance : Balance::of(job.stated_levels()));
-  const Finish finish(job);
+  const ColourStages stages(job);
   Writer writer(job);
   std::array lines{RgbLine(width), RgbLine(width)};
   for (int y = top; y < bottom; ++y) {
     RgbLine& line = lines[y % 2];
     reader.read(y, line);
-    apply(finish, line, width);
+    apply(stages, line, width);
     writer.write(y, line);
     if (subsampled && y % 2 == 1) writer.write_chroma(y / 2, lines[0], lines[1]);
   }
@@ -37,7 +37,7 @@ void develop_rows(const DevelopJob& job, int top, int bottom) {
   const auto run = job.uses_best()           ? run_lines<BestReader>
                    : family == Family::bayer ? run_lines<BayerReader>
                    : family == Family::mono  ? run_lines<MonoReader>
-                                             : run_lines<PictureReader>;
+                                             : run_lines<RgbYuvReader>;
   run(job, top, bottom);
 }
 

@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "develop/cpu/general/floats-inl.hpp"
-#include "develop/picture.hpp"
+#include "develop/sampler.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fl::cpu::HWY_NAMESPACE::general {
@@ -19,12 +19,12 @@ class Writer {
  public:
   explicit Writer(const DevelopJob& job)
       : target_(job.target),
-        encoding_(job),
+        csc_(job),
         component_(components_of(job.target)[0]),
         width_(job.target.spec.size.width),
         encoded_(width_),
         opaque_(width_) {
-    std::fill_n(opaque_.data(), width_, encoding_.largest);
+    std::fill_n(opaque_.data(), width_, csc_.largest);
   }
 
   void write(int y, RgbLine& line) {
@@ -62,9 +62,9 @@ class Writer {
   /// Integers get the half that makes truncation round.
   void encode(int c, RgbLine& line, int count) {
     const bool floating = target_.spec.format->sample_kind == SampleKind::floating;
-    const Rgb weights = encoding_.weights[c];
-    const float offset = encoding_.offset[c] + (floating ? 0 : 0.5F);
-    const Vector largest = splat(floating ? HUGE_VALF : encoding_.largest);
+    const Rgb weights = csc_.weights[c];
+    const float offset = csc_.offset[c] + (floating ? 0 : 0.5F);
+    const Vector largest = splat(floating ? HUGE_VALF : csc_.largest);
     const std::array<const float*, 3> from{line[0], line[1], line[2]};
     float* const to = encoded_[c];
     for (int x = 0; x < count; x += lanes()) {
@@ -115,7 +115,7 @@ class Writer {
   }
 
   const Image& target_;
-  Encoding encoding_;
+  OutputCsc csc_;
   Component component_;
   int width_;
   RgbLine encoded_;

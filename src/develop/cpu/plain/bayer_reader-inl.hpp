@@ -58,11 +58,11 @@ class BayerReader {
     }
     HWY_INLINE Vector centre() const { return at<0>(0); }
     template <int Distance>
-    HWY_INLINE Vector across(int dy = 0) const {
+    HWY_INLINE Vector horizontal(int dy = 0) const {
       return at<-Distance>(dy) + at<Distance>(dy);
     }
-    HWY_INLINE Vector down(int distance) const { return at<0>(-distance) + at<0>(distance); }
-    HWY_INLINE Vector diagonals() const { return across<1>(-1) + across<1>(1); }
+    HWY_INLINE Vector vertical(int distance) const { return at<0>(-distance) + at<0>(distance); }
+    HWY_INLINE Vector diagonals() const { return horizontal<1>(-1) + horizontal<1>(1); }
   };
 
   uint8_t* padded_row(int y) const { return first_row_ + (y + window) % window * row_bytes_; }
@@ -87,8 +87,8 @@ class BayerReader {
     const auto colour_out = outputs(ColourColumn);
     const auto green_out = outputs(1 - ColourColumn);
     const Plane plane = source_.planes[0];
-    const Lookahead ahead(plane.row(std::min(span.y + row, source_.spec.size.height - 1)) + span.x,
-                          plane.pitch);
+    const Prefetcher ahead(plane.row(std::min(span.y + row, source_.spec.size.height - 1)) + span.x,
+                           plane.pitch);
     for (int i = 0; i < span.cells(); i += lanes()) {
       ahead.fetch(size_t{2} * i);
       const Pixel colour = at_colour(Taps<ColourColumn>{rows, 2 * i});
@@ -112,28 +112,28 @@ class BayerReader {
   template <class T>
   static HWY_INLINE Pixel at_colour(const T& taps) {
     const Vector own = hn::ShiftLeft<4>(taps.centre());
-    const Vector green = hn::ShiftLeft<2>(taps.template across<1>() + taps.down(1));
+    const Vector green = hn::ShiftLeft<2>(taps.template horizontal<1>() + taps.vertical(1));
     const Vector other = hn::ShiftLeft<2>(taps.diagonals());
     if constexpr (Method == Demosaic::bilinear) return {own, green, other};
 
     const Vector detail =
-        hn::ShiftLeft<2>(taps.centre()) - taps.template across<2>() - taps.down(2);
+        hn::ShiftLeft<2>(taps.centre()) - taps.template horizontal<2>() - taps.vertical(2);
     const Vector twice = detail + detail;
     return {own, clip(green + twice), clip(other + twice + detail)};
   }
 
   template <class T>
   static HWY_INLINE Pixel at_green(const T& taps) {
-    const Vector own = hn::ShiftLeft<3>(taps.template across<1>());
+    const Vector own = hn::ShiftLeft<3>(taps.template horizontal<1>());
     const Vector green = hn::ShiftLeft<4>(taps.centre());
-    const Vector other = hn::ShiftLeft<3>(taps.down(1));
+    const Vector other = hn::ShiftLeft<3>(taps.vertical(1));
     if constexpr (Method == Demosaic::bilinear) return {own, green, other};
 
     const Vector half = taps.centre() * splat(5) - taps.diagonals();
-    const Vector across = taps.template across<2>();
-    const Vector down = taps.down(2);
-    return {clip(own + hn::ShiftLeft<1>(half - across) + down), green,
-            clip(other + hn::ShiftLeft<1>(half - down) + across)};
+    const Vector horizontal = taps.template horizontal<2>();
+    const Vector vertical = taps.vertical(2);
+    return {clip(own + hn::ShiftLeft<1>(half - horizontal) + vertical), green,
+            clip(other + hn::ShiftLeft<1>(half - vertical) + horizontal)};
   }
 
   const Image& source_;

@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "develop/cpu/plain/bayer_reader-inl.hpp"
-#include "develop/cpu/plain/picture_readers-inl.hpp"
+#include "develop/cpu/plain/rgb_yuv_readers-inl.hpp"
 #include "develop/cpu/plain/writers-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -57,9 +57,9 @@ HWY_INLINE Vector clip(Vector samples) {
 /// Starts fetching a row that a later strip needs, as the processor does not see the pattern in
 /// time. That goes for stores too: one that misses the cache holds up those into the strip. The row
 /// may lie beyond the image, which is harmless.
-class Lookahead {
+class Prefetcher {
  public:
-  Lookahead(const uint8_t* row, size_t pitch)
+  Prefetcher(const uint8_t* row, size_t pitch)
       : address_(reinterpret_cast<uintptr_t>(row) + rows_ahead * pitch) {}
 
   /// A loop calls this as it goes, for what it works on. Bursts would stall it.

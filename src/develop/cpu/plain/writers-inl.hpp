@@ -42,13 +42,13 @@ class RgbWriter {
     const int red = format.blue_first ? 2 : 0;
     for (int row = 0; row < span.rows; ++row) {
       uint8_t* const start = target_.planes[0].row(span.y + row) + span.x * channels;
-      const Lookahead ahead(start, target_.planes[0].pitch);
+      const Prefetcher ahead(start, target_.planes[0].pitch);
       RowOutput output(start, span.width * channels, span);
       uint8_t* const out = output.data();
       for (int i = 0; i < span.cells(); i += lanes()) {
-        const auto first = levels(strip, row, red, i);
-        const auto green = levels(strip, row, 1, i);
-        const auto third = levels(strip, row, 2 - red, i);
+        const auto first = to_bytes(strip, row, red, i);
+        const auto green = to_bytes(strip, row, 1, i);
+        const auto third = to_bytes(strip, row, 2 - red, i);
         uint8_t* const pixels = out + channels * 2 * i;
         ahead.fetch(channels * 2 * i, size_t{4} * 2 * lanes());
         if (channels == 3) {
@@ -61,7 +61,7 @@ class RgbWriter {
   }
 
  private:
-  static HWY_INLINE hn::Vec<Bytes> levels(Strip& strip, int row, int c, int cell) {
+  static HWY_INLINE hn::Vec<Bytes> to_bytes(Strip& strip, int row, int c, int cell) {
     const Vector half = splat(1 << (fraction_bits - 1));
     return interleave(hn::ShiftRight<fraction_bits>(load(strip.channel(row, 0, c) + cell) + half),
                       hn::ShiftRight<fraction_bits>(load(strip.channel(row, 1, c) + cell) + half));
@@ -109,7 +109,7 @@ class YuvWriter {
     const Weights weights = weights_[0];
     const Vector offset = splat((2 * black_ + 1) << (fraction_bits - 1));
     uint8_t* const start = target_.planes[0].row(span.y + row) + span.x;
-    const Lookahead ahead(start, target_.planes[0].pitch);
+    const Prefetcher ahead(start, target_.planes[0].pitch);
     RowOutput output(start, span.width, span);
     uint8_t* const out = output.data();
     for (int i = 0; i < span.cells(); i += lanes()) {
@@ -144,8 +144,8 @@ class YuvWriter {
     RowOutput second(row_of(PlaneCount - 1), PlaneCount == 3 ? span.cells() : 0, span);
     uint8_t* const cb_out = first.data();
     uint8_t* const cr_out = second.data();
-    const Lookahead cb_ahead(row_of(1), target_.planes[1].pitch);
-    const Lookahead cr_ahead(row_of(PlaneCount - 1), target_.planes[PlaneCount - 1].pitch);
+    const Prefetcher cb_ahead(row_of(1), target_.planes[1].pitch);
+    const Prefetcher cr_ahead(row_of(PlaneCount - 1), target_.planes[PlaneCount - 1].pitch);
     const auto weights = weights_;
     for (int i = 0; i < span.cells(); i += lanes()) {
       cb_ahead.fetch(step * i);

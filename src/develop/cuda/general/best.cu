@@ -14,14 +14,14 @@ namespace {
 
 /// Where there are two fields, the first is for the rows and the second for the columns.
 struct Patch {
-  Field<reach> mosaic;
-  HalfField<reach - weights_reach> weights[2];
-  HalfField<reach - green_reach> green;
+  Field<radius> mosaic;
+  HalfField<radius - weights_radius> weights[2];
+  HalfField<radius - green_radius> green;
   union {
-    Field<reach - differences_reach> differences[2];
+    Field<radius - differences_radius> differences[2];
     struct {
-      HalfField<reach - opposite_reach> opposite;
-      HalfField<reach - opposite_reach> slope;
+      HalfField<radius - opposite_radius> opposite;
+      HalfField<radius - opposite_radius> slope;
       Field<0> rgb[3];
     } late;  ///< Once green is known.
   };
@@ -31,11 +31,11 @@ struct Patch {
     constexpr int width = decltype(mosaic)::width;
     constexpr int count = decltype(mosaic)::height / 4;
     static_assert(4 * count == decltype(mosaic)::height && 4 * width <= patch_threads);
-    const int* const rows = source.find_rows<4 * count>(corner.y - reach);
+    const int* const rows = source.find_rows<4 * count>(corner.y - radius);
     const int part = threadIdx.x / width;
     if (part >= 4) return;
-    const int x = static_cast<int>(threadIdx.x % width) - reach;
-    const int y = part * count - reach;
+    const int x = static_cast<int>(threadIdx.x % width) - radius;
+    const int y = part * count - radius;
     source.read_column<count>(corner.x + x, corner.y + y, rows + part * count,
                               [&](int i, float sample) { mosaic(x, y + i) = sample; });
   }
@@ -82,24 +82,25 @@ struct Patch {
   }
 
   /// Fills in a green pixel, and the other of its pair.
-  __device__ void finish(int green_parity, int red_y) {
+  __device__ void interpolate_at_green(int green_parity, int red_y) {
     late.rgb[0].for_alternate(green_parity, [&](int x, int y) {
       const auto samples = mosaic.around(x, y);
       const auto opposite = late.opposite.around(x, y);
-      const Sides trust = weights_around(x, y, 1);
+      const Sides side_weights = weights_around(x, y, 1);
       const Sides slopes = Sides::of(late.slope.around(x, y), late.slope.around(x, y));
       const Sides greens = Sides::of(green.around(x, y), green.around(x, y));
       const Sides of_row = Sides::of(samples, opposite);
       const Sides of_column = Sides::of(opposite, samples);
       const float sample = samples(0, 0);
-      const float detail = sample - greens.mean(trust);
+      const float detail = sample - greens.mean(side_weights);
 
       const bool red_row = y % 2 == red_y;
       Field<0>& row_colour = late.rgb[red_row ? 0 : 2];
       Field<0>& column_colour = late.rgb[red_row ? 2 : 0];
-      row_colour(x, y) = beside_green(of_row, trust, 0.5F * (slopes.up + slopes.down), detail);
+      row_colour(x, y) =
+          beside_green(of_row, side_weights, 0.5F * (slopes.up + slopes.down), detail);
       column_colour(x, y) =
-          beside_green(of_column, trust, 0.5F * (slopes.left + slopes.right), detail);
+          beside_green(of_column, side_weights, 0.5F * (slopes.left + slopes.right), detail);
       late.rgb[1](x, y) = sample;
 
       const bool upper = y % 2 == 0;
@@ -120,7 +121,7 @@ class Reader {
 
   __device__ Field<0>* prepare(Point corner) const {
     __shared__ Patch patch;
-    const auto [red_x, red_y] = source_.view.cfa;
+    const auto [red_x, red_y] = source_.roi.cfa;
     const int parity = red_x ^ red_y;
     patch.take_samples(source_, corner);
     __syncthreads();
@@ -132,7 +133,7 @@ class Reader {
     __syncthreads();
     patch.find_opposites(parity);
     __syncthreads();
-    patch.finish(parity ^ 1, red_y);
+    patch.interpolate_at_green(parity ^ 1, red_y);
     __syncthreads();
     return patch.late.rgb;
   }

@@ -19,7 +19,7 @@ template <class Mosaic>
 __device__ __forceinline__ float difference(Mosaic mosaic) {
   const float other = 0.5F * (mosaic(-1, 0) + mosaic(1, 0));
   const float own = 0.5F * mosaic(0, 0) + 0.25F * (mosaic(-2, 0) + mosaic(2, 0));
-  const float share = __saturatef(__fdividef(other + dark, own + dark));
+  const float share = __saturatef(__fdividef(other + epsilon, own + epsilon));
   return share * (mosaic(0, 0) - own) + (other - mosaic(0, 0));
 }
 
@@ -33,7 +33,7 @@ __device__ __forceinline__ float binomial_sum(Window value) {
 /// What both axes' roughness starts from, on the scale of `binomial_sum`.
 template <class Mosaic>
 __device__ __forceinline__ float roughness_floor(Mosaic mosaic) {
-  return least_roughness * binomial_sum(mosaic) + 16 * dark;
+  return min_roughness * binomial_sum(mosaic) + 16 * epsilon;
 }
 
 template <class Differences>
@@ -93,17 +93,17 @@ __device__ __forceinline__ Opposite opposite_at(Mosaic mosaic, Green green) {
   };
   const auto corner = [&](int x, int y) {
     step(x, y, -y, x);
-    const float2 along = step(x, y, 3 * x, y);
-    const float2 across = step(x, y, x, 3 * y);
+    const float2 outward_x = step(x, y, 3 * x, y);
+    const float2 outward_y = step(x, y, x, 3 * y);
     corners = {corners.x + mosaic(x, y), corners.y + green(x, y)};
-    outwards = {outwards.x + along.x + across.x, outwards.y + along.y + across.y};
+    outwards = {outwards.x + outward_x.x + outward_y.x, outwards.y + outward_x.y + outward_y.y};
   };
   corner(1, 1);
   corner(-1, 1);
   corner(-1, -1);
   corner(1, -1);
 
-  const float contrast = least_contrast / 8 * (corners.x + corners.y) + dark;
+  const float contrast = min_contrast / 8 * (corners.x + corners.y) + epsilon;
   const float prior = contrast * contrast;
   const float slope = __saturatef(__fdividef(moments.x + prior, moments.y + prior));
   const float2 smooth{corners.x / 4 - outwards.x / 32, corners.y / 4 - outwards.y / 32};

@@ -33,10 +33,10 @@ void develop_general(const DevelopJob& job, Stream stream) {
   }
   if (job.uses_best()) return develop_best(job, stream);
   const PixelFormat& from = *job.source.spec.format;
-  if (!from.raw()) return write_from(PictureReader(job), job, stream);
+  if (!from.raw()) return write_from(RgbYuvReader(job), job, stream);
   if (from.family == Family::mono) return write_from(MonoReader(job), job, stream);
   if (suits_strips(job)) return write_strips(job, stream);
-  const auto [red_x, red_y] = View(job).cfa;
+  const auto [red_x, red_y] = RoiMap(job).cfa;
   red_x == red_y ? write_from(BayerReader<0>(job), job, stream, red_y == 1)
                  : write_from(BayerReader<1>(job), job, stream, red_y == 1);
 }

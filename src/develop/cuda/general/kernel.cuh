@@ -1,6 +1,6 @@
 #pragma once
 
-#include "develop/picture.hpp"
+#include "develop/sampler.hpp"
 #include "frame/cuda/launch.cuh"
 
 /// The float32 kernels work on tiles of 4x2 pixels. A warp takes a row of tiles at a time, and a
@@ -15,7 +15,7 @@ using Quad = std::array<Rgb, tile_width>;
 using Tile = std::array<Quad, 2>;
 
 /// Where a tile goes in the target.
-struct Spot {
+struct TilePosition {
   int x;
   int y;
   bool owned;  ///< False if it is outside the target, or another block writes it.
@@ -40,13 +40,13 @@ class BalanceSource {
 };
 
 /// With `blue_first`, it takes pixels whose channels come in that order.
-inline Finish finish_of(const DevelopJob& job, bool blue_first) {
-  Finish finish(job);
+inline ColourStages colour_stages_of(const DevelopJob& job, bool blue_first) {
+  ColourStages stages(job);
   if (blue_first) {
-    for (Rgb& row : finish.matrix) std::swap(row[0], row[2]);
-    std::swap(finish.to_saturation[0], finish.to_saturation[2]);
+    for (Rgb& row : stages.ccm) std::swap(row[0], row[2]);
+    std::swap(stages.to_saturation[0], stages.to_saturation[2]);
   }
-  return finish;
+  return stages;
 }
 
 __device__ __forceinline__ float dot(const Rgb& weights, const Rgb& v, float offset) {
@@ -68,34 +68,34 @@ __device__ __forceinline__ void for_each_pixel(Tile& rows, Step step) {
   for (int i = 0; i < 2 * tile_width; ++i) step(rows[i / tile_width][i % tile_width]);
 }
 
-__device__ __forceinline__ void apply_matrix(const Finish& finish, Tile& rows) {
+__device__ __forceinline__ void apply_ccm(const ColourStages& stages, Tile& rows) {
   const auto mixed = [&](const Rgb& v, int c) {
-    const Rgb& row = finish.matrix[c];
+    const Rgb& row = stages.ccm[c];
     return saturate(fmaf(row[2], v[2], fmaf(row[1], v[1], row[0] * v[0])));
   };
-  if (!finish.whitens) {
+  if (!stages.whitens) {
     return for_each_pixel(rows, [&](Rgb& v) { v = {mixed(v, 0), mixed(v, 1), mixed(v, 2)}; });
   }
   for_each_pixel(rows, [&](Rgb& v) {
-    const Rgb& k = finish.to_saturation;
+    const Rgb& k = stages.to_saturation;
     const float least = fminf(fminf(v[0] * k[0], v[1] * k[1]), v[2] * k[2]);
-    const float whiteness = saturate(fmaf(least - 1, 1 / Finish::whitening_band, 1));
+    const float whiteness = saturate(fmaf(least - 1, 1 / ColourStages::whitening_band, 1));
     v = {mixed(v, 0), mixed(v, 1), mixed(v, 2)};
     for (float& channel : v) channel = fmaf(1 - channel, whiteness, channel);
   });
 }
 
 /// The power is good to about a millionth. __powf() would add steps for subnormal numbers.
-__device__ __forceinline__ void apply_curve(const Finish& finish, Tile& rows) {
-  if (!finish.curved) return;
-  const Curve curve = finish.curve;
+__device__ __forceinline__ void apply_oetf(const ColourStages& stages, Tile& rows) {
+  if (!stages.has_oetf) return;
+  const Curve oetf = stages.oetf;
   for_each_pixel(rows, [&](Rgb& v) {
     for (float& channel : v) {
       float power;
       asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(channel));
-      asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(power * curve.exponent));
-      const float curved = saturate(fmaf(power, curve.gain, 1 - curve.gain));
-      channel = channel < curve.knee ? channel * curve.slope : curved;
+      asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(power * oetf.exponent));
+      const float curved = saturate(fmaf(power, oetf.gain, 1 - oetf.gain));
+      channel = channel < oetf.knee ? channel * oetf.slope : curved;
     }
   });
 }
@@ -110,7 +110,8 @@ constexpr int patch_width = (Reader::lanes - Writer::needs_left_tile) * tile_wid
 /// clipped RGB. The writer applies the gamma curve, as precisely as its samples need.
 template <class Reader, class Writer>
 __global__ void __launch_bounds__(Reader::warps* warp_size, Reader::resident_blocks)
-    develop_patches(const __grid_constant__ Reader reader, const __grid_constant__ Finish finish,
+    develop_patches(const __grid_constant__ Reader reader,
+                    const __grid_constant__ ColourStages stages,
                     const __grid_constant__ Writer writer, Size size) {
   const int lane = threadIdx.x % warp_size;
   const Point corner{static_cast<int>(blockIdx.x) * patch_width<Reader, Writer> -
@@ -125,8 +126,8 @@ __global__ void __launch_bounds__(Reader::warps* warp_size, Reader::resident_blo
 #pragma unroll 1
   for (int top = threadIdx.x / warp_size * 2; top < bottom; top += Reader::warps * 2) {
     Tile pixels = reader.read(patch, {left, top});
-    apply_matrix(finish, pixels);
-    writer.write({x, corner.y + top, owned}, finish, pixels);
+    apply_ccm(stages, pixels);
+    writer.write({x, corner.y + top, owned}, stages, pixels);
   }
 }
 

@@ -31,20 +31,21 @@ class Malvar {
 
   template <class Taps>
   __device__ Rgb at_colour(const Taps& taps) const {
-    const float detail = fmaf(4, taps.centre(), -(taps.across(2) + taps.down(2)));
-    return {taps.centre(), saturate(fmaf(0.25F, taps.across(1) + taps.down(1), eighth_ * detail)),
+    const float detail = fmaf(4, taps.centre(), -(taps.horizontal(2) + taps.vertical(2)));
+    return {taps.centre(),
+            saturate(fmaf(0.25F, taps.horizontal(1) + taps.vertical(1), eighth_ * detail)),
             saturate(fmaf(0.25F, taps.diagonals(), three_sixteenths_ * detail))};
   }
 
   template <class Taps>
   __device__ Rgb at_green(const Taps& taps) const {
     const float base = eighth_ * fmaf(5, taps.centre(), -taps.diagonals());
-    const auto colour = [&](float nearest, float far_along, float far_across) {
-      return saturate(
-          fmaf(0.5F, nearest, fmaf(sixteenth_, far_across, fmaf(-eighth_, far_along, base))));
+    const auto colour = [&](float nearest, float far_parallel, float far_perpendicular) {
+      return saturate(fmaf(
+          0.5F, nearest, fmaf(sixteenth_, far_perpendicular, fmaf(-eighth_, far_parallel, base))));
     };
-    return {colour(taps.across(1), taps.across(2), taps.down(2)), taps.centre(),
-            colour(taps.down(1), taps.down(2), taps.across(2))};
+    return {colour(taps.horizontal(1), taps.horizontal(2), taps.vertical(2)), taps.centre(),
+            colour(taps.vertical(1), taps.vertical(2), taps.horizontal(2))};
   }
 
   // Of the correction.

@@ -10,7 +10,7 @@ namespace fl::cuda::general {
 class Mosaic {
  public:
   explicit Mosaic(const DevelopJob& job)
-      : view(job),
+      : roi(job),
         data_(job.source.planes[0].data),
 
         layout_(job.source.spec.format->samples),
@@ -22,7 +22,7 @@ class Mosaic {
   template <int Count>
   __device__ const int* find_rows(int top) const {
     __shared__ alignas(16) int rows[Count];
-    if (threadIdx.x < Count) rows[threadIdx.x] = view.row(top + threadIdx.x);
+    if (threadIdx.x < Count) rows[threadIdx.x] = roi.row(top + threadIdx.x);
     __syncthreads();
     return rows;
   }
@@ -31,11 +31,11 @@ class Mosaic {
   /// `rows` starts with the source's row for y.
   template <int Count, class Take>
   __device__ void read_column(int x, int y, const int* rows, Take take) const {
-    const SampleAddress at = address_of(layout_, view.column(x));
-    const Walk high = walk(0, at.high);
-    const Walk low = walk(1, at.low);
+    const SampleAddress at = address_of(layout_, roi.column(x));
+    const ByteColumn high = byte_column(0, at.high);
+    const ByteColumn low = byte_column(1, at.low);
     const auto read = [&](int shift, auto field_in) {
-      const int colours[] = {view.cfa.colour_at(x, y), view.cfa.colour_at(x, y + 1)};
+      const int colours[] = {roi.cfa.colour_at(x, y), roi.cfa.colour_at(x, y + 1)};
       const float scale = __int_as_float((127 - shift) << 23);
       const float factors[] = {balance_.factor(colours[0]) * scale,
                                balance_.factor(colours[1]) * scale};
@@ -50,7 +50,7 @@ class Mosaic {
       }
     };
     if (layout_.packed() && layout_.bits == 14) {
-      const Walk middle = walk(2, at.middle);
+      const ByteColumn middle = byte_column(2, at.middle);
       return read(at.shift,
                   [&](int row) { return at.field(high[row], middle[row] << 8 | low[row]); });
     }
@@ -62,11 +62,11 @@ class Mosaic {
     });
   }
 
-  View view;
+  RoiMap roi;
 
  private:
   /// One byte of each row.
-  struct Walk {
+  struct ByteColumn {
     const uint8_t* first;
     uint32_t pitch;
 
@@ -78,7 +78,7 @@ class Mosaic {
   /// An address should be one multiply-add. The compiler makes it three instructions if it sees
   /// that walks share a base or a pitch, so the shuffle hides the one, and each has a copy of the
   /// other.
-  __device__ Walk walk(int index, int offset) const {
+  __device__ ByteColumn byte_column(int index, int offset) const {
     const auto first = reinterpret_cast<uintptr_t>(data_ + offset);
     return {reinterpret_cast<const uint8_t*>(__shfl_xor_sync(__activemask(), first, 0)),
             pitches_[index]};

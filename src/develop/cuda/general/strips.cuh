@@ -20,7 +20,8 @@ constexpr int strips_in_block = 4;
 /// A thread's samples of one row.
 struct Line {
   WordMosaic::Samples samples;
-  WordMosaic::Samples across[2];  ///< The sums of the two that are 1 away from each, and 2 away.
+  WordMosaic::Samples
+      horizontal[2];  ///< The sums of the two that are 1 away from each, and 2 away.
 
   Line() = default;
 
@@ -31,8 +32,8 @@ struct Line {
     const float wide[] = {left(2), left(3), own[0], own[1], own[2], own[3], right(0), right(1)};
 #pragma unroll
     for (int x = 0; x < tile_width; ++x) {
-      across[0][x] = wide[x + 1] + wide[x + 3];
-      across[1][x] = wide[x] + wide[x + 4];
+      horizontal[0][x] = wide[x + 1] + wide[x + 3];
+      horizontal[1][x] = wide[x] + wide[x + 4];
     }
   }
 };
@@ -43,19 +44,21 @@ struct LineTaps {
   int x;
 
   __device__ float centre() const { return line->samples[x]; }
-  __device__ float across(int distance) const { return line->across[distance - 1][x]; }
-  __device__ float down(int distance) const {
+  __device__ float horizontal(int distance) const { return line->horizontal[distance - 1][x]; }
+  __device__ float vertical(int distance) const {
     return line[-distance].samples[x] + line[distance].samples[x];
   }
-  __device__ float diagonals() const { return line[-1].across[0][x] + line[1].across[0][x]; }
+  __device__ float diagonals() const {
+    return line[-1].horizontal[0][x] + line[1].horizontal[0][x];
+  }
 };
 
 template <int ColourColumn>
 __global__ void __launch_bounds__(strips_in_block* warp_size, 3)
     develop_strips(const __grid_constant__ WordMosaic mosaic,
                    const __grid_constant__ Malvar<ColourColumn> filters,
-                   const __grid_constant__ Finish finish, const __grid_constant__ YuvWriter writer,
-                   Size size) {
+                   const __grid_constant__ ColourStages stages,
+                   const __grid_constant__ YuvWriter writer, Size size) {
   const int lane = threadIdx.x;
   const int x = static_cast<int>(blockIdx.x) * strip_width + (lane - 1) * tile_width;
   const bool owned = lane > 0 && lane < warp_size - 1 && x < size.width;
@@ -64,10 +67,10 @@ __global__ void __launch_bounds__(strips_in_block* warp_size, 3)
   const int top = strip * strip_height;
   if (top >= size.height) return;
 
-  constexpr int reach = 2;
-  constexpr int held = 2 + 2 * reach;
+  constexpr int radius = 2;
+  constexpr int held = 2 + 2 * radius;
   static_assert(strip_height % held == 0 && strip_height + held <= warp_size);
-  const WordMosaic::Columns columns(mosaic, {x, top - reach}, lane);
+  const WordMosaic::Columns columns(mosaic, {x, top - radius}, lane);
   WordMosaic::Words words[held];
   Line lines[held];
 #pragma unroll
@@ -83,9 +86,9 @@ __global__ void __launch_bounds__(strips_in_block* warp_size, 3)
       lines[i] = Line(columns.unpack(words[i], i % 2));
       words[i] = columns.load(y + 2 + i);
     }
-    Tile pixels = filters.tile([&](int dx, int dy) { return LineTaps{&lines[reach + dy], dx}; });
-    apply_matrix(finish, pixels);
-    writer.write({x, top + y, owned && top + y < size.height}, finish, pixels);
+    Tile pixels = filters.tile([&](int dx, int dy) { return LineTaps{&lines[radius + dy], dx}; });
+    apply_ccm(stages, pixels);
+    writer.write({x, top + y, owned && top + y < size.height}, stages, pixels);
 #pragma unroll
     for (int i = 0; i < held - 2; ++i) lines[i] = lines[i + 2];
   }
@@ -101,10 +104,10 @@ inline void write_strips(const DevelopJob& job, Stream stream) {
   const Size size = job.target.spec.size;
   const dim3 grid(divide_up(size.width, strip_width),
                   divide_up(size.height, strips_in_block * strip_height));
-  const CfaPattern cfa = View(job).cfa;
+  const CfaPattern cfa = RoiMap(job).cfa;
   const auto run = [&]<int ColourColumn>(const Malvar<ColourColumn>& filters) {
     launch(develop_strips<ColourColumn>, grid, dim3(warp_size, strips_in_block), stream,
-           WordMosaic(job), filters, finish_of(job, cfa.red_y == 1), YuvWriter(job), size);
+           WordMosaic(job), filters, colour_stages_of(job, cfa.red_y == 1), YuvWriter(job), size);
   };
   cfa.red_x == cfa.red_y ? run(Malvar<0>(job)) : run(Malvar<1>(job));
 }

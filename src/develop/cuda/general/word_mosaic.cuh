@@ -23,7 +23,7 @@ class WordMosaic {
   }
 
   explicit WordMosaic(const DevelopJob& job)
-      : view_(job),
+      : roi_(job),
         balance_(job),
         data_(job.source.planes[0].data),
         words_in_pitch_(static_cast<uint32_t>(job.source.planes[0].pitch / 4)),
@@ -46,7 +46,7 @@ class WordMosaic {
   static constexpr uint32_t scale = 128;
 
   /// A sample is the weighted sum of two masked bytes.
-  struct alignas(16) Place {
+  struct alignas(16) SampleBytes {
     int low;
     int high;
     uint32_t masks;    ///< A byte for each.
@@ -59,7 +59,7 @@ class WordMosaic {
     Pair() = default;
 
     /// The words begin at byte `start` of the row.
-    __device__ Pair(const Place& a, const Place& b, uint32_t start)
+    __device__ Pair(const SampleBytes& a, const SampleBytes& b, uint32_t start)
         : masks_(a.masks | b.masks << 16), weights_{a.weights, b.weights} {
       // A hexadecimal digit for each byte.
       const uint32_t bytes = (a.low - start) + 0x10 * (a.high - start) + 0x100 * (b.low - start) +
@@ -82,24 +82,24 @@ class WordMosaic {
     uint32_t weights_[2];
   };
 
-  __device__ Place place_of_column(int x) const {
-    const unsigned column = mirror(view_.first.x + view_.step.x * x, view_.source.width);
+  __device__ SampleBytes bytes_of_column(int x) const {
+    const unsigned column = mirror(roi_.first.x + roi_.step.x * x, roi_.source.width);
     const int before = static_cast<int>(column / period) * period_bytes_;
-    const Place place = places_[column % period];
+    const SampleBytes place = places_[column % period];
     return {before + place.low, before + place.high, place.masks, place.weights};
   }
 
   __device__ uint32_t words_before_row(int y) const {
-    return mirror(view_.first.y + view_.step.y * y, view_.source.height) * words_in_pitch_;
+    return mirror(roi_.first.y + roi_.step.y * y, roi_.source.height) * words_in_pitch_;
   }
 
-  View view_;
+  RoiMap roi_;
   BalanceSource balance_;
   const uint8_t* data_;
   uint32_t words_in_pitch_;
   int last_start_;  ///< The last byte of a row from which there are three words.
   int period_bytes_;
-  Place places_[period];
+  SampleBytes places_[period];
 };
 
 /// A thread's four columns, in as many rows as a warp has lanes.
@@ -108,11 +108,11 @@ class WordMosaic::Columns {
   /// `corner` is even both ways, and may lie outside the target. Its row is the whole warp's.
   __device__ Columns(const WordMosaic& mosaic, Point corner, int lane)
       : row_of_lane_(mosaic.words_before_row(corner.y + lane)) {
-    Place places[tile_width];
+    SampleBytes places[tile_width];
     int start = mosaic.last_start_;
 #pragma unroll
     for (int x = 0; x < tile_width; ++x) {
-      places[x] = mosaic.place_of_column(corner.x + x);
+      places[x] = mosaic.bytes_of_column(corner.x + x);
       start = min(start, min(places[x].low, places[x].high));
     }
     start &= ~3;
@@ -120,7 +120,7 @@ class WordMosaic::Columns {
     pairs_ = {Pair(places[0], places[1], start), Pair(places[2], places[3], start)};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const int colour = mosaic.view_.cfa.colour_at(i % 2, i / 2);
+      const int colour = mosaic.roi_.cfa.colour_at(i % 2, i / 2);
       factors_[i / 2][i % 2] = mosaic.balance_.factor(colour) / scale;
       offsets_[i / 2][i % 2] = mosaic.balance_.offset(colour);
     }

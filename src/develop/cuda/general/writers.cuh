@@ -8,7 +8,7 @@ namespace fl::cuda::general {
 class Output {
  public:
   explicit Output(const DevelopJob& job)
-      : encoding(job),
+      : csc(job),
         type(components_of(job.target)[0].type),
         plane_count(job.target.spec.format->planes),
         shift_(job.target.spec.format->samples.shift) {
@@ -30,7 +30,7 @@ class Output {
     return __float_as_uint(value + 0x1.8p23F);
   }
 
-  Encoding encoding;
+  OutputCsc csc;
   SampleType type;
   int plane_count;
   Rows<false> planes[max_planes];
@@ -63,12 +63,12 @@ class DeepYuvWriter {
   explicit DeepYuvWriter(const DevelopJob& job) : out_(job) {
     constexpr float pixels_summed = 8;
     for (const int c : {1, 2}) {
-      for (float& weight : out_.encoding.weights[c]) weight /= pixels_summed;
+      for (float& weight : out_.csc.weights[c]) weight /= pixels_summed;
     }
   }
 
-  __device__ void write(Spot at, const Finish& finish, Tile& rows) const {
-    apply_curve(finish, rows);
+  __device__ void write(TilePosition at, const ColourStages& stages, Tile& rows) const {
+    apply_oetf(stages, rows);
     // Weights 1, 2, 1 across and 1, 1 down. Every lane of the warp must come here.
     std::array<Rgb, 2> sums;
 #pragma unroll
@@ -99,13 +99,12 @@ class DeepYuvWriter {
 
  private:
   __device__ float luma(const Rgb& v) const {
-    return dot(out_.encoding.weights[0], v, out_.encoding.offset[0]);
+    return dot(out_.csc.weights[0], v, out_.csc.offset[0]);
   }
 
   /// In full range, pure blue and pure red are half a level above the largest.
   __device__ float chroma(int c, const Rgb& sum) const {
-    return fminf(dot(out_.encoding.weights[c], sum, out_.encoding.offset[c]),
-                 out_.encoding.largest);
+    return fminf(dot(out_.csc.weights[c], sum, out_.csc.offset[c]), out_.csc.largest);
   }
 
   Output out_;
@@ -121,13 +120,13 @@ class RgbWriter {
         channels_(job.target.spec.format->channels),
         height_(job.target.spec.size.height) {
     if (!job.target.spec.format->blue_first) return;
-    std::swap(out_.encoding.weights[0], out_.encoding.weights[2]);
-    std::swap(out_.encoding.offset[0], out_.encoding.offset[2]);
+    std::swap(out_.csc.weights[0], out_.csc.weights[2]);
+    std::swap(out_.csc.offset[0], out_.csc.offset[2]);
   }
 
-  __device__ void write(Spot at, const Finish& finish, Tile& rows) const {
+  __device__ void write(TilePosition at, const ColourStages& stages, Tile& rows) const {
     if (!at.owned) return;
-    apply_curve(finish, rows);
+    apply_oetf(stages, rows);
     write_row(at.x, at.y, rows[0]);
     if (at.y + 1 < height_) write_row(at.x, at.y + 1, rows[1]);
   }
@@ -138,8 +137,7 @@ class RgbWriter {
     Quad v;
 #pragma unroll
     for (int i = 0; i < 3 * tile_width; ++i) {
-      v[i / 3][i % 3] =
-          dot(out_.encoding.weights[i % 3], pixels[i / 3], out_.encoding.offset[i % 3]);
+      v[i / 3][i % 3] = dot(out_.csc.weights[i % 3], pixels[i / 3], out_.csc.offset[i % 3]);
     }
     if (channels_ == 4) return interleaved<u8, 4>(x, y, v);
     switch (out_.type) {
@@ -158,7 +156,7 @@ class RgbWriter {
     std::array<float, tile_width * Channels> values;
 #pragma unroll
     for (int i = 0; i < tile_width * Channels; ++i) {
-      values[i] = i % Channels < 3 ? v[i / Channels][i % Channels % 3] : out_.encoding.largest;
+      values[i] = i % Channels < 3 ? v[i / Channels][i % Channels % 3] : out_.csc.largest;
     }
     out_.put<Type>(0, y, x * Channels, values);
   }
@@ -182,12 +180,12 @@ class RgbWriter {
 template <class Reader>
 void write_from(const Reader& reader, const DevelopJob& job, Stream stream,
                 bool blue_first = false) {
-  const Finish finish = finish_of(job, blue_first);
+  const ColourStages stages = colour_stages_of(job, blue_first);
   const Size size = job.target.spec.size;
   const auto run = [&]<class Writer>(const Writer& writer) {
     const dim3 grid(divide_up(size.width, patch_width<Reader, Writer>),
                     divide_up(size.height, patch_height));
-    launch(develop_patches<Reader, Writer>, grid, Reader::warps * warp_size, stream, reader, finish,
+    launch(develop_patches<Reader, Writer>, grid, Reader::warps * warp_size, stream, reader, stages,
            writer, size);
   };
   const PixelFormat& to = *job.target.spec.format;

@@ -21,19 +21,19 @@ class YuvWriter {
       aligned_width_ = job.target.spec.size.width;
     }
 
-    const Finish finish(job);
-    const float slope = finish.curved ? finish.curve.slope : 1;
-    const float knee = finish.curved ? finish.curve.knee : 0;
+    const ColourStages stages(job);
+    const float slope = stages.has_oetf ? stages.oetf.slope : 1;
+    const float knee = stages.has_oetf ? stages.oetf.knee : 0;
     const Fit& fit = job.look.gamma == Gamma::srgb ? srgb_fit : bt709_fit;
     for (size_t i = 0; i < fit.size(); ++i) fit_[i] = __float2half2_rn(fit[i]);
     minus_knee_ = __float2half2_rn(-knee);
 
-    const Encoding encoding(job);
+    const OutputCsc csc(job);
     for (int c = 0; c < 3; ++c) {
       const float pixels_summed = c == 0 ? 1 : 8;
-      float offset = encoding.offset[c];
+      float offset = csc.offset[c];
       for (int k = 0; k < 3; ++k) {
-        const float weight = encoding.weights[c][k] * slope;
+        const float weight = csc.weights[c][k] * slope;
         mix_[c][k] = __float2half2_rn(weight / (255 * pixels_summed));
         offset += weight * knee;
       }
@@ -41,7 +41,7 @@ class YuvWriter {
     }
   }
 
-  __device__ void write(Spot at, const Finish& finish, const Tile& rows) const {
+  __device__ void write(TilePosition at, const ColourStages& stages, const Tile& rows) const {
     Pairs pairs[2][2];  // Of each row, the even pixels and the odd ones.
     const auto convert = [&](auto to_pair) {
 #pragma unroll
@@ -50,8 +50,8 @@ class YuvWriter {
         pairs[row][parity][c] = to_pair(rows[row][parity][c], rows[row][parity + 2][c]);
       }
     };
-    if (finish.curved) {
-      convert([&](float a, float b) { return curved(a, b); });
+    if (stages.has_oetf) {
+      convert([&](float a, float b) { return oetf_of(a, b); });
     } else {
       convert([](float a, float b) { return __floats2half2_rn(a, b); });
     }
@@ -71,7 +71,7 @@ class YuvWriter {
     if (!at.owned) return;
     if (at.x + 2 < aligned_width_) return store<uint32_t>(at, top, bottom, chroma);
     if (at.x < aligned_width_) return store<uint16_t>(at, top, bottom, chroma);
-    store_with_care(at, top, bottom, chroma);
+    store_unaligned(at, top, bottom, chroma);
   }
 
  private:
@@ -85,7 +85,7 @@ class YuvWriter {
 
   /// Gives `curve(v) / slope - knee`, which the weights undo. A power would need two of the slow
   /// special functions, and this needs one.
-  __device__ __half2 curved(float a, float b) const {
+  __device__ __half2 oetf_of(float a, float b) const {
     asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(a));
     asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(b));
     const __half2 t = __floats2half2_rn(a, b);
@@ -95,13 +95,14 @@ class YuvWriter {
 
   /// A whole tile, or the half that ends a row.
   template <class Unit>
-  __device__ void store(Spot at, Unit top, Unit bottom, Unit chroma) const {
+  __device__ void store(TilePosition at, Unit top, Unit bottom, Unit chroma) const {
     *reinterpret_cast<Unit*>(planes_[0].at(at.y, at.x)) = top;
     *reinterpret_cast<Unit*>(planes_[0].at(at.y + 1, at.x)) = bottom;
     *reinterpret_cast<Unit*>(planes_[1].at(at.y >> 1, at.x)) = chroma;
   }
 
-  __device__ void store_with_care(Spot at, uint32_t top, uint32_t bottom, uint32_t chroma) const {
+  __device__ void store_unaligned(TilePosition at, uint32_t top, uint32_t bottom,
+                                  uint32_t chroma) const {
     planes_[0].store<1>(at.y, at.x, {top});
     planes_[0].store<1>(at.y + 1, at.x, {bottom});
     if (interleaved_) return planes_[1].store<1>(at.y / 2, at.x, {chroma});
@@ -113,7 +114,7 @@ class YuvWriter {
   __device__ uint32_t mixed(int c, const Pairs& rgb) const {
     // Green weighs most, so it comes last and the partial sums stay small and precise.
     const __half2 sum = __hfma2(rgb[2], mix_[c][2], __hfma2(rgb[0], mix_[c][0], mix_[c][3]));
-    return levels(__hfma2_sat(rgb[1], mix_[c][1], sum));
+    return to_bytes(__hfma2_sat(rgb[1], mix_[c][1], sum));
   }
 
   Rows<false> planes_[max_planes];

@@ -9,7 +9,7 @@ namespace fl::cuda {
 /// colour is delivered as channel 0, whichever it is.
 template <Demosaic Method, int ColourColumn, bool Regular>
 class BayerReader {
-  static constexpr int reach = Method == Demosaic::malvar ? 2 : 1;
+  static constexpr int radius = Method == Demosaic::malvar ? 2 : 1;
 
  public:
   /// Seven blocks on each multiprocessor hold a three-megapixel frame at once on an H100, which is
@@ -46,7 +46,7 @@ class BayerReader {
   };
 
   struct Window {
-    Samples rows[tile_height + 2 * reach];
+    Samples rows[tile_height + 2 * radius];
   };
 
   __device__ Window load(Tile tile) const {
@@ -55,13 +55,13 @@ class BayerReader {
     if (Regular || (rows_.template holds_words<tile_words>(tile.x) &&
                     tile.x + tile_width + 1 != size_.width)) {
 #pragma unroll
-      for (int i = 0; i < tile_height + 2 * reach; ++i) {
-        window.rows[i] = load_words(tile.x, mirror(tile.y + i - reach, size_.height));
+      for (int i = 0; i < tile_height + 2 * radius; ++i) {
+        window.rows[i] = load_words(tile.x, mirror(tile.y + i - radius, size_.height));
       }
     } else {
 #pragma unroll
-      for (int i = 0; i < tile_height + 2 * reach; ++i) {
-        window.rows[i] = load_bytes(tile.x, mirror(tile.y + i - reach, size_.height));
+      for (int i = 0; i < tile_height + 2 * radius; ++i) {
+        window.rows[i] = load_bytes(tile.x, mirror(tile.y + i - radius, size_.height));
       }
     }
     return window;
@@ -73,7 +73,7 @@ class BayerReader {
     for (int word = 0; word < tile_words; ++word) {
 #pragma unroll
       for (int parity = 0; parity < 2; ++parity) {
-        const Taps taps{window.rows + reach + row, word, parity};
+        const Taps taps{window.rows + radius + row, word, parity};
         const bool on_colour = (parity ^ (row & 1)) == ColourColumn;
         const PixelPair pair = on_colour ? at_colour(taps) : at_green(taps);
         const auto& [own, green, other] = pair.channel;
@@ -114,16 +114,16 @@ class BayerReader {
 
     __device__ __half2 at(int dx, int dy) const { return row[dy].pair(word, parity + dx); }
     __device__ __half2 centre() const { return at(0, 0); }
-    __device__ __half2 across(int distance, int dy = 0) const {
+    __device__ __half2 horizontal(int distance, int dy = 0) const {
       return __hadd2(at(-distance, dy), at(distance, dy));
     }
-    __device__ __half2 down(int distance) const {
+    __device__ __half2 vertical(int distance) const {
       return __hadd2(at(0, -distance), at(0, distance));
     }
     __device__ __half2 cross(int distance) const {
-      return __hadd2(across(distance), down(distance));
+      return __hadd2(horizontal(distance), vertical(distance));
     }
-    __device__ __half2 diagonals() const { return __hadd2(across(1, -1), across(1, 1)); }
+    __device__ __half2 diagonals() const { return __hadd2(horizontal(1, -1), horizontal(1, 1)); }
   };
 
   // Both give the row's own colour, green and the other colour. The last multiplication of each
@@ -145,15 +145,15 @@ class BayerReader {
     const __half2 green = normalised(taps.centre());
     if constexpr (Method == Demosaic::bilinear) {
       const __half2 half = both(4 * eighth);
-      return {__hmul2(taps.across(1), half), green, __hmul2(taps.down(1), half)};
+      return {__hmul2(taps.horizontal(1), half), green, __hmul2(taps.vertical(1), half)};
     } else {
       const __half2 base = __hfma2(taps.centre(), both(5), __hneg2(taps.diagonals()));
-      const auto colour = [&](__half2 nearest, __half2 far_along, __half2 far_across) {
-        const __half2 whole = __hfma2(nearest, both(4), __hsub2(base, far_along));
-        return __hfma2_sat(whole, both(eighth), __hmul2(far_across, both(eighth / 2)));
+      const auto colour = [&](__half2 nearest, __half2 far_parallel, __half2 far_perpendicular) {
+        const __half2 whole = __hfma2(nearest, both(4), __hsub2(base, far_parallel));
+        return __hfma2_sat(whole, both(eighth), __hmul2(far_perpendicular, both(eighth / 2)));
       };
-      return {colour(taps.across(1), taps.across(2), taps.down(2)), green,
-              colour(taps.down(1), taps.down(2), taps.across(2))};
+      return {colour(taps.horizontal(1), taps.horizontal(2), taps.vertical(2)), green,
+              colour(taps.vertical(1), taps.vertical(2), taps.horizontal(2))};
     }
   }
 

@@ -1,7 +1,7 @@
 #include "develop/cuda/develop.hpp"
 
 #include "develop/cuda/plain/bayer_reader.cuh"
-#include "develop/cuda/plain/picture_readers.cuh"
+#include "develop/cuda/plain/rgb_yuv_readers.cuh"
 #include "develop/cuda/plain/writers.cuh"
 #include "frame/cuda/launch.cuh"
 
@@ -19,13 +19,13 @@ constexpr int tiles_per_warp = Writer::needs_left_tile ? warp_size - 1 : warp_si
 template <class Reader, class Writer>
 __global__ void __launch_bounds__(block_size, Reader::resident_blocks)
     develop_tiles(const __grid_constant__ Reader reader, const __grid_constant__ Writer writer,
-                  unsigned tiles_across, int tiles) {
+                  unsigned tile_columns, int tiles) {
   const unsigned thread = blockIdx.x * block_size + threadIdx.x;
   const int place = static_cast<int>(threadIdx.x % warp_size) - Writer::needs_left_tile;
   const int wanted = static_cast<int>(thread / warp_size) * tiles_per_warp<Writer> + place;
   const unsigned index = min(max(wanted, 0), tiles - 1);
-  const Tile tile{static_cast<int>(index % tiles_across) * tile_width,
-                  static_cast<int>(index / tiles_across) * tile_height,
+  const Tile tile{static_cast<int>(index % tile_columns) * tile_width,
+                  static_cast<int>(index / tile_columns) * tile_height,
                   place >= 0 && wanted < tiles};
 
   __builtin_assume(tile.x >= 0 && tile.y >= 0 && tile.y < max_picture_side);
@@ -39,11 +39,11 @@ __global__ void __launch_bounds__(block_size, Reader::resident_blocks)
 
 template <class Writer, class Reader>
 void run(const Reader& reader, bool blue_first, const Image& target, Stream stream) {
-  const int tiles_across = divide_up(target.spec.size.width, tile_width);
-  const int tiles = tiles_across * divide_up(target.spec.size.height, tile_height);
+  const int tile_columns = divide_up(target.spec.size.width, tile_width);
+  const int tiles = tile_columns * divide_up(target.spec.size.height, tile_height);
   const int blocks = divide_up(tiles, tiles_per_warp<Writer> * (block_size / warp_size));
   launch(develop_tiles<Reader, Writer>, blocks, block_size, stream, reader,
-         Writer(target, blue_first), static_cast<unsigned>(tiles_across), tiles);
+         Writer(target, blue_first), static_cast<unsigned>(tile_columns), tiles);
 }
 
 template <class Reader, bool Regular>

@@ -33,8 +33,8 @@ class RgbWriter {
       for (int parity = 0; parity < 2; ++parity) {
         const __half2(&channel)[3] = pixels.pairs[w][parity].channel;
         const uint32_t front =
-            interleave(levels(swap_ ? channel[2] : channel[0]), levels(channel[1]));
-        const uint32_t back = levels(swap_ ? channel[0] : channel[2]) | 0xff00ff00;
+            interleave(to_bytes(swap_ ? channel[2] : channel[0]), to_bytes(channel[1]));
+        const uint32_t back = to_bytes(swap_ ? channel[0] : channel[2]) | 0xff00ff00;
         rgba[parity] = __byte_perm(front, back, 0x5410);
         rgba[parity + 2] = __byte_perm(front, back, 0x7632);
       }
@@ -91,7 +91,7 @@ class YuvWriter {
     // Green weighs most, so it comes last and the partial sums stay small and precise.
     const __half2 sum =
         __hfma2(pair.channel[2], mix_[c][2], __hfma2(pair.channel[0], mix_[c][0], mix_[c][3]));
-    return levels(__hfma2_sat(pair.channel[1], mix_[c][1], sum));
+    return to_bytes(__hfma2_sat(pair.channel[1], mix_[c][1], sum));
   }
 
   /// Weights 1, 2, 1 across and 1, 1 down. Every lane of the warp must come here.

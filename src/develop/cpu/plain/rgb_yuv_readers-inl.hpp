@@ -1,9 +1,9 @@
 // Compiled once for each instruction set, which is why the include guard toggles.
-#if defined(FL_CPU_PICTURE_READERS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef FL_CPU_PICTURE_READERS_INL
-#undef FL_CPU_PICTURE_READERS_INL
+#if defined(FL_CPU_RGB_YUV_READERS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef FL_CPU_RGB_YUV_READERS_INL
+#undef FL_CPU_RGB_YUV_READERS_INL
 #else
-#define FL_CPU_PICTURE_READERS_INL
+#define FL_CPU_RGB_YUV_READERS_INL
 #endif
 
 #include <algorithm>
@@ -62,8 +62,8 @@ class YuvReader {
   explicit YuvReader(const Image& source)
       : source_(source),
         chroma_(source),
-        across_(horizontal_shares(source.spec.colour.siting)),
-        down_(vertical_shares(source.spec.colour.siting)),
+        horizontal_shares_(horizontal_shares(source.spec.colour.siting)),
+        vertical_shares_(vertical_shares(source.spec.colour.siting)),
         black_(static_cast<int>(rgb_to_ycbcr(source.spec.colour)[0].offset)) {
     const ColourTransform to_rgb = ycbcr_to_rgb(source.spec.colour);
     for (int c = 0; c < 3; ++c) {
@@ -91,7 +91,7 @@ class YuvReader {
 
   void blend_rows(Plane plane, Span span, int row, ChromaRow& blended) const {
     const auto [width, height] = source_.spec.size;
-    const int share = row == 0 ? down_.before : down_.after;
+    const int share = row == 0 ? vertical_shares_.before : vertical_shares_.after;
     const uint8_t* const own = plane.row(span.y / 2);
     const uint8_t* const next =
         plane.row(std::clamp(span.y / 2 + 2 * row - 1, 0, (height - 1) / 2));
@@ -103,7 +103,7 @@ class YuvReader {
 
   template <int Parity>
   HWY_INLINE Vector interpolate(const ChromaRow& row, int cell) const {
-    const int share = Parity == 0 ? across_.before : across_.after;
+    const int share = Parity == 0 ? horizontal_shares_.before : horizontal_shares_.after;
     return load(&row[cell + 1]) * splat(headroom * (4 - share)) +
            load(&row[cell + 2 * Parity]) * splat(headroom * share);
   }
@@ -121,8 +121,8 @@ class YuvReader {
 
   const Image& source_;
   ChromaPlanes chroma_;
-  ChromaShares across_;
-  ChromaShares down_;
+  ChromaShares horizontal_shares_;
+  ChromaShares vertical_shares_;
   int black_;
   std::array<std::array<int16_t, 3>, 3> weights_{};
   std::array<uint8_t, Strip::pixels> luma_{};

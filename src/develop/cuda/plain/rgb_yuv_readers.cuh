@@ -51,8 +51,8 @@ class RgbReader {
 /// Reads a tile of 4:2:0 YCbCr, interpolating the chroma. Its terms cancel, so it works in float.
 template <bool Regular>
 class YuvReader {
-  static constexpr int cells_across = tile_width / 2 + 2;
-  static constexpr int cells_down = tile_height / 2 + 2;
+  static constexpr int chroma_columns = tile_width / 2 + 2;
+  static constexpr int chroma_rows = tile_height / 2 + 2;
 
  public:
   static constexpr int resident_blocks = 4;
@@ -60,8 +60,8 @@ class YuvReader {
   explicit YuvReader(const Image& source)
       : luma_(source, 0),
         size_(source.spec.size),
-        across_(horizontal_shares(source.spec.colour.siting)),
-        down_(vertical_shares(source.spec.colour.siting)) {
+        horizontal_shares_(horizontal_shares(source.spec.colour.siting)),
+        vertical_shares_(vertical_shares(source.spec.colour.siting)) {
     const ChromaPlanes chroma(source);
     chroma_[0] = Rows<Regular>(chroma.cb, source.spec.extent(1));
     chroma_[1] = Rows<Regular>(chroma.cr, source.spec.extent(1));
@@ -76,7 +76,7 @@ class YuvReader {
   /// The chroma reaches one cell beyond the tile all round.
   struct Window {
     uint32_t luma[tile_height][tile_words];
-    float chroma[2][cells_down][cells_across];
+    float chroma[2][chroma_rows][chroma_columns];
   };
 
   __device__ Window load(Tile tile) const {
@@ -86,12 +86,13 @@ class YuvReader {
       luma_.load(min(tile.y + row, size_.height - 1), tile.x, window.luma[row]);
     }
 #pragma unroll
-    for (int i = 0; i < cells_down * cells_across; ++i) {
-      const int row = min(max(tile.y / 2 + i / cells_across - 1, 0), (size_.height - 1) / 2);
-      const int cell = min(max(tile.x / 2 + i % cells_across - 1, 0), (size_.width - 1) / 2);
+    for (int i = 0; i < chroma_rows * chroma_columns; ++i) {
+      const int row = min(max(tile.y / 2 + i / chroma_columns - 1, 0), (size_.height - 1) / 2);
+      const int cell = min(max(tile.x / 2 + i % chroma_columns - 1, 0), (size_.width - 1) / 2);
 #pragma unroll
       for (int c = 0; c < 2; ++c) {
-        window.chroma[c][i / cells_across][i % cells_across] = *chroma_[c].at(row, cell * step_);
+        window.chroma[c][i / chroma_columns][i % chroma_columns] =
+            *chroma_[c].at(row, cell * step_);
       }
     }
     return window;
@@ -116,11 +117,11 @@ class YuvReader {
     return own + (next - own) * 0.25F * (position % 2 == 0 ? shares.before : shares.after);
   }
 
-  __device__ float chroma(const float (&cells)[cells_down][cells_across], int x, int y) const {
+  __device__ float chroma(const float (&cells)[chroma_rows][chroma_columns], int x, int y) const {
     const auto column = [&](int cell) {
-      return blend(cells[y / 2 + 1][cell], cells[y / 2 + y % 2 * 2][cell], down_, y);
+      return blend(cells[y / 2 + 1][cell], cells[y / 2 + y % 2 * 2][cell], vertical_shares_, y);
     };
-    return blend(column(x / 2 + 1), column(x / 2 + x % 2 * 2), across_, x);
+    return blend(column(x / 2 + 1), column(x / 2 + x % 2 * 2), horizontal_shares_, x);
   }
 
   __device__ float channel(const Window& window, int c, int x, int y) const {
@@ -133,8 +134,8 @@ class YuvReader {
   Rows<Regular> chroma_[2];
   int step_;
   Size size_;
-  ChromaShares across_;
-  ChromaShares down_;
+  ChromaShares horizontal_shares_;
+  ChromaShares vertical_shares_;
   float mix_[3][4];
 };
 

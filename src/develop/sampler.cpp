@@ -1,15 +1,15 @@
-#include "develop/picture.hpp"
+#include "develop/sampler.hpp"
 
 namespace fl {
 
-Picture::Picture(const Image& image)
+Sampler::Sampler(const Image& image)
     : family(image.spec.format->family),
       size(image.spec.size),
       samples(image.spec.format->samples),
       cfa(image.spec.format->cfa),
       components(components_of(image)),
-      across(horizontal_shares(image.spec.colour.siting)),
-      down(vertical_shares(image.spec.colour.siting)) {
+      horizontal(horizontal_shares(image.spec.colour.siting)),
+      vertical(vertical_shares(image.spec.colour.siting)) {
   if (family != Family::yuv420) return;
   const ColourTransform transform = ycbcr_to_rgb(image.spec.colour, samples.bits);
   for (int c = 0; c < 3; ++c) {

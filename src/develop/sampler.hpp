@@ -6,17 +6,17 @@
 namespace fl {
 
 /// Any image, read a pixel at a time.
-struct Picture {
+struct Sampler {
   Family family;
   Size size;
   SampleLayout samples;
   CfaPattern cfa;
   std::array<Component, 3> components;
-  ChromaShares across;
-  ChromaShares down;
+  ChromaShares horizontal;
+  ChromaShares vertical;
   std::array<std::array<float, 4>, 3> to_rgb{};  ///< For YCbCr: three weights and an offset.
 
-  explicit Picture(const Image& image);
+  explicit Sampler(const Image& image);
 
   /// In sample values. A mosaic gives the colours of the 2x2 cell that the pixel is in.
   FL_HOST_DEVICE Rgb at(int x, int y) const {
@@ -66,8 +66,8 @@ struct Picture {
   }
 
   FL_HOST_DEVICE float chroma_at(int c, int x, int y) const {
-    const Neighbour column = neighbour(x, size.width, across);
-    const Neighbour row = neighbour(y, size.height, down);
+    const Neighbour column = neighbour(x, size.width, horizontal);
+    const Neighbour row = neighbour(y, size.height, vertical);
     const auto along = [&](int at) {
       const float own = components[c].at(x / 2, at);
       return own + column.share * (components[c].at(column.index, at) - own);

@@ -1,9 +1,9 @@
 // Compiled once for each instruction set, which is why the include guard toggles.
-#if defined(FL_CPU_GENERAL_FINISH_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef FL_CPU_GENERAL_FINISH_INL
-#undef FL_CPU_GENERAL_FINISH_INL
+#if defined(FL_CPU_GENERAL_COLOUR_STAGES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef FL_CPU_GENERAL_COLOUR_STAGES_INL
+#undef FL_CPU_GENERAL_COLOUR_STAGES_INL
 #else
-#define FL_CPU_GENERAL_FINISH_INL
+#define FL_CPU_GENERAL_COLOUR_STAGES_INL
 #endif
 
 #include "develop/cpu/general/floats-inl.hpp"
@@ -38,38 +38,39 @@ HWY_INLINE Vector power(Vector base, float exponent) {
   return hn::BitCast(Floats(), hn::BitCast(integers, fraction) + hn::ShiftLeft<23>(whole));
 }
 
-inline void apply_matrix(const Finish finish, RgbLine& line, int width) {
+inline void apply_ccm(const ColourStages stages, RgbLine& line, int width) {
   const std::array channels{line[0], line[1], line[2]};
   for (int x = 0; x < width; x += lanes()) {
     const Vector r = load(channels[0] + x);
     const Vector g = load(channels[1] + x);
     const Vector b = load(channels[2] + x);
     Vector whiteness = splat(0);
-    if (finish.whitens) {
-      const auto [red, green, blue] = finish.to_saturation;
+    if (stages.whitens) {
+      const auto [red, green, blue] = stages.to_saturation;
       const Vector least = hn::Min(hn::Min(r * splat(red), g * splat(green)), b * splat(blue));
-      whiteness = clip(hn::MulAdd(least - splat(1), splat(1 / Finish::whitening_band), splat(1)));
+      whiteness =
+          clip(hn::MulAdd(least - splat(1), splat(1 / ColourStages::whitening_band), splat(1)));
     }
     for (int c = 0; c < 3; ++c) {
-      const Vector mixed = clip(mix(finish.matrix[c], r, g, b));
+      const Vector mixed = clip(mix(stages.ccm[c], r, g, b));
       store(hn::MulAdd(splat(1) - mixed, whiteness, mixed), channels[c] + x);
     }
   }
 }
 
-inline void apply_curve(const Curve curve, float* values, int width) {
+inline void apply_oetf(const Curve oetf, float* values, int width) {
   for (int x = 0; x < width; x += lanes()) {
     const Vector v = load(values + x);
     const Vector curved =
-        hn::MulAdd(power(v, curve.exponent), splat(curve.gain), splat(1 - curve.gain));
-    store(hn::IfThenElse(v < splat(curve.knee), v * splat(curve.slope), hn::Min(curved, splat(1))),
+        hn::MulAdd(power(v, oetf.exponent), splat(oetf.gain), splat(1 - oetf.gain));
+    store(hn::IfThenElse(v < splat(oetf.knee), v * splat(oetf.slope), hn::Min(curved, splat(1))),
           values + x);
   }
 }
 
-inline void apply(const Finish& finish, RgbLine& line, int width) {
-  apply_matrix(finish, line, width);
-  for (int c = 0; c < 3 && finish.curved; ++c) apply_curve(finish.curve, line[c], width);
+inline void apply(const ColourStages& stages, RgbLine& line, int width) {
+  apply_ccm(stages, line, width);
+  for (int c = 0; c < 3 && stages.has_oetf; ++c) apply_oetf(stages.oetf, line[c], width);
 }
 
 }  // namespace fl::cpu::HWY_NAMESPACE::general

@@ -42,7 +42,7 @@ struct Component {
   }
 };
 
-/// R, G and B, or Y, Cb and Cr. The one plane of a raw image stands three times.
+/// R, G and B, or Y, Cb and Cr. For a raw image, all three are its one plane.
 std::array<Component, 3> components_of(const Image& image);
 
 }  // namespace fl

@@ -25,7 +25,7 @@ inline uint16_t to_half(float value) {
   std::memcpy(&bits, &value, sizeof bits);
   const auto magnitude = static_cast<int32_t>(bits & 0x7fffffff);
   const int32_t rebiased = ((magnitude + 0xfff + (magnitude >> 13 & 1)) >> 13) - (112 << 10);
-  // Next to one half, floats are as far apart as subnormal halves.
+  // Floats just above 0.5 have the spacing of subnormal halves, so this addition rounds to one.
   const float aligned = std::fabs(value) + 0.5F;
   uint32_t subnormal = 0;
   std::memcpy(&subnormal, &aligned, sizeof subnormal);

@@ -10,7 +10,7 @@
 namespace fl {
 namespace {
 
-/// Whether it leaves the pixels of an integer target as they are.
+/// Whether the look changes nothing for an integer target, to which mean and scale do not apply.
 bool is_neutral(const Look& look) {
   return look == Look{.mean = look.mean, .scale = look.scale};
 }
@@ -25,7 +25,7 @@ void require_within(std::span<const float> values, float least, float most, cons
 
 void validate_levels(const Look& look, const PixelFormat& format) {
   const float white = stated_levels(format, look).white;
-  // Floats have no range of their own, so the levels can say any.
+  // Floats have no fixed range, so their black and white levels may lie outside 0 to 1.
   const bool floating = format.sample_kind == SampleKind::floating;
   if (look.black < 0 && !floating) {
     fail(Fault::argument, "a black level of {} is below 0, the smallest sample of {}", look.black,

@@ -4,8 +4,8 @@
 
 namespace fl {
 
-/// The position within [0, size) that stands in for `index`. Positions more than a whole reflection
-/// away only feed results that are discarded, and become 0.
+/// Mirrors `index` into [0, size) about the outermost pixel, without a loop. An index that one
+/// reflection does not bring inside becomes 0; callers discard what they compute from those.
 FL_HOST_DEVICE int mirror(int index, int size) {
   const int positive = index < 0 ? -index : index;
   const int reflected = 2 * (size - 1) - positive;
@@ -13,7 +13,7 @@ FL_HOST_DEVICE int mirror(int index, int size) {
   return nearer > 0 ? nearer : 0;
 }
 
-/// The same at any distance: the image and its mirror image repeat for ever.
+/// Like mirror(), but right at any distance: it reflects as often as it takes.
 FL_HOST_DEVICE int reflect(int index, int size) {
   if (size == 1) return 0;
   while (index < 0 || index >= size) index = index < 0 ? -index : 2 * (size - 1) - index;

@@ -5,7 +5,7 @@
 
 namespace fl {
 
-/// Any image, read a pixel at a time.
+/// Reads single pixels of an image in any format, as RGB. It does not demosaic.
 struct Sampler {
   Family family;
   Size size;
@@ -18,7 +18,7 @@ struct Sampler {
 
   explicit Sampler(const Image& image);
 
-  /// In sample values. A mosaic gives the colours of the 2x2 cell that the pixel is in.
+  /// In sample values. A CFA image gives the colours of the 2x2 cell that the pixel is in.
   FL_HOST_DEVICE Rgb at(int x, int y) const {
     if (family == Family::bayer) {
       return cell_at(x, y, [this](int column, int row) { return raw_at(column, row); });
@@ -40,7 +40,8 @@ struct Sampler {
     return rgb;
   }
 
-  /// The colours of a mosaic's cell, whose samples `raw(x, y)` reads.
+  /// The colours of one 2x2 cell of a CFA, with its two greens averaged. `raw(x, y)` reads a
+  /// sample.
   template <class Raw>
   FL_HOST_DEVICE Rgb cell_at(int x, int y, Raw raw) const {
     const int red_x = std::min(x & ~1, (size.width & ~1) - 2) + cfa.red_x;
@@ -49,7 +50,8 @@ struct Sampler {
             raw(red_x ^ 1, red_y ^ 1)};
   }
 
-  /// The other chroma sample that pixel `index` of a side takes a share of, and that share.
+  /// For upsampling chroma along one axis: the second chroma sample that a pixel is interpolated
+  /// from, and its weight.
   struct Neighbour {
     int index;
     float share;

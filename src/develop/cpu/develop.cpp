@@ -76,8 +76,8 @@ std::vector<InstructionSet> find_instruction_sets() {
   return sets;
 }
 
-/// Waking a thread costs about as much as a small image, and memory bandwidth ends the gain at
-/// about eight.
+/// Waking a thread takes about as long as developing a small image, and beyond about eight threads
+/// memory bandwidth is the limit.
 int default_threads(Size size) {
   constexpr int pixels_per_thread = 1 << 18;
   constexpr int most = 8;
@@ -102,8 +102,10 @@ void develop(const DevelopJob& job, ThreadPool& pool, int threads,
   const int workers = std::min(threads > 0 ? threads : default_threads(size), row_pairs);
   if (workers == 1) return do_rows(job, 0, size.height);
 
-  // A thread works down its own share, as jumping between bands is slower. Then it helps with the
-  // others', which makes up for one that wakes late. Only the plain code starts a band at no cost.
+  // The rows are split into a share for each thread, and each share into bands. A thread first does
+  // its own bands in order, as jumping about is slower, and then steals bands from the others,
+  // which makes up for a thread that wakes late. The general code must set up and refill its
+  // buffers for each band, so it has only one band in a share.
   const int bands_each = job.is_plain() ? std::min(16, row_pairs / workers) : 1;
   const auto top_of = [&](int band) {
     return std::min(row_pairs * band / (workers * bands_each) * 2, size.height);

@@ -18,7 +18,7 @@
 #define FL_VERSIONS_OF(function) \
   { nullptr, nullptr, nullptr, &HWY_STATIC_DISPATCH(function) }
 #endif
-#define HWY_BROKEN_EMU128 0   // The one-lane fallback cannot hold a cell; the tests cover this one.
+#define HWY_BROKEN_EMU128 0   // Use the emulated vectors, as one scalar lane cannot hold a cell.
 #define HWY_IS_DEBUG_BUILD 0  // Its assertions live in libhwy.
 
 #include "develop/cpu/develop.hpp"

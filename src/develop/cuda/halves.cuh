@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-/// Pairs of halves, which suffice on the way to 8-bit samples.
+/// Helpers for pairs of half-precision floats, which are precise enough for 8-bit targets.
 namespace fl::cuda {
 
 __device__ __forceinline__ __half2 as_pair(uint32_t bits) {
@@ -24,12 +24,13 @@ __device__ __forceinline__ __half2 pick(uint32_t low, uint32_t high, uint32_t se
   return as_pair(__byte_perm(low, high, selector));
 }
 
-/// Rounds 0 to 1 to a level in the low byte of each half: from 1024, halves are one apart.
+/// Turns 0 to 1 into a rounded 8-bit sample in the low byte of each half. Halves from 1024 up are
+/// spaced 1 apart, so adding 1024 does the rounding.
 __device__ __forceinline__ uint32_t to_bytes(__half2 pair) {
   return bits_of(__hfma2(pair, both(255), both(1024)));
 }
 
-/// The bytes a0 b0 a1 b1 from the levels() of two pairs.
+/// The bytes a0 b0 a1 b1 from the to_bytes() of two pairs.
 __device__ __forceinline__ uint32_t interleave(uint32_t a, uint32_t b) {
   return __byte_perm(a, b, 0x6240);
 }

@@ -79,7 +79,8 @@ class Rows {
     if (offset < row_bytes_) *at(y, offset) = byte;
   }
 
-  /// A plain branch would draw the words' computation in with it, and keep its inputs in registers.
+  /// A conditional store. The empty asm keeps the compiler from sinking the words' computation into
+  /// the branch, which would keep its inputs alive in registers.
   template <int Count>
   __device__ void store_if(bool wanted, int y, int offset, const uint32_t (&words)[Count]) const {
 #pragma unroll

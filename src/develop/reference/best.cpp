@@ -3,7 +3,7 @@
 //   Pekkucuksen and Altunbasak, "Gradient based threshold free color filter array interpolation",
 //   ICIP 2010.
 //
-// Red and blue follow green with a local slope, and only what that leaves is interpolated:
+// Red and blue follow green with a local slope, and only the residual is interpolated:
 //
 //   Kiku, Monno, Tanaka and Okutomi, "Residual interpolation for color image demosaicking",
 //   ICIP 2013.
@@ -73,9 +73,10 @@ double square(double value) {
   return value * value;
 }
 
-/// A line of the mosaic alternates between two colours. This is the one missing at `p`, less the
-/// one measured there. The missing colour borrows the other's detail, as in Hamilton and Adams's
-/// interpolation, but in proportion where it is the dimmer one.
+/// The colour difference along `step`. A row or column of the CFA alternates between two colours,
+/// and this is the one missing at `p` minus the one measured there. As in Hamilton and Adams's
+/// interpolation, the missing colour gets the high frequencies of the measured one. Where the
+/// missing colour is the dimmer, they are scaled down by the ratio of the two.
 double difference(const Field& mosaic, Point p, Point step) {
   const double other = (mosaic(p - step) + mosaic(p + step)) / 2;
   const double own = (mosaic(p - 2 * step) + 2 * mosaic(p) + mosaic(p + 2 * step)) / 4;
@@ -83,7 +84,8 @@ double difference(const Field& mosaic, Point p, Point step) {
   return other + share * (mosaic(p) - own) - mosaic(p);
 }
 
-/// Large where the differences are smooth, which they are along an edge and not across it.
+/// The weight of a direction. It is large where the colour differences are smooth, which they are
+/// along an edge and not across it.
 double weight(const Field& mosaic, const Field& differences, Point p, Point step) {
   double roughness = best::epsilon;
   for (int dy = -1; dy <= 1; ++dy) {
@@ -123,8 +125,8 @@ double green_at(const Field& mosaic, const Axes& differences, const Axes& weight
 // A red sample has blue at its four corners, and at eight more places two pixels beyond those. The
 // same holds with the colours exchanged, so each is the other's "opposite".
 
-/// How much the opposite colour changes with green: a least-squares fit to the steps between those
-/// twelve samples, drawn towards 1.
+/// How much the opposite colour changes with green: a least-squares fit to the differences between
+/// those twelve samples, regularised towards 1.
 double slope_at(const Field& mosaic, const Field& green, Point p) {
   double covariance = 0;
   double variance = 0;
@@ -172,8 +174,8 @@ Grid<Triple> demosaic_best(const Grid<double>& samples, CfaPattern cfa) {
   const Field opposite(
       size, [&](Point p) { return is_green(p) ? 0 : opposite_at(mosaic, green, slope(p), p); });
 
-  // At a green sample, the colour that its neighbours along `step` measured. The two across have it
-  // as their opposite, and know its slope.
+  // Interpolates, at a green sample, the colour that its neighbours along `step` measured. For the
+  // other two neighbours that colour is the opposite, so its value and slope there are known.
   const auto beside_green = [&](Point p, Point step) {
     const Point perpendicular{step.y, step.x};
     const double mean_slope = (slope(p - perpendicular) + slope(p + perpendicular)) / 2;

@@ -7,8 +7,8 @@ namespace {
 
 using Filter = std::array<std::array<double, 5>, 5>;
 
-/// In eighths. `along_row` finds a colour at a green sample whose left and right neighbours have
-/// it; its transpose serves when those above and below do.
+/// The weights are in eighths. `along_row` finds a colour at a green sample whose left and right
+/// neighbours have it; its transpose serves when those above and below do.
 struct Filters {
   Filter green;
   Filter along_row;

@@ -42,7 +42,7 @@ Triple read_rgb_or_yuv(const Image& image, const std::array<Component, 3>& compo
   return {to_rgb[0](ycbcr), to_rgb[1](ycbcr), to_rgb[2](ycbcr)};
 }
 
-/// The whole source as RGB, after levels, white balance and demosaicing.
+/// The whole source as RGB, after the black level, the white level, the WB gains and the demosaic.
 Grid<Triple> read(const DevelopJob& job, const Levels& levels) {
   const Image& image = job.source;
   const PixelFormat& format = *image.spec.format;
@@ -120,7 +120,8 @@ void write_rgb(const DevelopJob& job, const Grid<Triple>& picture) {
   }
 }
 
-/// Left-sited: weights 1, 2, 1 across the cell's left column, and 1, 1 down.
+/// The RGB that left-sited chroma is computed from: weights 1, 2, 1 horizontally, centred on the
+/// cell's left column, and 1, 1 vertically.
 Triple chroma_source(const Grid<Triple>& picture, int x, int y) {
   Triple mean{};
   for (int dy = 0; dy <= 1; ++dy) {

@@ -5,7 +5,7 @@
 namespace fl::reference {
 
 /// The definition of developing: a stage at a time, in double precision, rounded once. The tests
-/// hold the CPU and CUDA versions against it.
+/// compare the CPU and CUDA versions with it.
 void develop(const DevelopJob& job);
 
 }  // namespace fl::reference

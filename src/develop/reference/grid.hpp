@@ -10,7 +10,7 @@ namespace fl::reference {
 
 using Triple = std::array<double, 3>;
 
-/// A value for each pixel, mirrored without end beyond the edges.
+/// A value for each pixel. Reads beyond the edges are mirrored, at any distance.
 template <class Value>
 class Grid {
  public:

@@ -16,8 +16,9 @@ HWY_BEFORE_NAMESPACE();
 namespace fl::cpu::HWY_NAMESPACE::general {
 namespace best {
 
-/// Each step trails the newest row of the mosaic by its reach, and keeps only the rows that later
-/// steps still need. That is about 200 bytes a column, which the second-level cache holds.
+/// `Demosaic::best` as a pipeline of rows. Each step runs its radius behind the newest CFA row, and
+/// keeps only the rows that later steps still need. That is about 200 bytes a column, which fits in
+/// the L2 cache.
 class Reader {
  public:
   Reader(const DevelopJob& job, const Balance& balance)
@@ -36,7 +37,7 @@ class Reader {
     ptrdiff_t end;
   };
 
-  /// Those of a step's row that the later steps read.
+  /// The cells that a step must compute in each row, with the margin that later steps read.
   Cells cells_for(int step_radius) const {
     const int margin = (radius - step_radius + 1) / 2;
     return {-margin, cells_ + margin};
@@ -48,7 +49,7 @@ class Reader {
     return (cfa.red_x ^ cfa.red_y ^ y) & 1;
   }
 
-  /// Reads a row of the mosaic, and gives each step the row that this completes.
+  /// Reads one CFA row, and runs each step on the row whose inputs are complete with it.
   void take_row(int y) {
     const auto has_enough = [&](int step_radius) { return y - first_ >= 2 * step_radius; };
     take_samples(y);
@@ -129,7 +130,8 @@ class Reader {
     }
   }
 
-  /// `own` is the colour, red or blue, that the row samples. The windows are on its green pixels.
+  /// Finds red and blue at the row's green pixels, and stores the finished row. `own` is the
+  /// colour, red or blue, that the row samples.
   void interpolate_at_green(int y, float* own, float* green_out, float* other) {
     const int column = 1 - colour_column(y);
     const int to_colour = column == 0 ? 1 : -1;

@@ -16,8 +16,8 @@ namespace fl::cpu::HWY_NAMESPACE::general::best {
 /// Where a field has values. Each row has its red or blue pixels in every second column.
 enum class Kept { everywhere, at_red_and_blue };
 
-/// The latest `Rows` rows of one step's results. Even and odd columns lie apart, so that a vector
-/// holds pixels of one colour. A cell is an even column and the next.
+/// The latest `Rows` rows of one step's results. Even and odd columns are stored separately, so
+/// that a vector holds pixels of one colour. A cell is an even column and the odd one after it.
 template <int Rows, Kept Where>
 class Field {
   static_assert((Rows & (Rows - 1)) == 0);
@@ -45,7 +45,7 @@ class Field {
     }
   };
 
-  /// Each half of a row has margins like a line's.
+  /// The even and the odd columns of each row have margins, as a Line has.
   explicit Field(int cells)
       : stride_((cells / Line::margin + 2) * Line::margin), values_(Rows * halves * stride_) {}
 

@@ -1,5 +1,6 @@
-// The arithmetic of `Demosaic::best` for a vector of like pixels; reference/best.cpp explains it.
-// Fields are seen through windows: `field(dx, dy)` holds the values that far from the pixels.
+// The arithmetic of `Demosaic::best` for a vector of pixels of one CFA colour; reference/best.cpp
+// explains it. Fields are seen through windows: `field(dx, dy)` holds the values that far from the
+// pixels.
 
 // Compiled once for each instruction set, which is why the include guard toggles.
 #if defined(FL_CPU_GENERAL_BEST_STEPS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -51,7 +52,7 @@ HWY_INLINE Vector binomial_sum(Window value) {
                      one_two_one(value(-1, 1), value(0, 1), value(1, 1)));
 }
 
-/// What both axes' roughness starts from, on the scale of `binomial_sum`.
+/// The part of the roughness that is the same for both axes, on the scale of `binomial_sum`.
 template <class Mosaic>
 HWY_INLINE Vector roughness_floor(Mosaic mosaic) {
   return hn::MulAdd(splat(min_roughness), binomial_sum(mosaic), splat(16 * epsilon));
@@ -110,7 +111,8 @@ struct Opposite {
   Vector slope;
 };
 
-/// One colour at a corner of the pixel, and its steps from there.
+/// One colour at a diagonal neighbour of the pixel, and the differences from there to the next
+/// diagonal neighbour and to the samples two pixels further out.
 struct Corner {
   Vector value, to_next, outward_x, outward_y;
 };
@@ -158,8 +160,8 @@ HWY_INLINE Opposite opposite_at(Mosaic mosaic, Green green) {
   return {clip(hn::MulAdd(slope, detail, splat(0.25F) * opposite_sum)), slope};
 }
 
-/// Red or blue at a green sample, from that colour on its sides. `detail` is by how much the sample
-/// exceeds the green there.
+/// Red or blue at a green sample, from that colour's values at the four neighbours. `detail` is the
+/// sample minus the weighted mean of green at those neighbours.
 HWY_INLINE Vector beside_green(const Sides& colour, const Sides& weights, Vector slope,
                                Vector detail) {
   return clip(hn::MulAdd(slope, detail, mean(colour, weights)));

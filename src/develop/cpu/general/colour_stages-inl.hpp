@@ -20,8 +20,9 @@ HWY_INLINE Vector polynomial(Vector x, const std::array<float, N>& coefficients)
   return sum;
 }
 
-/// For positive numbers, to five parts in a million: Chebyshev fits of log2(1 + t) from 0 to 1, and
-/// of 2^t from -1/2 to 1/2. That is a third of the work of a logarithm and an exponential in full.
+/// pow() for a positive base, accurate to five parts in a million. It uses Chebyshev fits of log2(1
+/// + t) from 0 to 1 and of 2^t from -1/2 to 1/2, which take a third of the work of a full-precision
+/// logarithm and exponential.
 HWY_INLINE Vector power(Vector base, float exponent) {
   constexpr std::array log2_fit{-0.025123203F, 0.11929824F, -0.27462326F,  0.45552709F,
                                 -0.71755787F,  1.4424753F,  2.1237409e-06F};

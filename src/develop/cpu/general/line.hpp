@@ -6,7 +6,7 @@
 
 namespace fl::cpu {
 
-/// A row of floats, aligned for any vector. It has room on both sides for a filter's reach and for
+/// A row of floats, aligned for any vector. It has room on both sides for a filter's radius and for
 /// whole vectors, so loops need no scalar tail.
 class Line {
  public:

@@ -15,8 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace fl::cpu::HWY_NAMESPACE::general {
 
-/// The samples of a mosaic or a grey image in any layout: unpacked, balanced and clipped, and
-/// placed as the target sees them.
+/// Reads rows of a CFA or mono image in any layout. It unpacks the samples, applies the black
+/// level, white level and WB gains, and clips. Coordinates are the target's, after ROI and flips.
 class RawRows {
  public:
   RawRows(const DevelopJob& job, const Balance& balance)
@@ -37,7 +37,8 @@ class RawRows {
 
   const RoiMap& roi() const { return roi_; }
 
-  /// Fills `out[x]` for x from `left` to just before `right`. They and `y` may lie outside.
+  /// Fills `out[x]` for x from `left` to just before `right`. Those and `y` may lie outside the
+  /// target.
   void read(int y, int left, int right, float* out) {
     // The columns that need no mirroring.
     const int ahead = roi_.step.x > 0 ? roi_.source.width - roi_.first.x : roi_.first.x + 1;
@@ -67,7 +68,7 @@ class RawRows {
         clip(hn::MulAdd(splat(value), splat(balance_.factor[c]), splat(balance_.offset[c]))));
   }
 
-  /// Four samples at a time, as their addresses repeat and all lie within 16 bytes.
+  /// Works on four samples at a time: every layout repeats after four, and they fit in 16 bytes.
   void unpack(int y, int begin, int end) {
     const hn::Full128<uint8_t> bytes;
     const hn::Full128<uint32_t> words;

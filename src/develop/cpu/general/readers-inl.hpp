@@ -16,10 +16,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace fl::cpu::HWY_NAMESPACE::general {
 
-// A reader fills a line with one row of the target, balanced and clipped. Rows must be asked for
-// from top to bottom.
+// A reader fills a line with one row of the target as RGB from 0 to 1, after the Balance and any
+// demosaic. Rows must be asked for from top to bottom.
 
-/// Malvar's filters are the bilinear ones plus a correction.
+/// The bilinear and Malvar demosaics. Malvar's filters are the bilinear ones plus a correction.
 class BayerReader {
  public:
   BayerReader(const DevelopJob& job, const Balance& balance)
@@ -103,7 +103,7 @@ class MonoReader {
   int width_;
 };
 
-/// For RGB and YCbCr. Its loops are plain, and left to the compiler to vectorise.
+/// For RGB and YCbCr sources. Its scalar loops are left to the compiler to vectorise.
 class RgbYuvReader {
  public:
   RgbYuvReader(const DevelopJob& job, const Balance& balance)

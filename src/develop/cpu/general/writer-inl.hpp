@@ -41,7 +41,8 @@ class Writer {
     }
   }
 
-  /// Left-sited: weights 1, 2, 1 across and 1, 1 down. Spoils the lines.
+  /// Subsamples to left-sited chroma, with weights 1, 2, 1 horizontally and 1, 1 vertically. It
+  /// overwrites both lines.
   void write_chroma(int row, RgbLine& top, RgbLine& bottom) {
     const int cells = width_ / 2;
     for (int c = 0; c < 3; ++c) {
@@ -59,7 +60,7 @@ class Writer {
   }
 
  private:
-  /// Integers get the half that makes truncation round.
+  /// Applies the CSC for one channel. For an integer target it adds 0.5, so that truncation rounds.
   void encode(int c, RgbLine& line, int count) {
     const bool floating = target_.spec.format->sample_kind == SampleKind::floating;
     const Rgb weights = csc_.weights[c];

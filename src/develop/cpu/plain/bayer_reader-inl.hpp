@@ -45,7 +45,7 @@ class BayerReader {
   static constexpr size_t window = 6;
   static constexpr size_t margin = size_t{2} * max_lanes;
 
-  /// Five rows around a vector of cells, each seen from one column of the cell.
+  /// The 5x5 filter taps around a vector of pixels, which are in the even (0) or odd (1) columns.
   template <int Parity>
   struct Taps {
     const std::array<const uint8_t*, 5>& rows;
@@ -98,7 +98,7 @@ class BayerReader {
     }
   }
 
-  /// In sixteenths of a level. `own` is the colour that the row samples.
+  /// In the strip's fixed point, sixteenths of an LSB. `own` is the colour that the row samples.
   struct Pixel {
     Vector own, green, other;
 

@@ -84,9 +84,10 @@ class YuvReader {
   }
 
  private:
-  /// Weights reach 2.2, so they are divided by this and the samples are multiplied.
+  /// Weights go up to 2.2 and Q15 only to 1, so they are divided by this, and the samples
+  /// multiplied.
   static constexpr int headroom = 4;
-  /// Chroma less 128, in quarters, from the cell before the span to the cell after it.
+  /// Chroma minus 128, in quarters, from the cell before the span to the cell after it.
   using ChromaRow = std::array<int16_t, Strip::cells + 2>;
 
   void blend_rows(Plane plane, Span span, int row, ChromaRow& blended) const {

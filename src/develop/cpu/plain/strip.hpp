@@ -15,7 +15,7 @@ inline constexpr int max_lanes = 32;
 inline constexpr int fraction_bits = 4;
 inline constexpr int16_t white = 255 << fraction_bits;
 
-/// Two rows of RGB on their way from a reader to a writer, few enough to stay in the L1 cache.
+/// Two rows of RGB on their way from a reader to a writer, small enough to stay in the L1 cache.
 ///
 /// Even and odd columns are kept apart, so that lane i of any vector belongs to 2x2 cell i. Neither
 /// demosaicing nor chroma subsampling then needs a shuffle or a mask.
@@ -37,7 +37,7 @@ struct Span {
   int x;
   int y;
   int width;
-  int rows;  ///< 2, or 1 at the bottom of an odd image.
+  int rows;  ///< 2, or 1 at the bottom of an image of odd height.
 
   int cells() const { return (width + 1) / 2; }
 };

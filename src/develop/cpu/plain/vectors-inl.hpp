@@ -54,15 +54,15 @@ HWY_INLINE Vector clip(Vector samples) {
   return hn::Min(hn::Max(samples, splat(0)), splat(white));
 }
 
-/// Starts fetching a row that a later strip needs, as the processor does not see the pattern in
-/// time. That goes for stores too: one that misses the cache holds up those into the strip. The row
-/// may lie beyond the image, which is harmless.
+/// Prefetches a row that a later strip needs, as the hardware prefetcher finds the pattern too
+/// late. Rows that will be written are prefetched too, as a store that misses the cache holds up
+/// the stores into the strip. The row may lie beyond the image, which is harmless.
 class Prefetcher {
  public:
   Prefetcher(const uint8_t* row, size_t pitch)
       : address_(reinterpret_cast<uintptr_t>(row) + rows_ahead * pitch) {}
 
-  /// A loop calls this as it goes, for what it works on. Bursts would stall it.
+  /// Call it in each iteration, with the offset being worked on. A burst of prefetches would stall.
   HWY_INLINE void fetch(size_t offset, size_t bytes = 1) const {
     for (size_t i = 0; i < bytes; i += cache_line)
       hwy::Prefetch(reinterpret_cast<const uint8_t*>(address_ + offset + i));

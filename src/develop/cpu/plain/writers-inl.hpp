@@ -15,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace fl::cpu::HWY_NAMESPACE {
 
 /// Where a loop stores whole vectors for one row of a span: the target itself if they fit exactly,
-/// else a buffer that is trimmed into the target afterwards.
+/// else a buffer whose valid part is copied to the target afterwards.
 class RowOutput {
  public:
   RowOutput(uint8_t* target, size_t bytes, Span span)
@@ -120,7 +120,8 @@ class YuvWriter {
     }
   }
 
-  /// Eight times the left-sited mean, which just fits: weights 1, 2, 1 across and 1, 1 down.
+  /// The sum for left-sited chroma, with weights 1, 2, 1 horizontally and 1, 1 vertically. It is
+  /// eight times the mean, which just fits in 16 bits.
   static HWY_INLINE Vector filtered(Strip& strip, int c, int cell) {
     const Vector even = load(strip.channel(0, 0, c) + cell) + load(strip.channel(1, 0, c) + cell);
     const int16_t* const top = strip.channel(0, 1, c) + cell;

@@ -23,10 +23,10 @@ struct Patch {
       HalfField<radius - opposite_radius> opposite;
       HalfField<radius - opposite_radius> slope;
       Field<0> rgb[3];
-    } late;  ///< Once green is known.
+    } late;  ///< Reuses the memory of `differences` once green is known.
   };
 
-  /// A thread reads a quarter of a column.
+  /// Loads the patch's CFA samples. Each thread reads a quarter of a column.
   __device__ void take_samples(const Mosaic& source, Point corner) {
     constexpr int width = decltype(mosaic)::width;
     constexpr int count = decltype(mosaic)::height / 4;
@@ -81,7 +81,7 @@ struct Patch {
     });
   }
 
-  /// Fills in a green pixel, and the other of its pair.
+  /// Finds red and blue at each green pixel, and stores RGB for it and for its vertical neighbour.
   __device__ void interpolate_at_green(int green_parity, int red_y) {
     late.rgb[0].for_alternate(green_parity, [&](int x, int y) {
       const auto samples = mosaic.around(x, y);

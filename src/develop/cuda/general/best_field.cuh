@@ -24,8 +24,9 @@ struct Area {
     }
   }
 
-  /// Likewise, but it gets the one whose x + y has that parity: the green one, or the other. A warp
-  /// zigzags between two rows, and as the width is even its threads stay in different banks.
+  /// Like for_pairs(), but `visit` gets the pixel whose x + y has this parity, which selects either
+  /// the green pixels or the red and blue ones. A warp zigzags between two rows, and as the width
+  /// is even its threads stay in different banks of shared memory.
   template <class Visit>
   static __device__ __forceinline__ void for_alternate(int parity, Visit visit) {
     for_pairs([&](int x, int y) { visit(x, y + ((x + y + parity) & 1)); });
@@ -47,7 +48,7 @@ struct Field : Area<Margin> {
   }
 };
 
-/// A value at the red and blue pixels only, of which each pair has one.
+/// A value at the red and blue pixels only, of which each vertical pair has one.
 template <int Margin>
 struct HalfField : Area<Margin> {
   using Area<Margin>::width;

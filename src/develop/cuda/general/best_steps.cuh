@@ -30,7 +30,7 @@ __device__ __forceinline__ float binomial_sum(Window value) {
   return row(-1) + 2 * row(0) + row(1);
 }
 
-/// What both axes' roughness starts from, on the scale of `binomial_sum`.
+/// The part of the roughness that is the same for both axes, on the scale of `binomial_sum`.
 template <class Mosaic>
 __device__ __forceinline__ float roughness_floor(Mosaic mosaic) {
   return min_roughness * binomial_sum(mosaic) + 16 * epsilon;
@@ -83,7 +83,7 @@ struct Opposite {
 template <class Mosaic, class Green>
 __device__ __forceinline__ Opposite opposite_at(Mosaic mosaic, Green green) {
   // In each pair, x is the opposite colour and y is green.
-  float2 moments{};  // Of the steps, with green's.
+  float2 moments{};  // The covariance with green, and green's variance.
   float2 corners{};
   float2 outwards{};
   const auto step = [&](int x, int y, int to_x, int to_y) {
@@ -110,8 +110,8 @@ __device__ __forceinline__ Opposite opposite_at(Mosaic mosaic, Green green) {
   return {__saturatef(smooth.x + slope * (green(0, 0) - smooth.y)), slope};
 }
 
-/// Red or blue at a green sample, from that colour on its sides. `detail` is by how much the sample
-/// exceeds the green there.
+/// Red or blue at a green sample, from that colour's values at the four neighbours. `detail` is the
+/// sample minus the weighted mean of green at those neighbours.
 __device__ __forceinline__ float beside_green(const Sides& colour, const Sides& weights,
                                               float slope, float detail) {
   return __saturatef(colour.mean(weights) + slope * detail);

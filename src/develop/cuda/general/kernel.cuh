@@ -21,7 +21,7 @@ struct TilePosition {
   bool owned;  ///< False if it is outside the target, or another block writes it.
 };
 
-/// The balance that was stated, or the one that the meter's kernel has just left in device memory.
+/// The Balance that the look states, or for AE and AWB the one in the reading in device memory.
 class BalanceSource {
  public:
   explicit BalanceSource(const DevelopJob& job)
@@ -39,7 +39,7 @@ class BalanceSource {
   const MeterReading* reading_;
 };
 
-/// With `blue_first`, it takes pixels whose channels come in that order.
+/// With `blue_first`, the stages take BGR pixels. They always give RGB.
 inline ColourStages colour_stages_of(const DevelopJob& job, bool blue_first) {
   ColourStages stages(job);
   if (blue_first) {
@@ -101,13 +101,15 @@ __device__ __forceinline__ void apply_oetf(const ColourStages& stages, Tile& row
 }
 
 /// A reader gives `lanes` tiles for each warp. Where the writer needs the tile to the left, the
-/// first is the last of the block before, which saves shared memory and a barrier.
+/// first of them repeats the last tile of the previous block, which saves shared memory and a
+/// barrier.
 template <class Reader, class Writer>
 constexpr int patch_width = (Reader::lanes - Writer::needs_left_tile) * tile_width;
 
 /// All the threads of a block call `reader.prepare()` with the top-left pixel of its patch. Then
-/// `reader.read()` takes a tile's place in the patch, and gives it as balanced and
-/// clipped RGB. The writer applies the gamma curve, as precisely as its samples need.
+/// `reader.read()` takes a tile's place in the patch, and gives the tile as RGB from 0 to 1, after
+/// the Balance and any demosaic. The kernel applies the CCM. The OETF is left to the writer, which
+/// knows how precise it must be.
 template <class Reader, class Writer>
 __global__ void __launch_bounds__(Reader::warps* warp_size, Reader::resident_blocks)
     develop_patches(const __grid_constant__ Reader reader,

@@ -15,7 +15,7 @@ class Malvar {
         three_sixteenths_(3 * sixteenth_) {}
 
   /// `taps_at(x, y)` gives a pixel's sample as centre(), and sums of those around it: of two as
-  /// across(distance) and down(distance), and of four as diagonals().
+  /// horizontal(distance) and vertical(distance), and of four as diagonals().
   template <class TapsAt>
   __device__ Tile tile(TapsAt taps_at) const {
     return make_tile([&](int x, int y) {
@@ -48,7 +48,7 @@ class Malvar {
             colour(taps.vertical(1), taps.vertical(2), taps.horizontal(2))};
   }
 
-  // Of the correction.
+  // The weights of Malvar's correction, which are 0 for the bilinear demosaic.
   float eighth_;
   float sixteenth_;
   float three_sixteenths_;

@@ -4,15 +4,16 @@
 
 namespace fl::cuda::general {
 
-/// The samples of a raw image in any layout: unpacked, balanced and clipped, and placed as the
-/// target sees them. A thread reads down one column. So it works out once where the bits are and
-/// what colour they have, and packing, alignment, crop and flip cost nothing more.
+/// Reads a CFA or mono image in any layout. It unpacks the samples, applies the black level, white
+/// level and WB gains, and clips. Coordinates are the target's, after ROI and flips.
+///
+/// A thread reads down one column, so it works out only once where the bits are and what colour
+/// they have. Packing, alignment, ROI and flips then cost nothing for each sample.
 class Mosaic {
  public:
   explicit Mosaic(const DevelopJob& job)
       : roi(job),
         data_(job.source.planes[0].data),
-
         layout_(job.source.spec.format->samples),
         balance_(job) {
     pitches_.fill(static_cast<uint32_t>(job.source.planes[0].pitch));
@@ -54,7 +55,8 @@ class Mosaic {
       return read(at.shift,
                   [&](int row) { return at.field(high[row], middle[row] << 8 | low[row]); });
     }
-    // The same from two bytes, with the high one brought down instead of the low one lifted.
+    // Other layouts have a sample in two bytes. This is SampleAddress::field() for those, with the
+    // high byte shifted down instead of the low one up.
     const int drop = 8 + at.lift;
     const uint32_t high_unit = 0x10000 >> drop;
     read(at.shift - drop, [&](int row) {
@@ -65,7 +67,7 @@ class Mosaic {
   RoiMap roi;
 
  private:
-  /// One byte of each row.
+  /// The byte at one offset in every row.
   struct ByteColumn {
     const uint8_t* first;
     uint32_t pitch;
@@ -75,9 +77,9 @@ class Mosaic {
     }
   };
 
-  /// An address should be one multiply-add. The compiler makes it three instructions if it sees
-  /// that walks share a base or a pitch, so the shuffle hides the one, and each has a copy of the
-  /// other.
+  /// An address should take one multiply-add, but the compiler takes three instructions if it sees
+  /// that the columns share a base or a pitch. The shuffle, which changes nothing, hides the common
+  /// base, and each column has its own copy of the pitch.
   __device__ ByteColumn byte_column(int index, int offset) const {
     const auto first = reinterpret_cast<uintptr_t>(data_ + offset);
     return {reinterpret_cast<const uint8_t*>(__shfl_xor_sync(__activemask(), first, 0)),

@@ -17,7 +17,7 @@ class RawReader {
  public:
   static constexpr int warps = columns / warp_size;
   static constexpr int lanes = (columns - 2 * radius) / tile_width;
-  /// Seven on each multiprocessor hold a three-megapixel frame at once on an H100.
+  /// Seven blocks on each multiprocessor hold a three-megapixel frame at once on an H100.
   static constexpr int resident_blocks = 7;
 
   explicit RawReader(const DevelopJob& job) : mosaic_(job) {}
@@ -92,7 +92,7 @@ class BayerReader : public RawReader {
   Malvar<ColourColumn> filters_;
 };
 
-/// For RGB and YCbCr.
+/// For RGB and YCbCr sources.
 class RgbYuvReader {
  public:
   static constexpr int warps = 8;

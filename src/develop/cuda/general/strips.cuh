@@ -1,8 +1,8 @@
 #pragma once
 
-// The quickest way from a mosaic to 8-bit YCbCr. A warp walks down a strip of the image with the
-// rows that it needs in registers, and loads the next two while it works on a row of tiles. Warps
-// share nothing, so none waits for another.
+// The fastest general kernel, from a CFA image to 8-bit YCbCr. A warp walks down a strip of the
+// image with the rows that it needs in registers, and loads the next two while it works on a row of
+// tiles. Warps share nothing, so none waits for another.
 
 #include "develop/cuda/general/malvar.cuh"
 #include "develop/cuda/general/word_mosaic.cuh"
@@ -10,7 +10,7 @@
 
 namespace fl::cuda::general {
 
-/// The first and last lanes only serve their neighbours.
+/// The first and last lanes write nothing: they only supply samples to their neighbours.
 constexpr int strip_width = (warp_size - 2) * tile_width;
 
 /// With these, three blocks on each multiprocessor of an H100 share a three-megapixel frame evenly.
@@ -20,12 +20,11 @@ constexpr int strips_in_block = 4;
 /// A thread's samples of one row.
 struct Line {
   WordMosaic::Samples samples;
-  WordMosaic::Samples
-      horizontal[2];  ///< The sums of the two that are 1 away from each, and 2 away.
+  WordMosaic::Samples horizontal[2];  ///< Left plus right neighbour, at distances 1 and 2.
 
   Line() = default;
 
-  /// Every lane of the warp must come here.
+  /// The shuffles need every lane of the warp.
   __device__ explicit Line(const WordMosaic::Samples& own) : samples(own) {
     const auto left = [&](int x) { return __shfl_up_sync(whole_warp, own[x], 1); };
     const auto right = [&](int x) { return __shfl_down_sync(whole_warp, own[x], 1); };
@@ -94,7 +93,7 @@ __global__ void __launch_bounds__(strips_in_block* warp_size, 3)
   }
 }
 
-/// Whether write_strips() takes this job, whose source is a mosaic.
+/// Whether write_strips() takes this job, whose source is a CFA image.
 inline bool suits_strips(const DevelopJob& job) {
   const PixelFormat& to = *job.target.spec.format;
   return to.family == Family::yuv420 && to.samples.bits == 8 && WordMosaic::can_read(job.source);

@@ -4,9 +4,9 @@
 
 namespace fl::cuda::general {
 
-/// What `Mosaic` gives, for a thread that reads down four columns. If each sample lies in two
-/// bytes, the four are within three aligned words, whatever the packing, crop, flip or mirrored
-/// edge. The thread works out once how to pick them from there.
+/// Gives the same samples as `Mosaic`, for a thread that reads down four columns with word loads.
+/// If each sample lies in two bytes, the four are within three aligned words, whatever the packing,
+/// crop, flip or mirrored edge. The thread works out once how to pick them from there.
 class WordMosaic {
  public:
   using Words = std::array<uint32_t, 3>;
@@ -49,8 +49,8 @@ class WordMosaic {
   struct alignas(16) SampleBytes {
     int low;
     int high;
-    uint32_t masks;    ///< A byte for each.
-    uint32_t weights;  ///< Half a word for each.
+    uint32_t masks;    ///< 8 bits for each of the two bytes.
+    uint32_t weights;  ///< 16 bits for each.
   };
 
   /// Two samples, whose four bytes are gathered and masked together.
@@ -61,7 +61,7 @@ class WordMosaic {
     /// The words begin at byte `start` of the row.
     __device__ Pair(const SampleBytes& a, const SampleBytes& b, uint32_t start)
         : masks_(a.masks | b.masks << 16), weights_{a.weights, b.weights} {
-      // A hexadecimal digit for each byte.
+      // The selector of __byte_perm() has a hexadecimal digit for each byte.
       const uint32_t bytes = (a.low - start) + 0x10 * (a.high - start) + 0x100 * (b.low - start) +
                              0x1000 * (b.high - start);
       const uint32_t in_third = (bytes >> 3 & 0x1111) * 0xf;
@@ -97,7 +97,7 @@ class WordMosaic {
   BalanceSource balance_;
   const uint8_t* data_;
   uint32_t words_in_pitch_;
-  int last_start_;  ///< The last byte of a row from which there are three words.
+  int last_start_;  ///< The last offset in a row at which three words still fit.
   int period_bytes_;
   SampleBytes places_[period];
 };
@@ -105,7 +105,8 @@ class WordMosaic {
 /// A thread's four columns, in as many rows as a warp has lanes.
 class WordMosaic::Columns {
  public:
-  /// `corner` is even both ways, and may lie outside the target. Its row is the whole warp's.
+  /// `corner` has even coordinates, and may lie outside the target. Its y is the same in every
+  /// lane.
   __device__ Columns(const WordMosaic& mosaic, Point corner, int lane)
       : row_of_lane_(mosaic.words_before_row(corner.y + lane)) {
     SampleBytes places[tile_width];
@@ -126,7 +127,7 @@ class WordMosaic::Columns {
     }
   }
 
-  /// Rows count from the corner. Every lane of the warp must come here.
+  /// Rows count from the corner. The shuffle needs every lane of the warp.
   __device__ Words load(int row) const {
     const uint32_t* const words = first_ + __shfl_sync(whole_warp, row_of_lane_, row);
     return {__ldg(words), __ldg(words + 1), __ldg(words + 2)};
@@ -143,7 +144,7 @@ class WordMosaic::Columns {
   }
 
  private:
-  uint32_t row_of_lane_;  ///< Each lane finds one row, for all of them.
+  uint32_t row_of_lane_;  ///< Lane i holds the offset of row i for the whole warp.
   const uint32_t* first_;
   std::array<Pair, 2> pairs_;
   float factors_[2][2];

@@ -25,7 +25,7 @@ class Output {
     planes[plane].store(y, first * bytes, words);
   }
 
-  /// Leaves the nearest integer in the low bits.
+  /// Adding 1.5 * 2^23 leaves the nearest integer in the low bits of the float.
   static __device__ uint32_t rounded(float value) {
     return __float_as_uint(value + 0x1.8p23F);
   }
@@ -57,7 +57,7 @@ class Output {
 /// For P010 and I010.
 class DeepYuvWriter {
  public:
-  /// Left-sited chroma takes in the column before the tile, which comes from the lane below.
+  /// Left-sited chroma needs the column left of the tile, which comes from the previous lane.
   static constexpr bool needs_left_tile = true;
 
   explicit DeepYuvWriter(const DevelopJob& job) : out_(job) {
@@ -69,7 +69,8 @@ class DeepYuvWriter {
 
   __device__ void write(TilePosition at, const ColourStages& stages, Tile& rows) const {
     apply_oetf(stages, rows);
-    // Weights 1, 2, 1 across and 1, 1 down. Every lane of the warp must come here.
+    // Chroma is filtered with weights 1, 2, 1 horizontally and 1, 1 vertically. The shuffle needs
+    // every lane of the warp.
     std::array<Rgb, 2> sums;
 #pragma unroll
     for (int c = 0; c < 3; ++c) {
@@ -102,7 +103,7 @@ class DeepYuvWriter {
     return dot(out_.csc.weights[0], v, out_.csc.offset[0]);
   }
 
-  /// In full range, pure blue and pure red are half a level above the largest.
+  /// In full range, pure blue and pure red are half an LSB above the largest sample.
   __device__ float chroma(int c, const Rgb& sum) const {
     return fminf(dot(out_.csc.weights[c], sum, out_.csc.offset[c]), out_.csc.largest);
   }

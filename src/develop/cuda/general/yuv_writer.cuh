@@ -6,11 +6,11 @@
 
 namespace fl::cuda::general {
 
-/// For NV12 and I420. Nothing cancels after the colour matrix, so from there halves are enough for
-/// 8 bits, and do two pixels at once.
+/// For NV12 and I420. After the CCM no terms cancel, so half precision is enough for 8 bits, and
+/// handles two pixels in each instruction.
 class YuvWriter {
  public:
-  /// Left-sited chroma takes in the column before the tile, which comes from the lane below.
+  /// Left-sited chroma needs the column left of the tile, which comes from the previous lane.
   static constexpr bool needs_left_tile = true;
 
   explicit YuvWriter(const DevelopJob& job) : interleaved_(job.target.spec.format->planes == 2) {
@@ -56,7 +56,8 @@ class YuvWriter {
       convert([](float a, float b) { return __floats2half2_rn(a, b); });
     }
 
-    // Weights 1, 2, 1 across and 1, 1 down. Every lane of the warp must come here.
+    // Chroma is filtered with weights 1, 2, 1 horizontally and 1, 1 vertically. The shuffle needs
+    // every lane of the warp.
     Pairs sums;
 #pragma unroll
     for (int c = 0; c < 3; ++c) {
@@ -77,14 +78,14 @@ class YuvWriter {
  private:
   using Pairs = std::array<__half2, 3>;
 
-  /// Chebyshev fits of `curve(t * t) / slope - knee` above the knee, from the highest power down.
-  /// They are negative below it. With the rounding of halves they are off by 0.41 levels at most.
+  /// Chebyshev fits of `oetf(t * t) / slope - knee` above the knee, from the highest power down.
+  /// They are negative below it. With the rounding of halves they are off by 0.41 LSB at most.
   using Fit = std::array<float, 5>;
   static constexpr Fit srgb_fit{-0.019928F, 0.056671F, -0.0672F, 0.1106F, -0.0059013F};
   static constexpr Fit bt709_fit{-0.019745F, 0.062683F, -0.08844F, 0.28662F, -0.036926F};
 
-  /// Gives `curve(v) / slope - knee`, which the weights undo. A power would need two of the slow
-  /// special functions, and this needs one.
+  /// Gives `oetf(v) / slope - knee` for two values; `mix_` undoes that scale and offset. A power
+  /// would need two slow special-function instructions, and the square root needs one.
   __device__ __half2 oetf_of(float a, float b) const {
     asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(a));
     asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(b));
@@ -93,7 +94,7 @@ class YuvWriter {
     return __hmin2(__hfma2_sat(cubic, t, fit_[4]), __hfma2(t, t, minus_knee_));
   }
 
-  /// A whole tile, or the half that ends a row.
+  /// Stores a whole tile, or the half tile at the end of a row.
   template <class Unit>
   __device__ void store(TilePosition at, Unit top, Unit bottom, Unit chroma) const {
     *reinterpret_cast<Unit*>(planes_[0].at(at.y, at.x)) = top;
@@ -119,7 +120,7 @@ class YuvWriter {
 
   Rows<false> planes_[max_planes];
   bool interleaved_;
-  int aligned_width_ = 0;  ///< Zero unless a tile is three aligned words.
+  int aligned_width_ = 0;  ///< The width if the target is NV12 with word-aligned rows, else 0.
   __half2 fit_[5];
   __half2 minus_knee_;
   __half2 mix_[3][4];  ///< For Y, Cb and Cr: three weights and an offset.

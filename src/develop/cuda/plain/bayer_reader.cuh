@@ -23,7 +23,7 @@ class BayerReader {
     uint32_t left;
     uint32_t words[tile_words];
     uint32_t right;
-    bool mirror_left;  ///< Then `left` is zero, and the row's own samples stand in.
+    bool mirror_left;  ///< Then `left` is zero, and mirrored samples of the tile are used.
     bool mirror_right;
 
     /// The pair of samples in columns 4 * word + offset and two further on.
@@ -51,7 +51,7 @@ class BayerReader {
 
   __device__ Window load(Tile tile) const {
     Window window;
-    // A last tile's right margin must be whole or absent for the word loads to serve.
+    // The word loads need both samples to the right of the tile to be in the image, or neither.
     if (Regular || (rows_.template holds_words<tile_words>(tile.x) &&
                     tile.x + tile_width + 1 != size_.width)) {
 #pragma unroll

@@ -11,8 +11,8 @@ namespace {
 constexpr int block_size = 128;
 
 /// Tiles are numbered along the rows, so that warps are full whatever the width. Where the writer
-/// needs the tile to the left, lane 0 repeats the last tile of the warp before. That costs 3% and
-/// saves shared memory and a barrier.
+/// needs the tile to the left, lane 0 repeats the last tile of the warp before. That adds 3% to the
+/// work, and saves shared memory and a barrier.
 template <class Writer>
 constexpr int tiles_per_warp = Writer::needs_left_tile ? warp_size - 1 : warp_size;
 

@@ -48,7 +48,8 @@ class RgbReader {
   int height_;
 };
 
-/// Reads a tile of 4:2:0 YCbCr, interpolating the chroma. Its terms cancel, so it works in float.
+/// Reads a tile of 4:2:0 YCbCr, interpolating the chroma. The terms of the matrix cancel, which
+/// halves are too coarse for, so it works in float.
 template <bool Regular>
 class YuvReader {
   static constexpr int chroma_columns = tile_width / 2 + 2;

@@ -5,7 +5,8 @@
 #include "develop/mirror.hpp"
 
 /// The 8-bit kernels give each thread a tile of 8x4 pixels, which it holds in registers and works
-/// on two pixels at a time in half precision. That stays within a third of a level before rounding.
+/// on two pixels at a time in half precision. The error stays within a third of an LSB before
+/// rounding.
 namespace fl::cuda {
 
 constexpr int tile_width = 8;
@@ -24,7 +25,7 @@ struct PixelPair {
 };
 
 /// One row of a tile. Of the four pixels of word w, pairs[w][0] are the even ones and pairs[w][1]
-/// the odd ones, so both halves of a pair lie on the same colour of a mosaic.
+/// the odd ones, so both halves of a pair lie on the same CFA colour.
 struct TileRow {
   PixelPair pairs[tile_words][2];
 };
@@ -34,7 +35,8 @@ struct TileRow {
 /// the range 0 to 1: it is 2^24 / (8 * 255) to one part in 65536, and exact in half precision.
 constexpr float eighth = 8224;
 
-/// A pair of raw bytes, from 0 to 1. The whole factor would not fit in a half.
+/// A pair of raw bytes, from 0 to 1. They are doubled first, as the whole factor would overflow a
+/// half.
 __device__ __forceinline__ __half2 normalised(__half2 samples) {
   return __hmul2(__hadd2(samples, samples), both(4 * eighth));
 }

@@ -60,7 +60,7 @@ class RgbWriter {
 template <int PlaneCount, bool Regular>
 class YuvWriter {
  public:
-  /// Left-sited chroma takes in the column before the tile, which comes from the lane below.
+  /// Left-sited chroma needs the column left of the tile, which comes from the previous lane.
   static constexpr bool needs_left_tile = true;
 
   YuvWriter(const Image& target, bool blue_first) : height_(target.spec.size.height) {
@@ -94,7 +94,8 @@ class YuvWriter {
     return to_bytes(__hfma2_sat(pair.channel[1], mix_[c][1], sum));
   }
 
-  /// Weights 1, 2, 1 across and 1, 1 down. Every lane of the warp must come here.
+  /// Chroma is filtered with weights 1, 2, 1 horizontally and 1, 1 vertically. The shuffle needs
+  /// every lane of the warp.
   static __device__ void sum_for_chroma(Tile tile, const TileRow& top, const TileRow& bottom,
                                         PixelPair (&sums)[tile_words]) {
 #pragma unroll

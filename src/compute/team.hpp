@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "compute/atomics.hpp"
@@ -34,6 +35,23 @@ struct Team {
     sync();
 #else
     in_any_order(count, task);
+#endif
+  }
+
+  /// Like each(), for a short kernel whose time goes on latency. The loop is unrolled, so that a
+  /// thread's loads overlap, and it has no barrier in front. The tasks must therefore not write
+  /// anything that the code since the previous call reads.
+  template <int Count, class Task>
+  static FL_CODE void each_unrolled(Task task) {
+#ifdef __CUDACC__
+    const unsigned own = rank();
+    FL_UNROLL
+    for (int first = 0; first < Count; first += Threads) {
+      if (Count % Threads == 0 || first + own < Count) task(first + own);
+    }
+    sync();
+#else
+    in_any_order(Count, task);
 #endif
   }
 
@@ -76,6 +94,79 @@ struct Team {
 #endif
     static_assert(Threads == 32);
     return total;
+  }
+
+  /// Adds up, element by element, the arrays of floats that the tasks return, and gives every
+  /// thread of a block the result. The tasks run as in each_unrolled(). A GPU adds in a fixed
+  /// order, so its result is repeatable, but it differs in rounding from the CPU's.
+  template <int Count, class Task>
+  static FL_CODE auto sum_floats(Task task) {
+    using Floats = decltype(task(0));
+    constexpr int size = std::tuple_size_v<Floats>;
+    static_assert(Threads > 32 && (Threads & (Threads - 1)) == 0);
+#ifdef __CUDACC__
+    Floats total{};
+#else
+    std::array<double, size> total{};
+#endif
+    each_unrolled<Count>([&](int i) {
+      const Floats term = task(i);
+      for (int k = 0; k < size; ++k) total[k] += term[k];
+    });
+#ifdef __CUDACC__
+    const auto add_lanes = [&](int lanes) {
+      for (int step = lanes / 2; step > 0; step /= 2) {
+        for (float& value : total) value += __shfl_xor_sync(~0U, value, step);
+      }
+    };
+    __shared__ Floats of_warps[Threads / 32];
+    add_lanes(32);
+    if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = total;
+    sync();
+    total = of_warps[threadIdx.x % (Threads / 32)];
+    add_lanes(Threads / 32);
+    return total;
+#else
+    Floats rounded{};
+    for (int k = 0; k < size; ++k) rounded[k] = static_cast<float>(total[k]);
+    return rounded;
+#endif
+  }
+
+  /// An inclusive scan in place: adds to each value all those before it. The team's first warp does
+  /// it, with barriers as in each_unrolled().
+  template <size_t Size>
+  static FL_CODE void prefix_sum(std::array<int, Size>& values) {
+    static_assert(Size % 32 == 0);
+#ifdef __CUDACC__
+    constexpr int length = Size / 32;
+    each_unrolled<32>([&](int lane) {
+      int* const own = &values[lane * length];
+      int sums[length];
+      for (int i = 0, sum = 0; i < length; ++i) sums[i] = sum += own[i];
+      int end = sums[length - 1];
+      for (int step = 1; step < 32; step *= 2) {
+        const int before = __shfl_up_sync(~0U, end, step);
+        if (lane >= step) end += before;
+      }
+      for (int i = 0; i < length; ++i) own[i] = end - sums[length - 1] + sums[i];
+    });
+#else
+    for (size_t i = 1; i < Size; ++i) values[i] += values[i - 1];
+#endif
+  }
+
+  /// Raises `most` to `value`, for floats that are not negative. It is for use in a task, and all
+  /// 32 tasks of a warp must call it together with the same `most`: they make one atomic update.
+  static FL_CODE void atomic_max(float& most, float value) {
+#ifdef __CUDACC__
+    for (int step = 16; step > 0; step /= 2)
+      value = fmaxf(value, __shfl_xor_sync(~0U, value, step));
+    // Such floats are ordered as their bits are.
+    if (threadIdx.x % 32 == 0) atomicMax(reinterpret_cast<int*>(&most), __float_as_int(value));
+#else
+    most = std::max(most, value);
+#endif
   }
 
   /// An exclusive scan. It lays up to 32 things end to end: every `length(i)` is found, and then

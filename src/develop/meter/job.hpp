@@ -9,16 +9,19 @@ namespace fl {
 
 /// What AE and AWB carry from one frame to the next. It lives where the work runs.
 struct MeterState {
-  static constexpr int columns = 64;
-  static constexpr int rows = 48;
+  /// The statistics come from a grid of points, spread evenly over the ROI.
+  static constexpr int grid_columns = 64;
+  static constexpr int grid_rows = 48;
+  static constexpr int grid_points = grid_columns * grid_rows;
 
   MeterReading reading;  ///< The latest frame's.
-  bool blank;  ///< They were all flat, as when a camera starts, so the next one sets the levels.
-  bool wants_peaks;  ///< The latest frame's result depended on `peaks`, so the next one scans.
+  /// Every frame so far was flat, as when a camera starts, so the next is not smoothed with them.
+  bool blank;
+  bool wants_peaks;  ///< AE needed `peaks` for the latest frame, so the next one scans for them.
   bool scanned;      ///< The latest frame brought `peaks` up to date.
-  int turn;          ///< Which bands of `peaks` the next frame scans.
-  float unlit;       ///< How far the latest frame's ground was dark and empty, from 0 to 1.
-  std::array<Rgb, columns * rows> points;    ///< The latest frame's, as shares of the stated range.
+  int scan_phase;    ///< Which bands of `peaks` the next frame scans.
+  float dark_background;  ///< How dark and flat the latest frame's background was, from 0 to 1.
+  std::array<Rgb, grid_points> points;  ///< The latest frame's, normalised as in MeterStatistics.
   std::array<Peaks, PeakScan::bands> peaks;  ///< In sample values.
 };
 

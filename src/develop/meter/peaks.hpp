@@ -7,7 +7,7 @@ namespace fl {
 /// The brightest samples of each channel in some part of a picture.
 struct Peaks {
   Rgb highest;
-  Rgb paired;  ///< The most that two neighbours both reach, which a hot pixel does not raise.
+  Rgb paired;  ///< The highest value that two neighbours both reach. A hot pixel does not raise it.
 
   FL_HOST_DEVICE void include(const Rgb& one, const Rgb& neighbour) {
     include(0, one[0], neighbour[0]);
@@ -21,8 +21,9 @@ struct Peaks {
   }
 };
 
-/// Reads every pixel, or every 2x2 cell of a mosaic or of YCbCr, for subjects that a grid of points
-/// would miss. The rows are dealt out to bands, so that a frame need only scan some of those.
+/// Finds the peaks of the ROI for AE, so that it sees small bright subjects that the grid of points
+/// misses. It reads every pixel, or every 2x2 cell of a CFA or YCbCr image. Row i of pixels or
+/// cells belongs to band i % `bands`, so that a frame can scan just some of the bands.
 class PeakScan {
  public:
   static constexpr int bands = 384;
@@ -31,20 +32,21 @@ class PeakScan {
       : roi_(roi),
         step_(sampler.family == Family::bayer || sampler.family == Family::yuv420 ? 2 : 1) {}
 
-  /// One of `shares` parts of a band, in sample values. None is below 0.
-  FL_HOST_DEVICE Peaks of(const Sampler& sampler, int band, int share, int shares) const {
+  /// The peaks of part number `part` of a band that is cut into `parts` from left to right. They
+  /// are in sample values, and never below 0.
+  FL_HOST_DEVICE Peaks of(const Sampler& sampler, int band, int part, int parts) const {
     // With the layout known to the compiler, the common ones are read several times as fast.
     const bool raw = sampler.family == Family::bayer || sampler.family == Family::mono;
     const bool whole =
         raw && sampler.samples.packing == Packing::none && sampler.samples.shift == 0;
-    if (whole && sampler.samples.bits == 8) return of_raw<1>(sampler, band, share, shares);
-    if (whole) return of_raw<2>(sampler, band, share, shares);
-    return walk([&](int x, int y) { return sampler.at(x, y); }, band, share, shares);
+    if (whole && sampler.samples.bits == 8) return of_raw<1>(sampler, band, part, parts);
+    if (whole) return of_raw<2>(sampler, band, part, parts);
+    return walk([&](int x, int y) { return sampler.at(x, y); }, band, part, parts);
   }
 
  private:
   template <int Bytes>
-  FL_HOST_DEVICE Peaks of_raw(const Sampler& sampler, int band, int share, int shares) const {
+  FL_HOST_DEVICE Peaks of_raw(const Sampler& sampler, int band, int part, int parts) const {
     const auto sample = [plane = sampler.components[0].plane](int x, int y) {
       const uint8_t* const bytes = plane.row(y) + Bytes * x;
       return static_cast<float>(Bytes == 1 ? bytes[0] : bytes[0] | bytes[1] << 8);
@@ -54,15 +56,15 @@ class PeakScan {
       return Rgb{value, value, value};
     };
     const auto cell = [&](int x, int y) { return sampler.cell_at(x, y, sample); };
-    return sampler.family == Family::mono ? walk(grey, band, share, shares)
-                                          : walk(cell, band, share, shares);
+    return sampler.family == Family::mono ? walk(grey, band, part, parts)
+                                          : walk(cell, band, part, parts);
   }
 
   template <class Read>
-  FL_HOST_DEVICE Peaks walk(Read read, int band, int share, int shares) const {
+  FL_HOST_DEVICE Peaks walk(Read read, int band, int part, int parts) const {
     const int pairs = (roi_.size.width - 1) / step_;
-    const int each = (pairs + shares - 1) / shares;
-    const int first = share * each;
+    const int each = (pairs + parts - 1) / parts;
+    const int first = part * each;
     const int end = std::min(first + each, pairs);
     Peaks peaks{};
     for (int y = band * step_; y < roi_.size.height && first < end; y += bands * step_) {

@@ -47,7 +47,7 @@ double coding_cost(const Raster& raster, int channels, Bytes file) {
   std::array<std::array<uint16_t, longest_run>, 3> runs{};  // This row, and the two above it.
   for (int place = 0; place < places; ++place) {
     const double position =
-        (0.1 + 0.9 * scatter(place)) * static_cast<double>(file.size()) - skipped;
+        (0.1 + 0.9 * low_discrepancy(place)) * static_cast<double>(file.size()) - skipped;
     const auto y = static_cast<int64_t>(position / row_bytes);
     const auto middle = static_cast<int>(std::fmod(position, row_bytes) * samples_per_byte);
     if (y < 2 || y >= rows || middle >= raster.width) continue;

@@ -11,7 +11,7 @@ namespace {
 constexpr int bands = 12;
 constexpr int most_rows = 16384;
 constexpr double most_bytes = 128 << 20;
-constexpr int seam_reach = 8;
+constexpr int seam_radius = 8;
 constexpr float clear_seam = 2.5;
 
 }  // namespace
@@ -34,12 +34,12 @@ RowProfile::RowProfile(const Raster& raster) : width_(raster.width), all_rows_(r
 std::optional<FramePeriod> RowProfile::frame_period(int first) const {
   std::optional<FramePeriod> best;
   std::vector<float> seams;
-  for (int period = std::max(16, width_ / 32); first + period + period / 8 + seam_reach < rows();
+  for (int period = std::max(16, width_ / 32); first + period + period / 8 + seam_radius < rows();
        ++period) {
     // Multiples of the period pass as well, and so may its neighbours.
     if (best && period > best->rows * 5 / 4) break;
     seams.clear();
-    for (int y = first + period; y + seam_reach < rows(); y += period) seams.push_back(seams_[y]);
+    for (int y = first + period; y + seam_radius < rows(); y += period) seams.push_back(seams_[y]);
     std::ranges::sort(seams);
     const float seam = seams[seams.size() / 4];
     const bool divides = (all_rows_ - first) % period == 0;
@@ -62,9 +62,9 @@ std::optional<FramePeriod> RowProfile::frame_period(int first) const {
 }
 
 int RowProfile::foreign_rows(int most) const {
-  for (int y = std::min({most, rows() / 4, rows() - seam_reach - 2}); y > 0; --y) {
+  for (int y = std::min({most, rows() / 4, rows() - seam_radius - 2}); y > 0; --y) {
     float below = 0;
-    for (int i = 0; i < seam_reach; ++i) below = std::max(below, distance(y + i, y + i + 2));
+    for (int i = 0; i < seam_radius; ++i) below = std::max(below, distance(y + i, y + i + 2));
     if (distance(y - 1, y + 1) > 4 * below + 1) return y;
   }
   return 0;
@@ -88,7 +88,7 @@ float RowProfile::mean_distance(int lag) const {
   constexpr int pairs = 256;
   float sum = 0;
   for (int i = 0; i < pairs; ++i) {
-    const int y = static_cast<int>(scatter(i) * (rows() - lag));
+    const int y = static_cast<int>(low_discrepancy(i) * (rows() - lag));
     sum += distance(y, y + lag);
   }
   return sum / pairs;
@@ -99,11 +99,11 @@ void RowProfile::find_seams() {
   std::vector<float> steps(rows());
   for (int y = 2; y < rows(); ++y) steps[y] = distance(y - 2, y);
   seams_.resize(rows());
-  std::array<float, 2 * seam_reach> near{};
-  for (int y = seam_reach; y + seam_reach < rows(); ++y) {
-    std::copy_n(steps.begin() + y - seam_reach, near.size(), near.begin());
-    std::ranges::nth_element(near, near.begin() + seam_reach);
-    seams_[y] = std::min(steps[y], steps[y + 1]) / (near[seam_reach] + 0.1F);
+  std::array<float, 2 * seam_radius> near{};
+  for (int y = seam_radius; y + seam_radius < rows(); ++y) {
+    std::copy_n(steps.begin() + y - seam_radius, near.size(), near.begin());
+    std::ranges::nth_element(near, near.begin() + seam_radius);
+    seams_[y] = std::min(steps[y], steps[y + 1]) / (near[seam_radius] + 0.1F);
   }
 }
 

@@ -44,18 +44,18 @@ double agreement(double a, double b) {
 
 }  // namespace
 
-MosaicEvidence examine_mosaic(const Raster& frame) {
-  const int64_t across = frame.width / side;
-  const int64_t down = frame.rows() / side;
-  const int patches = static_cast<int>(std::min<int64_t>(across * down, 2048));
+CfaEvidence detect_cfa(const Raster& frame) {
+  const int64_t patch_columns = frame.width / side;
+  const int64_t patch_rows = frame.rows() / side;
+  const int patches = static_cast<int>(std::min<int64_t>(patch_columns * patch_rows, 2048));
   double diagonal = 0;
   double chequer = 0;
   double stripes = 0;
   double votes = 0;
   for (int i = 0; i < patches; ++i) {
-    const Alternation patch =
-        measure(frame, side * static_cast<int>(scatter(i, 1) * static_cast<double>(across)),
-                side * static_cast<int64_t>(scatter(i) * static_cast<double>(down)));
+    const Alternation patch = measure(
+        frame, side * static_cast<int>(low_discrepancy(i, 1) * static_cast<double>(patch_columns)),
+        side * static_cast<int64_t>(low_discrepancy(i) * static_cast<double>(patch_rows)));
     const double total = std::abs(patch.columns) + std::abs(patch.rows) + std::abs(patch.chequer);
     if (total == 0) continue;
     ++votes;
@@ -67,10 +67,10 @@ MosaicEvidence examine_mosaic(const Raster& frame) {
   const auto clear = [&](double sum, double share) {
     return std::abs(sum) > std::max(share * votes, 4 * std::sqrt(votes));
   };
-  if (clear(diagonal, 0.15)) return {Filter::bayer, diagonal < 0, true, std::abs(diagonal) / votes};
+  if (clear(diagonal, 0.15)) return {Cfa::bayer, diagonal < 0, true, std::abs(diagonal) / votes};
   // Red equals blue, so the only clue left is that sensors are most sensitive to green.
-  if (clear(chequer, 0.25)) return {Filter::bayer, chequer > 0, false};
-  return {.filter = stripes > 0 && clear(stripes, 0.7) ? Filter::stripes : Filter::none,
+  if (clear(chequer, 0.25)) return {Cfa::bayer, chequer > 0, false};
+  return {.cfa = stripes > 0 && clear(stripes, 0.7) ? Cfa::stripes : Cfa::none,
           .rows_alternate = stripes < 0 && clear(stripes, 0.5)};
 }
 

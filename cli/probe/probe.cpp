@@ -49,7 +49,7 @@ void probe_with_header(Source& source, const ProbeSettings& settings) {
   guess.frames = info.frames.value_or(1);
 
   // A grey picture is often a mosaic, and its header seldom gives the sensor's depth.
-  if (info.spec.format->raw()) guess.mosaic = examine_mosaic(guess.frame);
+  if (info.spec.format->raw()) guess.mosaic = detect_cfa(guess.frame);
   if (info.spec.format->family == Family::mono) {
     SampleLayout& layout = guess.frame.layout;
     if (info.spec.format->sample_bytes() == 2) {

@@ -51,14 +51,14 @@ std::vector<uint16_t> Raster::sample(int runs) const {
   const auto height = static_cast<double>(rows());
   std::vector<uint16_t> samples(runs * length);
   for (int run = 0; run < runs; ++run) {
-    read(static_cast<int64_t>(scatter(run) * height),
-         static_cast<int>(scatter(run, 1) * (width - length + 1)),
+    read(static_cast<int64_t>(low_discrepancy(run) * height),
+         static_cast<int>(low_discrepancy(run, 1) * (width - length + 1)),
          std::span(samples).subspan(run * length, length));
   }
   return samples;
 }
 
-double scatter(int index, int axis) {
+double low_discrepancy(int index, int axis) {
   const double turns = (index + 0.5) * (axis == 0 ? std::numbers::phi : std::numbers::sqrt2);
   return turns - std::floor(turns);
 }

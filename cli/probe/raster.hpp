@@ -35,6 +35,6 @@ struct Raster {
 
 /// The `index`th of a sequence of fractions that cover 0 to 1 evenly and keep step with no period.
 /// Sequences of two different `axis`, 0 and 1, cover a square.
-double scatter(int index, int axis = 0);
+double low_discrepancy(int index, int axis = 0);
 
 }  // namespace cli

@@ -67,7 +67,7 @@ void print_ranking(const std::vector<Guess>& guesses) {
 
 void note_colours(const Guess& guess, Notes& notes) {
   const PixelFormat& format = *guess.spec.format;
-  if (guess.mosaic.filter == Filter::stripes) {
+  if (guess.mosaic.cfa == Cfa::stripes) {
     notes.emplace_back("Why columns alternate and rows do not: it may be YUYV, which is not read.");
   } else if (format.family == Family::rgb) {
     notes.emplace_back(
@@ -132,7 +132,7 @@ bool has_rival(const std::vector<Guess>& guesses) {
 void report_headerless(const std::string& path, const Findings& findings, const Hints& hints) {
   const Guess& best = findings.guesses[0];
   const bool sure =
-      findings.convincing && !has_rival(findings.guesses) && best.mosaic.filter != Filter::stripes;
+      findings.convincing && !has_rival(findings.guesses) && best.mosaic.cfa != Cfa::stripes;
   fmt::print("{}: {} of {} ({})\n", sure ? "Most likely" : "Cannot tell for sure; perhaps",
              count_of(best.frames, "frame"), describe(best.spec), in_words(*best.spec.format));
   print_command(path, best, layout_options(best));

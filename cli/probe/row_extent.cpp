@@ -12,24 +12,27 @@ namespace {
 class Columns {
  public:
   Columns(Bytes bytes, int64_t stride, int cell)
-      : stride_(stride), cell_(cell), down_(stride), across_(stride) {
+      : stride_(stride), cell_(cell), vertical_change_(stride), horizontal_change_(stride) {
     // The first rows may be a header's.
     const int64_t rows = std::ssize(bytes) / stride;
     const int64_t first = std::max<int64_t>(2, rows / 16);
     visited_ = static_cast<int>(std::min<int64_t>(rows - first, 256));
     for (int i = 0; i < visited_; ++i) {
-      const auto y = visited_ == rows - first
-                         ? i
-                         : static_cast<int64_t>(scatter(i) * static_cast<double>(rows - first));
+      const auto y =
+          visited_ == rows - first
+              ? i
+              : static_cast<int64_t>(low_discrepancy(i) * static_cast<double>(rows - first));
       const uint8_t* const row = bytes.data() + (first + y) * stride;
-      for (int64_t x = 0; x < stride; ++x) down_[x] += std::abs(row[x] - row[x - 2 * stride]);
-      for (int64_t x = 0; x < stride; ++x) across_[x] += std::abs(row[x] - row[x - cell]);
+      for (int64_t x = 0; x < stride; ++x)
+        vertical_change_[x] += std::abs(row[x] - row[x - 2 * stride]);
+      for (int64_t x = 0; x < stride; ++x)
+        horizontal_change_[x] += std::abs(row[x] - row[x - cell]);
     }
     for (int64_t x = 0; x < stride; ++x) has_picture_ = has_picture_ || !blank(x);
   }
 
   /// Random bytes differ by 85 on average.
-  bool noisy(int64_t x) const { return down_[wrap(x)] > 60 * visited_; }
+  bool noisy(int64_t x) const { return vertical_change_[wrap(x)] > 60 * visited_; }
 
   /// How many columns just before `x` are constant or noise.
   int64_t padding_before(int64_t x) const {
@@ -67,11 +70,11 @@ class Columns {
   int64_t wrap(int64_t x) const { return (x % stride_ + stride_) % stride_; }
 
  private:
-  bool blank(int64_t x) const { return down_[wrap(x)] == 0 || noisy(x); }
+  bool blank(int64_t x) const { return vertical_change_[wrap(x)] == 0 || noisy(x); }
 
   int64_t jump_at(int64_t x) const {
     int64_t sum = 0;
-    for (int i = 0; i < cell_; ++i) sum += across_[wrap(x + i)];
+    for (int i = 0; i < cell_; ++i) sum += horizontal_change_[wrap(x + i)];
     return sum;
   }
 
@@ -79,8 +82,8 @@ class Columns {
   int cell_;
   int visited_ = 0;
   bool has_picture_ = false;
-  std::vector<int> down_;
-  std::vector<int> across_;
+  std::vector<int> vertical_change_;
+  std::vector<int> horizontal_change_;
 };
 
 /// A file that is not whole rows has lost its end, or has a header, or both.

@@ -18,23 +18,24 @@ constexpr size_t most_lags = 8;
 constexpr int widest_cell = 7;  // Four samples of 14 bits.
 
 /// The discrete Fourier transform, in place, of a power of two of values.
-void transform(Signal& signal) {
+void fft(Signal& signal) {
   const size_t size = signal.size();
-  for (size_t i = 1, mirror = 0; i < size; ++i) {
+  for (size_t i = 1, reversed = 0; i < size; ++i) {
     size_t bit = size / 2;
-    for (; (mirror & bit) != 0; bit /= 2) mirror ^= bit;
-    mirror ^= bit;
-    if (i < mirror) std::swap(signal[i], signal[mirror]);
+    for (; (reversed & bit) != 0; bit /= 2) reversed ^= bit;
+    reversed ^= bit;
+    if (i < reversed) std::swap(signal[i], signal[reversed]);
   }
-  Signal turns;
+  Signal twiddles;
   for (size_t half = 1; half < size; half *= 2) {
     const std::complex<double> step =
         std::polar(1.0, -std::numbers::pi / static_cast<double>(half));
-    turns.clear();
-    for (std::complex<double> turn = 1; turns.size() < half; turn *= step) turns.emplace_back(turn);
+    twiddles.clear();
+    for (std::complex<double> twiddle = 1; twiddles.size() < half; twiddle *= step)
+      twiddles.emplace_back(twiddle);
     for (size_t start = 0; start < size; start += 2 * half) {
       for (size_t i = 0; i < half; ++i) {
-        const std::complex<float> odd = signal[start + half + i] * turns[i];
+        const std::complex<float> odd = signal[start + half + i] * twiddles[i];
         signal[start + half + i] = signal[start + i] - odd;
         signal[start + i] += odd;
       }
@@ -67,7 +68,7 @@ int find_cell(const std::vector<Bytes>& windows) {
 
 /// The autocorrelation of the slopes' signs. With signs alone, the bytes that hold noisy low bits
 /// cannot drown those that hold the picture, and depth and brightness do not matter.
-std::vector<float> correlate(const std::vector<Bytes>& windows, int gap, size_t lags) {
+std::vector<float> autocorrelate(const std::vector<Bytes>& windows, int gap, size_t lags) {
   const size_t size = std::bit_ceil(windows[0].size() + lags);
   Signal power(size);
   Signal signal;
@@ -81,10 +82,10 @@ std::vector<float> correlate(const std::vector<Bytes>& windows, int gap, size_t 
         signal[i] += unit * static_cast<float>(std::clamp(slope, -1, 1));
       }
     }
-    transform(signal);
+    fft(signal);
     for (size_t i = 0; i < size; ++i) power[i] += std::norm(signal[i]);
   }
-  transform(power);
+  fft(power);
   std::vector<float> correlation(lags);
   for (size_t lag = 0; lag < lags; ++lag) correlation[lag] = power[lag].real();
   return correlation;
@@ -95,7 +96,7 @@ std::vector<int64_t> find_lags(const std::vector<Bytes>& windows, int gap, size_
   const size_t reach = 2 * gap;
   const size_t first = std::max(shortest_lag, 2 * reach);
   if (lags < 4 * first) return {};
-  const std::vector<float> correlation = correlate(windows, gap, lags);
+  const std::vector<float> correlation = autocorrelate(windows, gap, lags);
 
   // Smooth areas raise whole ranges of lags, whereas rows give a cusp.
   std::vector<float> cusps(lags - reach);

@@ -22,18 +22,18 @@ constexpr int most_header_rows = 32;
 
 // Slanting texture can make a wrong stride compress a little better than the true one. These
 // factors on the cost let other evidence decide such close calls.
-constexpr double straight_edge_odds = 0.96;
-constexpr double whole_rows_odds = 0.98;
-constexpr double later_start_odds = 1.004;
-constexpr double uneven_width_odds = 1.01;
-constexpr double odd_width_odds = 1.02;
-constexpr double junk_above_odds = 1.2;
-constexpr double stripes_odds = 1.05;
-constexpr double split_rows_odds = 1.2;
-constexpr double perfect_mosaic_odds = 0.93;
+constexpr double straight_edge_factor = 0.96;
+constexpr double whole_rows_factor = 0.98;
+constexpr double later_start_factor = 1.004;
+constexpr double uneven_width_factor = 1.01;
+constexpr double odd_width_factor = 1.02;
+constexpr double junk_above_factor = 1.2;
+constexpr double stripes_factor = 1.05;
+constexpr double split_rows_factor = 1.2;
+constexpr double perfect_mosaic_factor = 0.93;
 
 /// A way to read the rows, before they are divided into frames.
-struct Reading {
+struct Candidate {
   const PixelFormat* format;  ///< Mono stands for mosaics too.
   Raster raster;
   double cost;
@@ -89,7 +89,7 @@ class Search {
       : file_(file), hints_(hints), formats_(formats_to_try(hints)), periods_(find_periods(file)) {}
 
   /// The cheapest first.
-  std::vector<Reading> readings() {
+  std::vector<Candidate> candidates() {
     std::set<int64_t> strides = strides_to_try(periods_, std::ssize(file_));
     for (const PixelFormat* format : formats_) {
       if (hints_.width > 0) {
@@ -99,23 +99,24 @@ class Search {
       try_running_on(*format);
     }
     for (const int64_t stride : strides) try_stride(stride);
-    std::ranges::stable_sort(readings_, {}, &Reading::cost);
-    return std::move(readings_);
+    std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
+    return std::move(candidates_);
   }
 
  private:
   void try_stride(int64_t stride) {
     if (stride < least_side || std::ssize(file_) / stride < least_side) return;
     const auto start = hints_.offset ? std::optional<int64_t>(0) : std::nullopt;
-    double doubt = 1;
+    double penalty = 1;
     for (const RowExtent& extent : find_row_extents(file_, stride, periods_.cell, start)) {
       for (const PixelFormat* format : formats_) {
         const int width = hints_.width > 0 ? hints_.width * format->channels
                                            : width_of(*format, extent.length, stride);
         if (static_cast<int64_t>(format->samples.bytes_for(width)) > stride) continue;
-        add(*format, {file_.subspan(extent.start), format->samples, width, stride}, extent, doubt);
+        add(*format, {file_.subspan(extent.start), format->samples, width, stride}, extent,
+            penalty);
       }
-      doubt *= later_start_odds;
+      penalty *= later_start_factor;
     }
   }
 
@@ -145,7 +146,7 @@ class Search {
     return width;
   }
 
-  void add(const PixelFormat& format, Raster raster, const RowExtent& extent, double odds) {
+  void add(const PixelFormat& format, Raster raster, const RowExtent& extent, double factor) {
     const int pixels = raster.width / format.channels;
     if (pixels < least_side || pixels > max_picture_side) return;
     if (raster.rows() < std::max(least_side, hints_.height)) return;
@@ -155,7 +156,7 @@ class Search {
       const WordDepth depth = depth_of(sample_picture(raster, 64), raster.layout.packing);
       raster.layout = depth.layout;
       junk_bits = depth.junk_bits;
-      if (junk_bits > 0) odds *= junk_above_odds;
+      if (junk_bits > 0) factor *= junk_above_factor;
     }
     if (!hints_.format && raster.layout == SampleLayout{10, Packing::gige} &&
         !fits_ten_bits(raster)) {
@@ -167,26 +168,25 @@ class Search {
     const double bits = (coding_cost(raster, format.channels, file_) + junk_bits) * raster.width +
                         8.0 * static_cast<double>(std::max<int64_t>(uncoded, 0));
     const bool whole = raster.bytes_for_rows(raster.rows()) == std::ssize(file_);
-    if (whole) odds *= whole_rows_odds;
-    if (extent.straight_edge) odds *= straight_edge_odds;
-    if (pixels % 4 != 0) odds *= pixels % 2 != 0 ? odd_width_odds : uneven_width_odds;
-    readings_.push_back(
-        {&format, raster, bits / raster.row_bytes() * odds, whole || extent.straight_edge});
+    if (whole) factor *= whole_rows_factor;
+    if (extent.straight_edge) factor *= straight_edge_factor;
+    if (pixels % 4 != 0) factor *= pixels % 2 != 0 ? odd_width_factor : uneven_width_factor;
+    candidates_.push_back(
+        {&format, raster, bits / raster.row_bytes() * factor, whole || extent.straight_edge});
   }
 
   Bytes file_;
   Hints hints_;
   std::vector<const PixelFormat*> formats_;
   Periods periods_;
-  std::vector<Reading> readings_;
+  std::vector<Candidate> candidates_;
 };
 
 /// Video has a last third of chroma: near mid-grey, and cut off from the luma above it.
 const PixelFormat* video_format(const Raster& frame, const RowProfile& profile) {
   const auto luma_rows = static_cast<int>(frame.rows() / 3 * 2);
   if (frame.layout.bits != 8 || frame.width % 2 != 0 || frame.rows() % 3 != 0 ||
-      !profile.has_seam_at(luma_rows) ||
-      examine_mosaic(frame.part(0, luma_rows)).filter != Filter::none) {
+      !profile.has_seam_at(luma_rows) || detect_cfa(frame.part(0, luma_rows)).cfa != Cfa::none) {
     return nullptr;
   }
   const std::vector<uint16_t> chroma = frame.part(luma_rows).sample(256);
@@ -249,9 +249,9 @@ int find_frames(Raster& raster, std::optional<int64_t> start, int known_rows) {
                 : static_cast<int>(std::min<int64_t>(raster.rows(), max_picture_side));
 }
 
-std::optional<Guess> complete(const Reading& reading, Bytes file, const Hints& hints) {
-  const PixelFormat* format = reading.format;
-  Raster raster = reading.raster;
+std::optional<Guess> complete(const Candidate& candidate, Bytes file, const Hints& hints) {
+  const PixelFormat* format = candidate.format;
+  Raster raster = candidate.raster;
   std::optional<int64_t> start;
   if (!hints.offset) start = raster.bytes.data() - file.data();
   const bool video = format->family == Family::yuv420;
@@ -259,14 +259,14 @@ std::optional<Guess> complete(const Reading& reading, Bytes file, const Hints& h
   if (video) rows -= rows % 3;
   if (rows < least_side || rows > raster.rows()) return std::nullopt;
 
-  Guess guess{.spec{}, .frame = raster.part(0, rows), .cost = reading.cost};
+  Guess guess{.spec{}, .frame = raster.part(0, rows), .cost = candidate.cost};
   guess.offset = raster.bytes.data() - file.data();
   guess.frames = std::ssize(raster.bytes) / raster.bytes_for_rows(rows);
   guess.left_over = std::ssize(raster.bytes) % raster.bytes_for_rows(rows);
   const bool tight = raster.stride == static_cast<int64_t>(raster.layout.bytes_for(raster.width));
   guess.stride = tight && !raster.layout.rows_run_on(raster.width) ? 0 : raster.stride;
 
-  if (format->raw()) guess.mosaic = examine_mosaic(guess.frame);
+  if (format->raw()) guess.mosaic = detect_cfa(guess.frame);
   if (format->raw() && !hints.format) {
     if (format->sample_bytes() == 2) {
       raster.layout = format->samples;
@@ -277,25 +277,25 @@ std::optional<Guess> complete(const Reading& reading, Bytes file, const Hints& h
   }
   if (format->family == Family::yuv420) {
     guess.frame = guess.frame.part(0, rows / 3 * 2);
-    guess.mosaic = {.rows_alternate = examine_mosaic(guess.frame).rows_alternate};
+    guess.mosaic = {.rows_alternate = detect_cfa(guess.frame).rows_alternate};
   }
-  if (format->channels == 4 && !has_plain_alpha(guess.frame)) guess.mosaic.filter = Filter::stripes;
-  guess.cost *= std::lerp(1.0, perfect_mosaic_odds, guess.mosaic.strength);
-  if (guess.mosaic.rows_alternate) guess.cost *= split_rows_odds;
-  if (guess.mosaic.filter == Filter::stripes) guess.cost *= stripes_odds;
+  if (format->channels == 4 && !has_plain_alpha(guess.frame)) guess.mosaic.cfa = Cfa::stripes;
+  guess.cost *= std::lerp(1.0, perfect_mosaic_factor, guess.mosaic.strength);
+  if (guess.mosaic.rows_alternate) guess.cost *= split_rows_factor;
+  if (guess.mosaic.cfa == Cfa::stripes) guess.cost *= stripes_factor;
   guess.spec = {format, {raster.width / format->channels, static_cast<int>(guess.frame.rows())}};
   return guess;
 }
 
 /// Readings that differ only in where rows start would crowd out the real alternatives.
-std::vector<Reading> best_distinct(const std::vector<Reading>& readings) {
-  std::vector<Reading> best;
-  for (const Reading& reading : readings) {
-    const auto alike = [&](const Reading& other) {
-      return other.format == reading.format &&
-             other.raster.row_bytes() == reading.raster.row_bytes();
+std::vector<Candidate> best_distinct(const std::vector<Candidate>& candidates) {
+  std::vector<Candidate> best;
+  for (const Candidate& candidate : candidates) {
+    const auto alike = [&](const Candidate& other) {
+      return other.format == candidate.format &&
+             other.raster.row_bytes() == candidate.raster.row_bytes();
     };
-    if (best.size() < most_guesses && std::ranges::none_of(best, alike)) best.push_back(reading);
+    if (best.size() < most_guesses && std::ranges::none_of(best, alike)) best.push_back(candidate);
   }
   return best;
 }
@@ -315,29 +315,29 @@ void demote_multiples(std::vector<Guess>& guesses) {
 }
 
 /// Whether the rows above help to predict a sample, as those of a picture do.
-bool rows_continue(const Reading& reading, Bytes file) {
-  Raster sheared = reading.raster;
-  const int64_t shear = 8 * sheared.layout.group_bytes() * reading.format->channels;
+bool rows_continue(const Candidate& candidate, Bytes file) {
+  Raster sheared = candidate.raster;
+  const int64_t shear = 8 * sheared.layout.group_bytes() * candidate.format->channels;
   if (sheared.stride > 0) {
     sheared.stride += shear;
   } else {
     sheared.width += 8 * sheared.layout.group();
   }
-  const int channels = reading.format->channels;
-  return coding_cost(reading.raster, channels, file) < coding_cost(sheared, channels, file) - 0.1;
+  const int channels = candidate.format->channels;
+  return coding_cost(candidate.raster, channels, file) < coding_cost(sheared, channels, file) - 0.1;
 }
 
 }  // namespace
 
 Findings search(Bytes file, const Hints& hints) {
   const Bytes content = file.subspan(hints.offset.value_or(0));
-  const std::vector<Reading> readings = best_distinct(Search(content, hints).readings());
-  if (readings.empty()) return {};
+  const std::vector<Candidate> candidates = best_distinct(Search(content, hints).candidates());
+  if (candidates.empty()) return {};
 
   Findings findings{.guesses{},
-                    .convincing = readings[0].anchored && rows_continue(readings[0], content)};
-  for (const Reading& reading : readings) {
-    if (const std::optional<Guess> guess = complete(reading, file, hints)) {
+                    .convincing = candidates[0].anchored && rows_continue(candidates[0], content)};
+  for (const Candidate& candidate : candidates) {
+    if (const std::optional<Guess> guess = complete(candidate, file, hints)) {
       findings.guesses.push_back(*guess);
     }
   }
@@ -346,10 +346,10 @@ Findings search(Bytes file, const Hints& hints) {
   return findings;
 }
 
-const PixelFormat& raw_format(SampleLayout samples, const MosaicEvidence& mosaic) {
-  const char* const name = mosaic.filter != Filter::bayer ? "gray8"
-                           : mosaic.green_first           ? "grbg8"
-                                                          : "rggb8";
+const PixelFormat& raw_format(SampleLayout samples, const CfaEvidence& mosaic) {
+  const char* const name = mosaic.cfa != Cfa::bayer ? "gray8"
+                           : mosaic.green_first     ? "grbg8"
+                                                    : "rggb8";
   return *with_samples(find_format(name), samples);
 }
 

@@ -24,7 +24,7 @@ struct Guess {
   int64_t stride = 0;  ///< 0 if the rows are not padded.
   int64_t frames = 1;
   int64_t left_over = 0;  ///< Bytes after the last whole frame.
-  MosaicEvidence mosaic{};
+  CfaEvidence mosaic{};
   double cost = 0;  ///< Bits for each byte of the file; see coding_cost().
 };
 
@@ -36,6 +36,6 @@ struct Findings {
 Findings search(Bytes file, const Hints& hints);
 
 /// The mono or Bayer format for that evidence. Red is put in the first row, for want of a clue.
-const fl::PixelFormat& raw_format(fl::SampleLayout samples, const MosaicEvidence& mosaic);
+const fl::PixelFormat& raw_format(fl::SampleLayout samples, const CfaEvidence& mosaic);
 
 }  // namespace cli

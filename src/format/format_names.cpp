@@ -12,7 +12,7 @@
 namespace fl {
 namespace {
 
-using Words = std::vector<std::string>;
+using NameList = std::vector<std::string>;
 
 std::string v4l2_fourcc(SampleLayout samples, size_t pattern) {
   using Row = std::array<const char*, 4>;
@@ -25,7 +25,7 @@ std::string v4l2_fourcc(SampleLayout samples, size_t pattern) {
   return {'p', "RgGB"[pattern], depth, depth};
 }
 
-Words bayer_names(const PixelFormat& format) {
+NameList bayer_names(const PixelFormat& format) {
   const size_t pattern = format.cfa.red_x + 2 * format.cfa.red_y;
   const std::string cell = std::array{"RGGB", "GRBG", "GBRG", "BGGR"}.at(pattern);
   const std::string bits = std::to_string(format.samples.bits);
@@ -46,7 +46,7 @@ Words bayer_names(const PixelFormat& format) {
   return {};
 }
 
-Words mono_names(SampleLayout samples) {
+NameList mono_names(SampleLayout samples) {
   const std::string bits = std::to_string(samples.bits);
   switch (samples.packing) {
     case Packing::none:
@@ -60,23 +60,23 @@ Words mono_names(SampleLayout samples) {
   return {};
 }
 
-Words vendors_names(const PixelFormat& format) {
+NameList vendors_names(const PixelFormat& format) {
   if (format.raw() && format.samples.shift == 0) {
     return format.family == Family::mono ? mono_names(format.samples) : bayer_names(format);
   }
-  const std::map<std::string, Words> pictures{{"rgb", {"RGB8", "rgb24", "RGB3", "RGB8Packed"}},
-                                              {"bgr", {"BGR8", "bgr24", "BGR3", "BGR8Packed"}},
-                                              {"rgba", {"RGBa8"}},
-                                              {"bgra", {"BGRa8"}},
-                                              {"rgb16", {"rgb48", "rgb48le"}},
-                                              {"bgr16", {"bgr48", "bgr48le"}},
-                                              {"rgb16be", {"rgb48be"}},
-                                              {"rgb_planar", {"RGB8_Planar"}},
-                                              {"i420", {"yuv420p", "YU12"}},
-                                              {"p010", {"p010le"}},
-                                              {"i010", {"yuv420p10", "yuv420p10le"}}};
+  const std::map<std::string, NameList> pictures{{"rgb", {"RGB8", "rgb24", "RGB3", "RGB8Packed"}},
+                                                 {"bgr", {"BGR8", "bgr24", "BGR3", "BGR8Packed"}},
+                                                 {"rgba", {"RGBa8"}},
+                                                 {"bgra", {"BGRa8"}},
+                                                 {"rgb16", {"rgb48", "rgb48le"}},
+                                                 {"bgr16", {"bgr48", "bgr48le"}},
+                                                 {"rgb16be", {"rgb48be"}},
+                                                 {"rgb_planar", {"RGB8_Planar"}},
+                                                 {"i420", {"yuv420p", "YU12"}},
+                                                 {"p010", {"p010le"}},
+                                                 {"i010", {"yuv420p10", "yuv420p10le"}}};
   const auto found = pictures.find(format.name);
-  return found == pictures.end() ? Words{} : found->second;
+  return found == pictures.end() ? NameList{} : found->second;
 }
 
 /// One meaning of a name.
@@ -93,7 +93,7 @@ struct Names {
     for (const PixelFormat& format : all_formats()) {
       add(format.name, {&format, format.name});
       for (const std::string& name : vendors_names(format)) add(name, {&format, name, name});
-      if (format.raw()) add_doubtful(format);
+      if (format.raw()) add_ambiguous(format);
     }
   }
 
@@ -103,7 +103,7 @@ struct Names {
   }
 
   /// Names that people use for more than one layout.
-  void add_doubtful(const PixelFormat& format) {
+  void add_ambiguous(const PixelFormat& format) {
     const std::string cell = format.name.substr(0, 4);
     if (format.samples.packed()) {
       const std::string stem = cell + std::to_string(format.samples.bits);
@@ -122,10 +122,10 @@ struct Names {
 };
 
 /// The names closest to a mistyped one; failing that, one of each kind.
-Words near_names(const Names& names, const std::string& wanted) {
+NameList near_names(const Names& names, const std::string& wanted) {
   constexpr int furthest = 3;
   constexpr size_t most = 5;
-  Words near;
+  NameList near;
   for (int distance = 1; distance <= furthest && near.empty(); ++distance) {
     for (const auto& [key, meanings] : names.meanings) {
       const std::string& spelling = meanings.front().spelling;
@@ -149,7 +149,7 @@ const PixelFormat& find_format(std::string_view name) {
     fail(Fault::argument, "unknown pixel format '{}'; did you mean {}?", name,
          list_alternatives(near_names(names, key)));
   }
-  Words choices;
+  NameList choices;
   for (const Meaning& meaning : found->second) {
     if (found->second.size() == 1 || meaning.spelling == name) return *meaning.format;
     choices.push_back(fmt::format("{} ({})", meaning.format->name, meaning.whose));

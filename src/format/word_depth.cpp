@@ -24,14 +24,14 @@ double mean_step(std::span<const uint16_t> words, size_t distance, int mask) {
   return static_cast<double>(sum) / static_cast<double>(words.size());
 }
 
-bool flickers(std::span<const uint16_t> words, int bit) {
+bool is_noise(std::span<const uint16_t> words, int bit) {
   return mean_step(words, same_colour, 1 << bit) > 0.4 * (1 << bit);
 }
 
 /// A bit of a sample flickers only if the bits below it are noise too.
 int bits_below_junk(std::span<const uint16_t> words) {
   for (int bit = least_bits; bit < word_bits; ++bit) {
-    if (flickers(words, bit) && mean_step(words, same_colour, ones(bit)) < ones(bit) / 8.0) {
+    if (is_noise(words, bit) && mean_step(words, same_colour, ones(bit)) < ones(bit) / 8.0) {
       return bit;
     }
   }
@@ -87,7 +87,7 @@ WordDepth depth_of(std::span<const uint16_t> words, Packing byte_order) {
     const int bits = (top - 1) / 2 * 2;
     depth = {{bits, byte_order, top - bits}, top - bits};
   }
-  for (int bit = top; bit < word_bits; ++bit) depth.junk_bits += flickers(words, bit) ? 1 : 0;
+  for (int bit = top; bit < word_bits; ++bit) depth.junk_bits += is_noise(words, bit) ? 1 : 0;
   return depth;
 }
 

@@ -9,9 +9,9 @@ namespace fl::gl {
 namespace {
 
 /// Makes OpenGL move rows without padding to or from host memory, whatever the host had set.
-class PlainPixels {
+class TightPixelStore {
  public:
-  PlainPixels(const Functions& gl, bool pack)
+  TightPixelStore(const Functions& gl, bool pack)
       : buffer_(gl, gl.BindBuffer, pack ? GL_PIXEL_PACK_BUFFER : GL_PIXEL_UNPACK_BUFFER,
                 pack ? GL_PIXEL_PACK_BUFFER_BINDING : GL_PIXEL_UNPACK_BUFFER_BINDING, 0),
         alignment_(set(gl, pack ? GL_PACK_ALIGNMENT : GL_UNPACK_ALIGNMENT, 1)),
@@ -20,15 +20,15 @@ class PlainPixels {
         skip_pixels_(set(gl, pack ? GL_PACK_SKIP_PIXELS : GL_UNPACK_SKIP_PIXELS, 0)) {}
 
  private:
-  static Scoped<GLint> set(const Functions& gl, GLenum name, GLint value) {
+  static ScopedState<GLint> set(const Functions& gl, GLenum name, GLint value) {
     return {gl, gl.PixelStorei, name, name, value};
   }
 
-  Scoped<GLuint> buffer_;
-  Scoped<GLint> alignment_;
-  Scoped<GLint> row_length_;
-  Scoped<GLint> skip_rows_;
-  Scoped<GLint> skip_pixels_;
+  ScopedState<GLuint> buffer_;
+  ScopedState<GLint> alignment_;
+  ScopedState<GLint> row_length_;
+  ScopedState<GLint> skip_rows_;
+  ScopedState<GLint> skip_pixels_;
 };
 
 class CopiedStorage final : public Storage {
@@ -42,7 +42,7 @@ class CopiedStorage final : public Storage {
   Planes map(const Use& use) override {
     const Functions& gl = objects_->require_usable(use.mode);
     if (use.mode != Mode::write) {
-      objects_->kind() == Kind::buffer ? move_buffer(gl, GL_MAP_READ_BIT) : fetch_images(gl);
+      objects_->kind() == Kind::buffer ? copy_buffer(gl, GL_MAP_READ_BIT) : read_images(gl);
       flip_if_needed();
     }
     return copy_.planes;
@@ -53,7 +53,7 @@ class CopiedStorage final : public Storage {
     if (use.mode == Mode::read) return;
     const Functions& gl = objects_->require_usable(use.mode);
     flip_if_needed();
-    objects_->kind() == Kind::buffer ? move_buffer(gl, GL_MAP_WRITE_BIT) : send_images(gl);
+    objects_->kind() == Kind::buffer ? copy_buffer(gl, GL_MAP_WRITE_BIT) : write_images(gl);
   }
 
  private:
@@ -67,7 +67,7 @@ class CopiedStorage final : public Storage {
     }
   }
 
-  void move_buffer(const Functions& gl, GLbitfield direction) const {
+  void copy_buffer(const Functions& gl, GLbitfield direction) const {
     const Layout layout = objects_->buffer_layout();
     const auto bound = bind_buffer(gl, objects_->names()[0]);
     void* const data = gl.MapBufferRange(GL_COPY_READ_BUFFER, 0,
@@ -85,12 +85,12 @@ class CopiedStorage final : public Storage {
   }
 
   /// The framebuffer is made each time, because contexts do not share those.
-  void fetch_images(const Functions& gl) const {
-    const PlainPixels plain(gl, true);
+  void read_images(const Functions& gl) const {
+    const TightPixelStore plain(gl, true);
     GLuint framebuffer = 0;
     gl.GenFramebuffers(1, &framebuffer);
-    const Scoped bound(gl, gl.BindFramebuffer, GL_READ_FRAMEBUFFER, GL_READ_FRAMEBUFFER_BINDING,
-                       framebuffer);
+    const ScopedState bound(gl, gl.BindFramebuffer, GL_READ_FRAMEBUFFER,
+                            GL_READ_FRAMEBUFFER_BINDING, framebuffer);
     bool complete = true;
     for (int i = 0; i < copy_.spec.format->planes && complete; ++i) {
       const GLuint name = objects_->names()[i];
@@ -109,8 +109,8 @@ class CopiedStorage final : public Storage {
     if (!complete) fail(Fault::gl, "this OpenGL cannot read {} back", copy_.spec.format->name);
   }
 
-  void send_images(const Functions& gl) const {
-    const PlainPixels plain(gl, false);
+  void write_images(const Functions& gl) const {
+    const TightPixelStore plain(gl, false);
     for (int i = 0; i < copy_.spec.format->planes; ++i) {
       const auto bound = bind_texture(gl, objects_->names()[i]);
       const auto [width, height] = objects_->plane_size(i);

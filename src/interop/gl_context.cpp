@@ -63,7 +63,7 @@ struct ContextState {
   EGLContext egl_context = EGL_NO_CONTEXT;
   std::vector<std::function<void(const Functions*)>> clean_ups;
 
-  bool is_in(const Functions& gl) const {
+  bool is_current(const Functions& gl) const {
     if (!gl.IsShader(token)) return false;
     std::array<char, 64> text{};
     gl.GetShaderSource(token, text.size(), nullptr, text.data());
@@ -79,9 +79,9 @@ struct ContextState {
   }
 
   /// Returns false if it must wait for the context to be current.
-  bool try_to_end() const {
+  bool try_clean_up() const {
     const Functions* gl = current_functions();
-    if (gl && !is_in(*gl)) gl = nullptr;
+    if (gl && !is_current(*gl)) gl = nullptr;
     if (!gl && !destroyed()) return false;
     for (const auto& clean_up : clean_ups) clean_up(gl);
     if (gl) gl->DeleteShader(token);
@@ -123,7 +123,7 @@ Context::Context() : state_(std::make_unique<ContextState>()) {
 
 Context::~Context() {
   collect();
-  if (state_->try_to_end()) return;
+  if (state_->try_clean_up()) return;
   auto& deferred = immortal<Deferred>();
   const std::lock_guard lock(deferred.mutex);
   deferred.states.push_back(std::move(*state_));
@@ -137,7 +137,7 @@ const Functions& Context::require_current() const {
          "no OpenGL context is current on this thread; this frame needs the one that it was made "
          "in");
   }
-  if (!state_->is_in(*gl)) {
+  if (!state_->is_current(*gl)) {
     fail(Fault::gl,
          "the wrong OpenGL context is current; this frame needs the one that it was made in, or "
          "one that shares with it");
@@ -159,7 +159,7 @@ void collect() {
   auto& deferred = immortal<Deferred>();
   if (!deferred.any) return;
   const std::lock_guard lock(deferred.mutex);
-  deferred.states.remove_if([](const ContextState& state) { return state.try_to_end(); });
+  deferred.states.remove_if([](const ContextState& state) { return state.try_clean_up(); });
   deferred.any = !deferred.states.empty();
 }
 

@@ -61,16 +61,16 @@ struct Functions {
 
 /// Sets a binding or a pixel-store value, and puts the host's back at the end of the scope.
 template <class Value>
-class Scoped {
+class ScopedState {
  public:
-  Scoped(const Functions& gl, void (*set)(GLenum, Value), GLenum target, GLenum query,
-         std::type_identity_t<Value> value)
+  ScopedState(const Functions& gl, void (*set)(GLenum, Value), GLenum target, GLenum query,
+              std::type_identity_t<Value> value)
       : set_(set), target_(target), previous_(static_cast<Value>(gl.integer(query))) {
     set_(target_, value);
   }
-  Scoped(const Scoped&) = delete;
-  Scoped& operator=(const Scoped&) = delete;
-  ~Scoped() { set_(target_, previous_); }
+  ScopedState(const ScopedState&) = delete;
+  ScopedState& operator=(const ScopedState&) = delete;
+  ~ScopedState() { set_(target_, previous_); }
 
  private:
   void (*set_)(GLenum, Value);
@@ -78,11 +78,11 @@ class Scoped {
   Value previous_;
 };
 
-inline Scoped<GLuint> bind_texture(const Functions& gl, GLuint name) {
+inline ScopedState<GLuint> bind_texture(const Functions& gl, GLuint name) {
   return {gl, gl.BindTexture, GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D, name};
 }
 
-inline Scoped<GLuint> bind_buffer(const Functions& gl, GLuint name) {
+inline ScopedState<GLuint> bind_buffer(const Functions& gl, GLuint name) {
   return {gl, gl.BindBuffer, GL_COPY_READ_BUFFER, GL_COPY_READ_BUFFER_BINDING, name};
 }
 

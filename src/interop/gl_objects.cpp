@@ -62,7 +62,7 @@ TransferFormat match_format(const std::string& object, GLenum internal, const Pi
 
 Objects::Objects(Kind kind, std::span<const uint32_t> names, const Content& content)
     : kind_(kind), names_(names.begin(), names.end()), content_(content) {
-  adopt(context_.require_current());
+  validate_objects(context_.require_current());
 }
 
 Objects::Objects(void* egl_image, const Content& content)
@@ -78,10 +78,10 @@ Objects::Objects(void* egl_image, const Content& content)
     gl.GetError();  // Ours, so the host should not find it.
     fail(Fault::gl, "{} cannot show this EGLImage as a 2D texture", context_.renderer());
   }
-  adopt(gl);
+  validate_objects(gl);
 }
 
-void Objects::adopt(const Functions& gl) {
+void Objects::validate_objects(const Functions& gl) {
   const ImageSpec& spec = content_.spec;
   validate(spec);
   const int wanted = kind_ == Kind::buffer ? 1 : spec.format->planes;
@@ -142,7 +142,8 @@ std::optional<Objects::Shape> Objects::shape_of(const Functions& gl, GLuint name
   GLint value = 0;
   if (kind_ == Kind::renderbuffer) {
     if (!gl.IsRenderbuffer(name)) return std::nullopt;
-    const Scoped bound(gl, gl.BindRenderbuffer, GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING, name);
+    const ScopedState bound(gl, gl.BindRenderbuffer, GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING,
+                            name);
     const auto ask = [&](GLenum what) {
       gl.GetRenderbufferParameteriv(GL_RENDERBUFFER, what, &value);
       return value;

@@ -41,7 +41,7 @@ class Objects : Immovable {
   /// A buffer's bytes, or an image's width, height and internal format.
   using Shape = std::array<int64_t, 3>;
 
-  void adopt(const Functions& gl);
+  void validate_objects(const Functions& gl);
   std::optional<Shape> shape_of(const Functions& gl, GLuint name) const;
   std::string describe(GLuint name) const;
 

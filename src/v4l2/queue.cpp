@@ -46,49 +46,49 @@ Format read_picture(const Pixels& pixels) {
           .transfer = pixels.xfer_func};
 }
 
-template <class Theirs>
-void write_plane(const Slot::Plane& plane, v4l2_memory memory, Theirs& theirs) {
-  theirs.length = plane.length;
-  theirs.bytesused = plane.used;
-  if (memory == V4L2_MEMORY_USERPTR) theirs.m.userptr = reinterpret_cast<uintptr_t>(plane.address);
-  if (memory == V4L2_MEMORY_DMABUF) theirs.m.fd = plane.dma_buf;
+template <class KernelPlane>
+void write_plane(const Slot::Plane& plane, v4l2_memory memory, KernelPlane& kernel) {
+  kernel.length = plane.length;
+  kernel.bytesused = plane.used;
+  if (memory == V4L2_MEMORY_USERPTR) kernel.m.userptr = reinterpret_cast<uintptr_t>(plane.address);
+  if (memory == V4L2_MEMORY_DMABUF) kernel.m.fd = plane.dma_buf;
 }
 
-template <class Theirs>
-Slot::Plane read_plane(const Theirs& theirs, v4l2_memory memory, uint32_t map_offset) {
-  Slot::Plane plane{.length = theirs.length, .used = theirs.bytesused};
+template <class KernelPlane>
+Slot::Plane read_plane(const KernelPlane& kernel, v4l2_memory memory, uint32_t map_offset) {
+  Slot::Plane plane{.length = kernel.length, .used = kernel.bytesused};
   if (memory == V4L2_MEMORY_MMAP) plane.map_offset = map_offset;
-  if (memory == V4L2_MEMORY_USERPTR) plane.address = reinterpret_cast<void*>(theirs.m.userptr);
-  if (memory == V4L2_MEMORY_DMABUF) plane.dma_buf = theirs.m.fd;
+  if (memory == V4L2_MEMORY_USERPTR) plane.address = reinterpret_cast<void*>(kernel.m.userptr);
+  if (memory == V4L2_MEMORY_DMABUF) plane.dma_buf = kernel.m.fd;
   return plane;
 }
 
 v4l2_format to_kernel(const Format& format, v4l2_buf_type type) {
-  v4l2_format theirs{};
-  theirs.type = type;
+  v4l2_format kernel{};
+  kernel.type = type;
   if (V4L2_TYPE_IS_MULTIPLANAR(type)) {
-    write_picture(format, theirs.fmt.pix_mp);
-    theirs.fmt.pix_mp.num_planes = format.plane_count;
+    write_picture(format, kernel.fmt.pix_mp);
+    kernel.fmt.pix_mp.num_planes = format.plane_count;
     for (int i = 0; i < format.plane_count; ++i) {
-      theirs.fmt.pix_mp.plane_fmt[i].bytesperline = format.planes[i].pitch;
-      theirs.fmt.pix_mp.plane_fmt[i].sizeimage = format.planes[i].bytes;
+      kernel.fmt.pix_mp.plane_fmt[i].bytesperline = format.planes[i].pitch;
+      kernel.fmt.pix_mp.plane_fmt[i].sizeimage = format.planes[i].bytes;
     }
   } else {
-    write_picture(format, theirs.fmt.pix);
-    theirs.fmt.pix.priv = V4L2_PIX_FMT_PRIV_MAGIC;  // Without it the colour fields are ignored.
-    theirs.fmt.pix.bytesperline = format.planes[0].pitch;
-    theirs.fmt.pix.sizeimage = format.planes[0].bytes;
+    write_picture(format, kernel.fmt.pix);
+    kernel.fmt.pix.priv = V4L2_PIX_FMT_PRIV_MAGIC;  // Without it the colour fields are ignored.
+    kernel.fmt.pix.bytesperline = format.planes[0].pitch;
+    kernel.fmt.pix.sizeimage = format.planes[0].bytes;
   }
-  return theirs;
+  return kernel;
 }
 
-Format from_kernel(const v4l2_format& theirs) {
-  if (!V4L2_TYPE_IS_MULTIPLANAR(theirs.type)) {
-    Format format = read_picture(theirs.fmt.pix);
-    format.planes[0] = {theirs.fmt.pix.bytesperline, theirs.fmt.pix.sizeimage};
+Format from_kernel(const v4l2_format& kernel) {
+  if (!V4L2_TYPE_IS_MULTIPLANAR(kernel.type)) {
+    Format format = read_picture(kernel.fmt.pix);
+    format.planes[0] = {kernel.fmt.pix.bytesperline, kernel.fmt.pix.sizeimage};
     return format;
   }
-  const v4l2_pix_format_mplane& pixels = theirs.fmt.pix_mp;
+  const v4l2_pix_format_mplane& pixels = kernel.fmt.pix_mp;
   Format format = read_picture(pixels);
   format.plane_count = pixels.num_planes;
   if (format.plane_count > max_planes) {
@@ -127,18 +127,18 @@ std::vector<uint32_t> Queue::fourccs() const {
 }
 
 Format Queue::format() const {
-  v4l2_format theirs{};
-  theirs.type = type_;
-  device_.require(VIDIOC_G_FMT, &theirs, "report its format");
-  return from_kernel(theirs);
+  v4l2_format kernel{};
+  kernel.type = type_;
+  device_.require(VIDIOC_G_FMT, &kernel, "report its format");
+  return from_kernel(kernel);
 }
 
 Format Queue::set_format(const Format& wanted) {
-  v4l2_format theirs = to_kernel(wanted, type_);
-  device_.require(VIDIOC_S_FMT, &theirs,
+  v4l2_format kernel = to_kernel(wanted, type_);
+  device_.require(VIDIOC_S_FMT, &kernel,
                   fmt::format("take the format {}x{} {}", wanted.size.width, wanted.size.height,
                               name_of_fourcc(wanted.fourcc)));
-  const Format given = from_kernel(theirs);
+  const Format given = from_kernel(kernel);
   plane_count_ = given.plane_count;
   return given;
 }
@@ -156,7 +156,8 @@ int Queue::request(v4l2_memory memory, int count) {
 
 Slot Queue::query(int index) const {
   Slot slot{.index = index};
-  if (const int error = exchange(VIDIOC_QUERYBUF, slot)) device_.refuse("locate a buffer", error);
+  if (const int error = buffer_ioctl(VIDIOC_QUERYBUF, slot))
+    device_.refuse("locate a buffer", error);
   return slot;
 }
 
@@ -172,17 +173,17 @@ Descriptor Queue::export_plane(int index, int plane) const {
 
 bool Queue::prepare(const Slot& slot) const {
   Slot answer = slot;
-  return exchange(VIDIOC_PREPARE_BUF, answer) == 0;
+  return buffer_ioctl(VIDIOC_PREPARE_BUF, answer) == 0;
 }
 
 void Queue::enqueue(const Slot& slot) const {
   Slot answer = slot;
-  if (const int error = exchange(VIDIOC_QBUF, answer)) device_.refuse("take a buffer", error);
+  if (const int error = buffer_ioctl(VIDIOC_QBUF, answer)) device_.refuse("take a buffer", error);
 }
 
 std::optional<Slot> Queue::dequeue() const {
   Slot slot;
-  const int error = exchange(VIDIOC_DQBUF, slot);
+  const int error = buffer_ioctl(VIDIOC_DQBUF, slot);
   if (error == EAGAIN || error == EPIPE) return std::nullopt;
   if (error != 0) device_.refuse("give back a buffer", error);
   return slot;
@@ -197,7 +198,7 @@ void Queue::stop() noexcept {
   if (std::exchange(started_, false)) device_.attempt(VIDIOC_STREAMOFF, &type_);
 }
 
-int Queue::exchange(unsigned long request, Slot& slot) const {
+int Queue::buffer_ioctl(unsigned long request, Slot& slot) const {
   std::array<v4l2_plane, max_planes> planes{};
   v4l2_buffer buffer{};
   buffer.index = slot.index;

@@ -92,7 +92,7 @@ class Queue : Immovable {
 
  private:
   /// Returns 0, or errno.
-  int exchange(unsigned long request, Slot& slot) const;
+  int buffer_ioctl(unsigned long request, Slot& slot) const;
 
   const Device& device_;
   v4l2_buf_type type_;

@@ -28,15 +28,15 @@ bool is_raw(const TiffFile& file) {
   return !file.is_secondary() && (photometric == PHOTOMETRIC_CFA || photometric == linear_raw);
 }
 
-struct RawPlace {
-  uint64_t shot;  ///< The directory with its colours, orientation and rate.
+struct RawIfds {
+  uint64_t metadata;  ///< The directory with its colours, orientation and rate.
   uint64_t raw;
 };
 
 /// Most files start with a preview, which has the raw picture among its children. A burst has
 /// several, there or further along the chain.
-std::vector<RawPlace> find_raw_pictures(TiffFile& file) {
-  std::vector<RawPlace> places;
+std::vector<RawIfds> find_raw_pictures(TiffFile& file) {
+  std::vector<RawIfds> ifds;
   const uint64_t first = file.directory();
   std::set<uint64_t> seen;
   try {
@@ -45,24 +45,24 @@ std::vector<RawPlace> find_raw_pictures(TiffFile& file) {
       if (!seen.insert(parent).second) break;
       const bool has_own_tags =
           !file.numbers(TIFFTAG_DNGVERSION).empty() || !file.numbers(TIFFTAG_ASSHOTNEUTRAL).empty();
-      const uint64_t shot = has_own_tags ? parent : first;
-      if (is_raw(file)) places.push_back({shot, parent});
+      const uint64_t metadata = has_own_tags ? parent : first;
+      if (is_raw(file)) ifds.push_back({metadata, parent});
       uint16_t count = 0;
       const uint64_t* offsets = nullptr;
       TIFFGetField(file.handle(), TIFFTAG_SUBIFD, &count, &offsets);
       for (const uint64_t child : std::vector(offsets, offsets + count)) {
         if (!seen.insert(child).second) continue;
         file.enter(child);
-        if (is_raw(file)) places.push_back({shot, child});
+        if (is_raw(file)) ifds.push_back({metadata, child});
       }
       if (file.directory() != parent) file.enter(parent);
     } while (file.advance());
   } catch (const Error& error) {
-    if (places.empty()) throw;
-    warn("after {}, {}", count_of(std::ssize(places), "raw picture"), error.what());
+    if (ifds.empty()) throw;
+    warn("after {}, {}", count_of(std::ssize(ifds), "raw picture"), error.what());
   }
-  if (places.empty()) fail(Fault::input, "{} is DNG, but has no raw picture", file.name());
-  return places;
+  if (ifds.empty()) fail(Fault::input, "{} is DNG, but has no raw picture", file.name());
+  return ifds;
 }
 
 TiffRaster raw_raster(TiffFile& file, uint64_t directory) {
@@ -92,7 +92,7 @@ Rectangle active_area(const TiffFile& file, Size size) {
 }
 
 /// A format with the file's arrangement of colours. A mosaic's cell starts at the active area.
-const PixelFormat& arrangement(const TiffFile& file, int channels) {
+const PixelFormat& colour_layout(const TiffFile& file, int channels) {
   const bool mosaic = file.field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_CFA;
   if (channels != 1 && (mosaic || channels != 3)) {
     fail(Fault::input, "{} has {} raw samples a pixel; a mosaic, grey or RGB is read", file.name(),
@@ -147,7 +147,7 @@ class RawPicture {
         rate_(file.numbers(frame_rate_tag)),
         raster_(raw_raster(file, directory)),
         area_(active_area(file, raster_.size())),
-        arrangement_(arrangement(file, raster_.channels())),
+        colour_layout_(colour_layout(file, raster_.channels())),
         levels_(file, area_.size, raster_.channels(), raster_.bits()),
         has_opcodes_(has_opcodes(file)) {}
 
@@ -165,7 +165,7 @@ class RawPicture {
     look.white = levels_.white();
     if (info.spec.format->family != Family::mono) {
       look.gains = colour_.gains;
-      look.colour_matrix = colour_.matrix;
+      look.colour_matrix = colour_.ccm;
     }
     look.gamma = Gamma::srgb;
     info.rate_is_known = has_rate();
@@ -209,10 +209,10 @@ class RawPicture {
     if (options.shift != 0) {
       fail(Fault::argument, "{} is DNG and gives its own levels; leave out the shift", name);
     }
-    const PixelFormat& wanted = options.format ? *options.format : arrangement_;
-    if (arrangement_.raw() ? !wanted.raw() : &wanted != &arrangement_) {
+    const PixelFormat& wanted = options.format ? *options.format : colour_layout_;
+    if (colour_layout_.raw() ? !wanted.raw() : &wanted != &colour_layout_) {
       fail(Fault::argument, "{} is DNG and holds {}, which cannot be {}; leave out --format", name,
-           arrangement_.raw() ? "one sample a pixel" : "RGB", wanted.name);
+           colour_layout_.raw() ? "one sample a pixel" : "RGB", wanted.name);
     }
     constexpr int shallowest_words = 1023;
     const int largest = std::max(static_cast<int>(levels_.white()), shallowest_words);
@@ -226,7 +226,7 @@ class RawPicture {
   // and these from the raw picture's.
   TiffRaster raster_;
   Rectangle area_;
-  const PixelFormat& arrangement_;
+  const PixelFormat& colour_layout_;
   DngLevels levels_;
   bool has_opcodes_;
 };
@@ -234,12 +234,12 @@ class RawPicture {
 class DngFile final : public PictureFile {
  public:
   explicit DngFile(std::unique_ptr<TiffFile> file)
-      : file_(std::move(file)), places_(find_raw_pictures(*file_)) {
+      : file_(std::move(file)), ifds_(find_raw_pictures(*file_)) {
     load();
   }
 
   Picture picture() const override { return raw_->picture(); }
-  std::optional<int64_t> count() const override { return std::ssize(places_); }
+  std::optional<int64_t> count() const override { return std::ssize(ifds_); }
   void decode(const Image& image) override { raw_->decode(image); }
 
   SourceInfo interpret(const std::string& name, const SourceOptions& options) const override {
@@ -251,19 +251,19 @@ class DngFile final : public PictureFile {
   }
 
   bool advance() override {
-    if (++index_ == places_.size()) return false;
+    if (++index_ == ifds_.size()) return false;
     load();
     return true;
   }
 
  private:
   void load() {
-    file_->enter(places_[index_].shot);
-    raw_ = std::make_unique<RawPicture>(*file_, places_[index_].raw);
+    file_->enter(ifds_[index_].metadata);
+    raw_ = std::make_unique<RawPicture>(*file_, ifds_[index_].raw);
   }
 
   std::unique_ptr<TiffFile> file_;
-  std::vector<RawPlace> places_;
+  std::vector<RawIfds> ifds_;
   size_t index_ = 0;
   std::unique_ptr<RawPicture> raw_;
 };

@@ -114,9 +114,9 @@ DngColour read_dng_colour(const TiffFile& file) {
   DngColour colour;
   const std::optional<Matrix3> camera_from_xyz = read_camera_from_xyz(file);
   if (camera_from_xyz) {
-    const Matrix3 matrix = srgb_from_balanced(file, *camera_from_xyz);
-    for (size_t i = 0; i < colour.matrix.size(); ++i) {
-      colour.matrix[i] = static_cast<float>(matrix[i / 3][i % 3]);
+    const Matrix3 ccm = srgb_from_balanced(file, *camera_from_xyz);
+    for (size_t i = 0; i < colour.ccm.size(); ++i) {
+      colour.ccm[i] = static_cast<float>(ccm[i / 3][i % 3]);
     }
   }
 

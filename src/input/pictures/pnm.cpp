@@ -10,59 +10,60 @@
 namespace fl {
 namespace {
 
-bool is_space(int letter) {
-  return letter == ' ' || (letter >= '\t' && letter <= '\r');
+bool is_space(int character) {
+  return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
 /// Reads the words that lie ahead in a file, between spaces and comments.
-class Words {
+class Tokeniser {
  public:
-  Words(InputFile& file, int64_t offset) : file_(file), offset_(offset) {}
+  Tokeniser(InputFile& file, int64_t offset) : file_(file), offset_(offset) {}
 
   int64_t offset() const { return offset_; }
 
   void skip_spaces() {
-    for (skip_comment(); is_space(letter()); skip_comment()) ++offset_;
+    for (skip_comment(); is_space(character()); skip_comment()) ++offset_;
   }
 
   /// Empty at the end of the file. No number needs more letters than this returns.
   std::string next() {
     constexpr size_t longest = 20;
     skip_spaces();
-    std::string word;
-    for (; word.size() < longest && !at_break(); ++offset_) word += static_cast<char>(letter());
-    return word;
+    std::string token;
+    for (; token.size() < longest && !at_break(); ++offset_)
+      token += static_cast<char>(character());
+    return token;
   }
 
   /// Passes the one space that parts a header from binary samples. Programs that write text on
   /// Windows make it two, which would shift a mosaic's colours if the second became a sample.
   void end_header() {
     skip_comment();
-    const bool carriage_return = letter() == '\r';
+    const bool carriage_return = character() == '\r';
     ++offset_;
-    if (carriage_return && letter() == '\n') ++offset_;
+    if (carriage_return && character() == '\n') ++offset_;
   }
 
  private:
   static constexpr int end = -1;
 
-  int letter() {
+  int character() {
     if (offset_ >= start_ + held_) {
       start_ = offset_;
       // Of a pipe, no more is asked than has come: the rest may belong to a picture that is late.
-      const int64_t come = static_cast<int64_t>(file_.held()) - start_;
+      const int64_t arrived = static_cast<int64_t>(file_.held()) - start_;
       const auto most = static_cast<int64_t>(chunk_.size());
-      const size_t count = file_.remaining() ? most : std::clamp<int64_t>(come, 1, most);
+      const size_t count = file_.remaining() ? most : std::clamp<int64_t>(arrived, 1, most);
       held_ = static_cast<int64_t>(file_.peek_at(start_, std::span(chunk_).first(count)));
     }
     return held_ > 0 ? chunk_[offset_ - start_] : end;
   }
 
-  bool at_break() { return letter() == end || letter() == '#' || is_space(letter()); }
+  bool at_break() { return character() == end || character() == '#' || is_space(character()); }
 
   void skip_comment() {
-    if (letter() != '#') return;
-    while (letter() != end && letter() != '\n' && letter() != '\r') ++offset_;
+    if (character() != '#') return;
+    while (character() != end && character() != '\n' && character() != '\r') ++offset_;
   }
 
   InputFile& file_;
@@ -72,8 +73,8 @@ class Words {
   int64_t held_ = 0;
 };
 
-bool is_signature(std::string_view word) {
-  return word == "P2" || word == "P3" || word == "P5" || word == "P6";
+bool is_signature(std::string_view token) {
+  return token == "P2" || token == "P3" || token == "P5" || token == "P6";
 }
 
 struct Header {
@@ -92,24 +93,24 @@ struct Header {
 };
 
 Header read_header(InputFile& file, int64_t offset) {
-  Words words(file, offset);
-  const std::string signature = words.next();
+  Tokeniser tokens(file, offset);
+  const std::string signature = tokens.next();
   if (!is_signature(signature)) {
     fail(Fault::input, "{} has bytes left over that are no PGM or PPM picture", file.name());
   }
   const auto number = [&](const char* what) {
-    const std::string word = words.next();
-    if (const std::optional<uint64_t> value = parse_number<uint64_t>(word)) {
+    const std::string token = tokens.next();
+    if (const std::optional<uint64_t> value = parse_number<uint64_t>(token)) {
       return static_cast<int64_t>(std::min<uint64_t>(*value, INT64_MAX));
     }
     throw BadHeader(fmt::format("the PGM or PPM header of {} has {} where its {} should be",
-                                file.name(), word.empty() ? "nothing" : fmt::format("{:?}", word),
+                                file.name(), token.empty() ? "nothing" : fmt::format("{:?}", token),
                                 what));
   };
   const int64_t width = number("width");
   const int64_t height = number("height");
   const int64_t largest = number("largest value");
-  words.end_header();
+  tokens.end_header();
 
   validate_size(file.name(), width, height);
   if (largest < 1 || largest > UINT16_MAX) {
@@ -120,7 +121,7 @@ Header read_header(InputFile& file, int64_t offset) {
                             .channels = signature == "P2" || signature == "P5" ? 1 : 3,
                             .largest = static_cast<int>(largest)},
                 .plain = signature < "P5",
-                .bytes = words.offset() - offset};
+                .bytes = tokens.offset() - offset};
   if (header.picture.deep()) header.picture.order = Packing::big_endian;
   return header;
 }
@@ -164,12 +165,12 @@ class PnmFile final : public PictureFile {
            file_.name(), describe(header.picture), needed, std::max<int64_t>(there, 0));
     }
     if (!header.plain) return header.bytes + needed;
-    Words words(file_, start);
+    Tokeniser tokens(file_, start);
     int64_t samples = 0;
-    while (samples < header.samples() && !words.next().empty()) ++samples;
-    words.skip_spaces();
-    const int64_t end = words.offset();
-    if (const std::string more = words.next(); !more.empty() && !is_signature(more)) {
+    while (samples < header.samples() && !tokens.next().empty()) ++samples;
+    tokens.skip_spaces();
+    const int64_t end = tokens.offset();
+    if (const std::string more = tokens.next(); !more.empty() && !is_signature(more)) {
       fail(Fault::input, "{} goes on with {:?} after the {} samples that its header gives",
            file_.name(), more, samples);
     }
@@ -177,23 +178,23 @@ class PnmFile final : public PictureFile {
   }
 
   void decode_text(uint8_t* to) {
-    Words words(file_, 0);
+    Tokeniser tokens(file_, 0);
     for (int64_t i = 0; i < header_.samples(); ++i) {
-      const std::string word = words.next();
-      if (word.empty()) {
+      const std::string token = tokens.next();
+      if (token.empty()) {
         fail(Fault::input, "{} is cut short: it has {} of its {} samples", file_.name(), i,
              header_.samples());
       }
-      const std::optional<uint16_t> sample = parse_number<uint16_t>(word);
+      const std::optional<uint16_t> sample = parse_number<uint16_t>(token);
       if (!sample || *sample > header_.picture.largest) {
         fail(Fault::input, "sample {} of {} is {:?}, and not a number from 0 to {}", i + 1,
-             file_.name(), word, header_.picture.largest);
+             file_.name(), token, header_.picture.largest);
       }
       if (header_.picture.deep()) *to++ = *sample >> 8;
       *to++ = *sample & 0xff;
     }
-    words.skip_spaces();
-    file_.skip(words.offset());
+    tokens.skip_spaces();
+    file_.skip(tokens.offset());
   }
 
   InputFile& file_;

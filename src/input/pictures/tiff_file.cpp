@@ -50,11 +50,11 @@ TiffFile::TiffFile(InputFile& file) : file_(file), bytes_(file.available()) {
     auto& tiff = *static_cast<TiffFile*>(self);
     if (tiff.position_ >= static_cast<uint64_t>(tiff.bytes_)) return 0;
     try {
-      const size_t came =
+      const size_t got =
           tiff.file_.peek_at(static_cast<int64_t>(tiff.position_),
                              {static_cast<uint8_t*>(into), static_cast<size_t>(count)});
-      tiff.position_ += came;
-      return static_cast<tmsize_t>(came);
+      tiff.position_ += got;
+      return static_cast<tmsize_t>(got);
     } catch (const std::exception& error) {  // It must not unwind through C.
       tiff.error_ = error.what();
       return -1;

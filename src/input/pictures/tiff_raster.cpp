@@ -151,11 +151,11 @@ void TiffRaster::decompress(uint32_t segment, std::span<uint8_t> into) const {
          tiled_ ? "tile" : "strip", segment + 1, stored, into.size());
   }
   file_->clear_messages();
-  const tmsize_t came = (tiled_ ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+  const tmsize_t got = (tiled_ ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
       tiff, segment, into.data(), std::ssize(into));
   // These decoders make up what is missing, and only warn.
   const bool padded = file_->warned() && (compression == COMPRESSION_JPEG || bits_ == 1);
-  if (came != std::ssize(into) || padded) file_->fail_as_damaged();
+  if (got != std::ssize(into) || padded) file_->fail_as_damaged();
 }
 
 void TiffRaster::read_following(int64_t picture, uint32_t segment, std::span<uint8_t> into) const {

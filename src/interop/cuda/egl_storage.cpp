@@ -63,12 +63,12 @@ class EglStorage final : public SharedStorage {
         planes_(planes) {}
 
  private:
-  Planes borrow(Stream /*stream*/) override {
+  Planes acquire(Stream /*stream*/) override {
     if (const gl::Functions* const gl = gl::current_functions()) gl->Finish();
     return planes_;
   }
 
-  void give_back(Stream stream) override { wait_for(stream); }
+  void release(Stream stream) override { wait_for(stream); }
 
   std::unique_ptr<EglRegistration> registration_;
   Planes planes_;

@@ -53,7 +53,7 @@ class GlStorage final : public SharedStorage {
 
   void require_usable(Mode mode) const override { objects_->require_usable(mode); }
 
-  Planes borrow(Stream stream) override {
+  Planes acquire(Stream stream) override {
     const ContextScope scope(registration_->gpu);
     auto& resources = registration_->resources;
     if (!registration_->mapped) {
@@ -77,7 +77,7 @@ class GlStorage final : public SharedStorage {
     return planes;
   }
 
-  void give_back(Stream stream) override {
+  void release(Stream stream) override {
     const ContextScope scope(registration_->gpu);
     check(cudaGraphicsUnmapResources(registration_->count(), registration_->resources.data(),
                                      native(stream.handle)),

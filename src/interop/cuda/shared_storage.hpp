@@ -20,17 +20,17 @@ class SharedStorage : public Storage {
   virtual void require_usable(Mode /*mode*/) const {}
 
   /// Between these two, work on the stream has the memory to itself.
-  virtual Planes borrow(Stream stream) = 0;
-  virtual void give_back(Stream stream) = 0;
+  virtual Planes acquire(Stream stream) = 0;
+  virtual void release(Stream stream) = 0;
 
  private:
   bool direct(const Use& use) const { return !bottom_first_ && (!arrays_ || use.takes_arrays); }
-  void exchange(Mode mode, Stream stream);
+  void copy_staging(Mode mode, Stream stream);
 
   ImageSpec spec_;
   bool bottom_first_;
   bool arrays_;
-  std::unique_ptr<Storage> stand_in_;
+  std::unique_ptr<Storage> staging_;
 };
 
 /// Queues turning a stand-in upside down, in place.

@@ -9,7 +9,8 @@
 namespace cli {
 namespace {
 
-/// A code that sends each error's length in bits, ideally coded, and then those bits.
+/// Estimates the size of a code that sends each prediction error's bit length, entropy coded, and
+/// then that many bits.
 class Coder {
  public:
   void add(int sample, int left, int above) {

@@ -45,14 +45,15 @@ std::optional<FramePeriod> RowProfile::frame_period(int first) const {
     const bool divides = (all_rows_ - first) % period == 0;
     if (seam < clear_seam && !divides) continue;
 
-    // A still scene needs no seam, as its top may be like its bottom; a fast one has only seams.
+    // A still scene may show no seam, as its top may be like its bottom, but its frames match. A
+    // fast-moving scene shows seams, but its frames do not match.
     const float unrelated = (mean_distance(period / 6 * 2) + mean_distance(period / 4 * 2)) / 2;
     const float change = mean_distance(period);
     const bool still = divides && change < 0.3F * unrelated && change < mean_distance(period - 2) &&
                        change < mean_distance(period + 2);
     const float likeness = divides ? 0.7F : seams.size() > 1 ? 0.5F : 0.3F;
     const bool moving = seam >= clear_seam && change < likeness * unrelated;
-    // The bands of a test chart are evenly spaced too, but flatter than most frames.
+    // The bands of a test chart have evenly spaced seams too, but are less tall than most frames.
     const bool cut =
         seams.size() >= (divides ? 2 : 3) && seams[0] >= 1.4F * clear_seam && period > width_ / 3;
     const float clarity = seam * (divides ? 3.0F : 1.0F) * (period % 2 == 0 ? 2.0F : 1.0F);
@@ -94,7 +95,7 @@ float RowProfile::mean_distance(int lag) const {
   return sum / pairs;
 }
 
-/// Rows are compared with the next but one, which has their colours, so two pairs span a seam.
+/// Rows are compared two apart, where the CFA colours match, so two such pairs span each seam.
 void RowProfile::find_seams() {
   std::vector<float> steps(rows());
   for (int y = 2; y < rows(); ++y) steps[y] = distance(y - 2, y);

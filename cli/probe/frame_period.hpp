@@ -13,12 +13,13 @@ struct FramePeriod {
   float clarity = 0;  ///< Only for comparing one with another.
 };
 
-/// A raster's first rows, each boiled down to a few means. It shows where frames start and end.
+/// A raster's first rows, each reduced to a few means. It finds the seams, or abrupt changes
+/// between rows, where one frame ends and the next starts.
 class RowProfile {
  public:
   explicit RowProfile(const Raster& raster);
 
-  /// Nothing, unless there are several frames and the first starts at row `first`.
+  /// The height of a frame, given that the first starts at row `first`. It needs several frames.
   std::optional<FramePeriod> frame_period(int first) const;
 
   /// How many rows at the top, up to `most`, are unlike the picture: a header, or a border.

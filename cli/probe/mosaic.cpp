@@ -7,7 +7,7 @@
 namespace cli {
 namespace {
 
-/// A binomial window: it leaves nothing of a smooth picture in the sums below.
+/// A binomial high-pass filter: it removes the smooth picture, and keeps the CFA's alternation.
 constexpr std::array<int, 8> window{1, -7, 21, -35, 35, -21, 7, -1};
 constexpr int side = window.size();
 

@@ -19,7 +19,7 @@ namespace {
 
 using namespace fl;
 
-/// Nothing if the file is headerless, which a source refuses for want of options.
+/// Gives null for a headerless file, which open_source() refuses without a size and a format.
 std::unique_ptr<Source> open_with_header(const std::string& path) try {
   return open_source(std::filesystem::absolute(path), {.device = device_cpu, .buffers = 1});
 } catch (const Error& error) {

@@ -14,12 +14,12 @@ struct Raster {
   Bytes bytes;  ///< From the first row on.
   fl::SampleLayout layout;
   int width = 0;       ///< In samples, of which an RGB pixel has several.
-  int64_t stride = 0;  ///< 0 if rows run on in the middle of a group.
+  int64_t stride = 0;  ///< 0 if rows are unpadded and end in the middle of a packed group.
 
   /// The first plane of an image in host memory.
   static Raster of(const fl::Image& image);
 
-  /// A fraction, if rows run on.
+  /// It has a fraction if `stride` is 0.
   double row_bytes() const;
   int64_t bytes_for_rows(int64_t count) const;
   int64_t rows() const;
@@ -29,12 +29,12 @@ struct Raster {
 
   void read(int64_t y, int x, std::span<uint16_t> samples) const;
 
-  /// Runs of neighbours from all over it.
+  /// Runs of up to 64 neighbouring samples, from all over the raster.
   std::vector<uint16_t> sample(int runs) const;
 };
 
-/// The `index`th of a sequence of fractions that cover 0 to 1 evenly and keep step with no period.
-/// Sequences of two different `axis`, 0 and 1, cover a square.
+/// Term `index` of a sequence that covers 0 to 1 evenly and does not alias with any period. The
+/// sequences for `axis` 0 and 1 together cover a square.
 double low_discrepancy(int index, int axis = 0);
 
 }  // namespace cli

@@ -15,7 +15,7 @@ namespace {
 using namespace fl;
 using Notes = std::vector<std::string>;
 
-/// As a POSIX shell needs it, and so that `convert` takes it for a file.
+/// Quotes a path for a POSIX shell, in a form that `convert` takes for a file.
 std::string quote(std::string path) {
   if (path.starts_with('-') || path.starts_with("sim:")) path.insert(0, "./");
   const auto plain = [](unsigned char c) {
@@ -91,7 +91,7 @@ void note_depth(const Guess& guess, Notes& notes) {
   const PixelFormat& format = *guess.spec.format;
   if (!format.raw() || format.sample_bytes() != 2) return;
   const auto [bits, packing, shift] = format.samples;
-  // Highlights that clip at the top of a depth are proof of it.
+  // Highlights that clip at exactly full scale prove the bit depth.
   const int peak = peak_of(guess.frame.sample(2048));
   if (bits + shift < 16 && peak != format.samples.largest()) {
     notes.push_back(fmt::format(
@@ -122,7 +122,7 @@ void print_notes(const Notes& notes) {
   for (const std::string& note : notes) fmt::print("  - {}\n", note);
 }
 
-/// Close enough to the best that chance may have ordered them.
+/// Whether the second guess is so close to the best that their order may be chance.
 bool has_rival(const std::vector<Guess>& guesses) {
   return guesses.size() > 1 && guesses[1].cost < 1.01 * guesses[0].cost;
 }

@@ -8,7 +8,8 @@
 namespace cli {
 namespace {
 
-/// How each column of bytes changes. Columns wrap round, as the rows' start is not known.
+/// How much each column of bytes changes, vertically and horizontally. Column numbers wrap around,
+/// as it is not known where rows start.
 class Columns {
  public:
   Columns(Bytes bytes, int64_t stride, int cell)

@@ -8,8 +8,8 @@
 
 namespace cli {
 
-/// Which bytes of each row hold the picture. Low bits look like padding, so at either end it may
-/// leave out part of a group.
+/// Which bytes of each row hold the picture. Bytes of noisy low bits look like padding, so at
+/// either end it may leave out part of a packed group.
 struct RowExtent {
   int64_t start = 0;
   int64_t length = 0;
@@ -17,8 +17,8 @@ struct RowExtent {
   bool straight_edge = false;  ///< Rows visibly start here. With a wrong stride their edge drifts.
 };
 
-/// The extents worth trying if rows are `stride` apart: one, unless only the content says where
-/// they start, and then the likeliest first. `cell` is as in Periods.
+/// The extents worth trying if rows are `stride` apart, the likeliest first. There are several only
+/// if the rows' start must be guessed from the content. `cell` is as in Periods.
 std::vector<RowExtent> find_row_extents(Bytes bytes, int64_t stride, int cell,
                                         std::optional<int64_t> known_start);
 

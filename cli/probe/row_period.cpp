@@ -17,7 +17,7 @@ constexpr size_t most_windows = 8;
 constexpr size_t most_lags = 8;
 constexpr int widest_cell = 7;  // Four samples of 14 bits.
 
-/// The discrete Fourier transform, in place, of a power of two of values.
+/// A radix-2 FFT in place. The size must be a power of two.
 void fft(Signal& signal) {
   const size_t size = signal.size();
   for (size_t i = 1, reversed = 0; i < size; ++i) {
@@ -103,7 +103,7 @@ std::vector<int64_t> find_lags(const std::vector<Bytes>& windows, int gap, size_
   for (size_t lag = first; lag < cusps.size(); ++lag) {
     cusps[lag] = correlation[lag] - (correlation[lag - reach] + correlation[lag + reach]) / 2;
   }
-  // Chance gives a standard deviation of about 1.5 in these units.
+  // For noise, a cusp's standard deviation is about 1.5 * correlation[0] / sqrt(count).
   const auto count = static_cast<float>(windows.size() * windows[0].size());
   const float significant = 9 * correlation[0] / std::sqrt(count);
   std::vector<int64_t> found;

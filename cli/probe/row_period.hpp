@@ -9,9 +9,9 @@ namespace cli {
 
 /// What repeats in a picture's bytes, however its samples are packed.
 struct Periods {
-  int cell = 2;  ///< From a byte to the next with the same role, along a row.
-  /// Distances at which edges recur, clearest first. They are near a row, or a few rows. Noise and
-  /// flat fields have none.
+  int cell = 2;  ///< The bytes after which the packing and the colours repeat along a row.
+  /// Distances at which edges recur, clearest first. Each is close to the length of one row, or of
+  /// a few. Noise and flat fields have none.
   std::vector<int64_t> lags;
 };
 

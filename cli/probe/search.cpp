@@ -34,13 +34,14 @@ constexpr double perfect_mosaic_factor = 0.93;
 
 /// A way to read the rows, before they are divided into frames.
 struct Candidate {
-  const PixelFormat* format;  ///< Mono stands for mosaics too.
+  const PixelFormat* format;  ///< A mono format here may turn out to be a CFA.
   Raster raster;
   double cost;
   bool anchored;  ///< Rows have a visible edge or fill the file, unlike the cycles of a sound.
 };
 
-/// One format for each way of storing samples. Words get their depth from their content.
+/// One format for each way of storing samples. The bit depth within 16-bit words is found later,
+/// from the content.
 std::vector<const PixelFormat*> formats_to_try(const Hints& hints) {
   if (hints.format) return {hints.format};
   std::vector<const PixelFormat*> formats;
@@ -53,8 +54,8 @@ std::vector<const PixelFormat*> formats_to_try(const Hints& hints) {
   return formats;
 }
 
-/// A mosaic's rows recur most clearly in twos. Slanting texture pulls a lag off the true one, so
-/// strides near the clearest are tried too if they divide the file.
+/// A CFA image's clearest lag is two rows, so half of each lag is tried too. Slanting texture pulls
+/// a lag off the true one, so strides near the clearest are tried too if they divide the file.
 std::set<int64_t> strides_to_try(const Periods& periods, int64_t file_size) {
   std::set<int64_t> strides;
   for (const int64_t lag : periods.lags) {
@@ -120,7 +121,8 @@ class Search {
     }
   }
 
-  /// Rows that end inside a group come back to the same place in one after two or four of them.
+  /// Tries unpadded rows that end inside a packed group. They line up with the groups again after
+  /// two or four rows, which is then the lag that shows.
   void try_running_on(const PixelFormat& format) {
     const SampleLayout layout = format.samples;
     std::set<int> widths{hints_.width};
@@ -139,7 +141,8 @@ class Search {
     const SampleLayout layout = format.samples;
     const int unit = layout.group() * format.channels;
     const int unit_bytes = layout.group_bytes() * format.channels;
-    // A last column or two that are blank more likely end a round width than pad an odd one.
+    // Up to three blank columns at the end are more likely picture, in a width that is a multiple
+    // of 4, than padding.
     if (layout.bits == 8 && format.raw() && stride - length < 4 && stride % 4 == 0) length = stride;
     auto width = static_cast<int>((length + unit_bytes - 1) / unit_bytes * unit);
     while (static_cast<int64_t>(layout.bytes_for(width)) > stride) width -= format.channels;
@@ -182,7 +185,8 @@ class Search {
   std::vector<Candidate> candidates_;
 };
 
-/// Video has a last third of chroma: near mid-grey, and cut off from the luma above it.
+/// Recognises NV12 and I420: the last third of the rows is chroma, which is near mid-grey and has a
+/// seam with the luma above it.
 const PixelFormat* video_format(const Raster& frame, const RowProfile& profile) {
   const auto luma_rows = static_cast<int>(frame.rows() / 3 * 2);
   if (frame.layout.bits != 8 || frame.width % 2 != 0 || frame.rows() % 3 != 0 ||
@@ -200,7 +204,7 @@ const PixelFormat* video_format(const Raster& frame, const RowProfile& profile) 
   return &find_format(interleaved > 0 ? "nv12" : "i420");
 }
 
-/// Two pixels of YUYV look like one of RGBA, but for this.
+/// Two pixels of YUYV look like one of RGBA, except that true alpha is constant.
 bool has_plain_alpha(const Raster& frame) {
   std::vector<uint16_t> row(frame.width);
   frame.read(frame.rows() / 2, 0, row);
@@ -210,7 +214,8 @@ bool has_plain_alpha(const Raster& frame) {
   return true;
 }
 
-/// The rows of a header that is longer than one, if its size says so: large headers are round.
+/// How many more rows belong to a header of which `start` bytes are known. Large headers have round
+/// sizes, so this picks the end whose offset has the most trailing zero bits.
 int round_header_rows(int64_t start, int64_t stride, int foreign_rows) {
   int rows = 0;
   int roundest = std::max(8, std::countr_zero(static_cast<uint64_t>(start)));
@@ -287,7 +292,7 @@ std::optional<Guess> complete(const Candidate& candidate, Bytes file, const Hint
   return guess;
 }
 
-/// Readings that differ only in where rows start would crowd out the real alternatives.
+/// Candidates that differ only in where rows start would crowd out the real alternatives.
 std::vector<Candidate> best_distinct(const std::vector<Candidate>& candidates) {
   std::vector<Candidate> best;
   for (const Candidate& candidate : candidates) {

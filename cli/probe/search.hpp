@@ -35,7 +35,8 @@ struct Findings {
 
 Findings search(Bytes file, const Hints& hints);
 
-/// The mono or Bayer format for that evidence. Red is put in the first row, for want of a clue.
+/// The mono or Bayer format for that evidence. The content cannot tell red from blue, so red is put
+/// in the first row.
 const fl::PixelFormat& raw_format(fl::SampleLayout samples, const CfaEvidence& mosaic);
 
 }  // namespace cli

@@ -8,7 +8,7 @@
 namespace fl::gl {
 namespace {
 
-/// Makes OpenGL move rows without padding to or from host memory, whatever the host had set.
+/// Sets the pixel-store state for unpadded rows in host memory, and restores the host's afterwards.
 class TightPixelStore {
  public:
   TightPixelStore(const Functions& gl, bool pack)
@@ -73,7 +73,7 @@ class CopiedStorage final : public Storage {
     void* const data = gl.MapBufferRange(GL_COPY_READ_BUFFER, 0,
                                          static_cast<GLsizeiptr>(layout.bytes()), direction);
     if (!data) {
-      gl.GetError();  // Ours, so the host should not find it.
+      gl.GetError();  // Clears the error that we caused, so that the host does not see it.
       fail(Fault::gl,
            "OpenGL cannot map buffer {}: it is mapped already, or its storage lacks "
            "GL_MAP_READ_BIT or GL_MAP_WRITE_BIT",
@@ -84,7 +84,7 @@ class CopiedStorage final : public Storage {
     gl.UnmapBuffer(GL_COPY_READ_BUFFER);
   }
 
-  /// The framebuffer is made each time, because contexts do not share those.
+  /// The framebuffer is made each time, because contexts do not share framebuffers.
   void read_images(const Functions& gl) const {
     const TightPixelStore plain(gl, true);
     GLuint framebuffer = 0;

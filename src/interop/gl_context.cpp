@@ -54,8 +54,9 @@ struct WindowSystems {
 
 }  // namespace
 
-/// A context's handle is reused once it is destroyed, and does not tell who shares with it. So a
-/// context is known by a token among its objects: a shader, never compiled, whose source is unique.
+/// A context's handle is reused once it is destroyed, and does not tell which contexts share its
+/// objects. So a context is recognised by a token among its objects: a shader, never compiled,
+/// whose source is unique.
 struct ContextState {
   GLuint token = 0;
   std::string token_text;
@@ -70,7 +71,7 @@ struct ContextState {
     return token_text == text.data();
   }
 
-  /// GLX cannot be asked this without risking an X error.
+  /// Always false under GLX, which cannot be asked without risking an X error.
   bool destroyed() const {
     if (egl_context == EGL_NO_CONTEXT) return false;
     EGLint config = 0;
@@ -94,7 +95,7 @@ namespace {
 struct Deferred {
   std::mutex mutex;
   std::list<ContextState> states;
-  std::atomic<bool> any = false;  ///< Keeps the lock off the frame path.
+  std::atomic<bool> any = false;  ///< Lets the frame path skip the lock.
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 namespace fl::gl {
 
-/// Those of this thread's context, under EGL or GLX, or null if it has none.
+/// The OpenGL functions of this thread's context, under EGL or GLX, or null if it has none.
 const Functions* current_functions();
 
 struct ContextState;

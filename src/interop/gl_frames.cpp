@@ -27,7 +27,7 @@ Gpu* sharing_gpu(int device, const Context& context) {
 
 Frame copying_frame(std::unique_ptr<Objects> objects, int device) {
   const ImageSpec spec = objects->content().spec;
-  // Pinned where there is a GPU, so that the caller's kernels work on the frame all the same.
+  // Pinned where there is a GPU, so that the caller's kernels can still reach the frame.
   return {spec, copied_storage(std::move(objects), Place::host_for(choose_gpu(device)))};
 }
 
@@ -45,7 +45,8 @@ Frame frame_from_objects(Kind kind, std::span<const uint32_t> names, const Conte
 
 Frame frame_from_egl_image(void* image, const Content& content, int device) {
   validate(content.spec);
-  // With no context to go by, the image is a camera's or a decoder's, and so on the GPU.
+  // With no OpenGL context current, the image comes from a camera or a decoder, so it is on the
+  // GPU.
   [[maybe_unused]] Gpu* const gpu =
       current_functions() ? sharing_gpu(device, Context()) : choose_gpu(device);
   if constexpr (FRAMELANE_HAS_CUDA) {

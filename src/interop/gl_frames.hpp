@@ -5,7 +5,7 @@
 
 #include "frame/frame.hpp"
 
-/// OpenGL objects and EGL images as frames. This header needs neither.
+/// OpenGL objects and EGL images as frames. This header includes neither's headers.
 namespace fl::gl {
 
 enum class Kind { texture, renderbuffer, buffer };

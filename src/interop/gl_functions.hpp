@@ -1,6 +1,6 @@
 #pragma once
 
-// The prototypes only lend their types: nothing links against OpenGL.
+// Only the types of the prototypes are used: nothing links against OpenGL.
 #ifndef GL_GLEXT_PROTOTYPES
 #define GL_GLEXT_PROTOTYPES
 #endif
@@ -11,7 +11,8 @@
 
 namespace fl::gl {
 
-/// The OpenGL of the host's process. All but the last are in both OpenGL 3.3 and OpenGL ES 3.1.
+/// The OpenGL entry points, as loaded from the host's process. All but the last are in both
+/// OpenGL 3.3 and OpenGL ES 3.1.
 struct Functions {
   using Loader = void* (*)(const char* name);
   Loader load;

@@ -75,7 +75,7 @@ Objects::Objects(void* egl_image, const Content& content)
   const auto bound = bind_texture(gl, names_[0]);
   if (gl.EGLImageTargetTexture2DOES) gl.EGLImageTargetTexture2DOES(GL_TEXTURE_2D, egl_image);
   if (shape_of(gl, names_[0]).value_or(Shape{})[0] == 0) {
-    gl.GetError();  // Ours, so the host should not find it.
+    gl.GetError();  // Clears the error that we caused, so that the host does not see it.
     fail(Fault::gl, "{} cannot show this EGLImage as a 2D texture", context_.renderer());
   }
   validate_objects(gl);
@@ -157,7 +157,7 @@ std::optional<Objects::Shape> Objects::shape_of(const Functions& gl, GLuint name
   if (!gl.IsTexture(name)) return std::nullopt;
   const auto bound = bind_texture(gl, name);
   if (static_cast<GLuint>(gl.integer(GL_TEXTURE_BINDING_2D)) != name) {
-    gl.GetError();  // Ours, so the host should not find it.
+    gl.GetError();  // Clears the error that we caused, so that the host does not see it.
     fail(Fault::argument, "{} is not a GL_TEXTURE_2D", describe(name));
   }
   const auto ask = [&](GLenum what) {

@@ -9,13 +9,13 @@
 
 namespace fl::gl {
 
-/// How OpenGL is told about one plane's samples in host memory.
+/// The format and type that glReadPixels() and glTexSubImage2D() take for one plane.
 struct TransferFormat {
   GLenum format;
   GLenum type;
 };
 
-/// The OpenGL objects under one frame, known to match what the frame holds.
+/// The OpenGL objects that hold one frame. The constructors check that they match its content.
 class Objects : Immovable {
  public:
   Objects(Kind kind, std::span<const uint32_t> names, const Content& content);
@@ -34,7 +34,8 @@ class Objects : Immovable {
   Size plane_size(int plane) const;
   TransferFormat transfer_format(int plane) const { return transfer_formats_.at(plane); }
 
-  /// Throws unless the context is current and the objects are as they were and allow `mode`.
+  /// Throws unless the context is current and the objects keep their size and format and allow
+  /// `mode`.
   const Functions& require_usable(Mode mode) const;
 
  private:

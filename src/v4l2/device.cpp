@@ -15,7 +15,8 @@
 namespace fl::v4l2 {
 namespace {
 
-/// The system's own words mislead for these: "No space left on device" is about bandwidth.
+/// strerror() misleads for V4L2's errors. For example, "No space left on device" is about
+/// bandwidth.
 std::string explain(int error) {
   switch (error) {
     case EACCES: return "permission is denied; join the group that owns it, usually 'video'";
@@ -78,7 +79,7 @@ int Device::attempt(unsigned long request, void* argument) const noexcept {
   for (;;) {
     errno = 0;
     if (calls_.ioctl(descriptor_, request, argument) >= 0) return 0;
-    if (errno != EINTR) return errno != 0 ? errno : EIO;  // A plug-in may leave errno alone.
+    if (errno != EINTR) return errno != 0 ? errno : EIO;  // libv4l2's plug-ins may not set it.
   }
 }
 

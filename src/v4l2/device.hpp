@@ -10,10 +10,10 @@
 
 #include "base/immovable.hpp"
 
-/// What cameras and encoders share of Video4Linux.
+/// The Video4Linux (V4L2) code that cameras and encoders share.
 namespace fl::v4l2 {
 
-/// The way to a driver: the kernel's system calls, or libv4l2's functions of the same shape.
+/// How a driver is reached: by the kernel's system calls, or by libv4l2's equivalents.
 struct Calls {
   int (*open)(const char* path, int flags, ...);
   int (*ioctl)(int descriptor, unsigned long request, ...);
@@ -40,7 +40,7 @@ class Device : Immovable {
   /// Whether this node has any of these V4L2_CAP_ flags.
   bool offers(uint32_t capabilities) const { return (capabilities_ & capabilities) != 0; }
 
-  /// Returns 0, or errno.
+  /// Makes an ioctl. Returns 0, or errno.
   int attempt(unsigned long request, void* argument) const noexcept;
 
   /// Throws Fault::io if it fails. `action` completes "/dev/video0 could not ...".
@@ -50,7 +50,7 @@ class Device : Immovable {
   /// Returns which of poll()'s events came, or 0 if none did in time. Only for the kernel's calls.
   short wait(short events, int timeout_ms) const;
 
-  /// These give nothing if the device has no such control, which is one of 32 bits.
+  /// These are for 32-bit controls, and give nothing if the device has no such control.
   std::optional<v4l2_queryctrl> describe_control(uint32_t id) const;
   std::optional<int32_t> control(uint32_t id) const;
 

@@ -33,11 +33,11 @@ struct Format {
   uint32_t transfer = V4L2_XFER_FUNC_DEFAULT;
 };
 
-/// What is said of one buffer as it passes to or from the driver.
+/// The fields of a v4l2_buffer, which describe one buffer as it passes to or from the driver.
 struct Slot {
   struct Plane {
     uint32_t length = 0;
-    uint32_t used = 0;  ///< It counts `data_offset` too.
+    uint32_t used = 0;  ///< bytesused, which includes `data_offset`.
     uint32_t data_offset = 0;
     uint32_t map_offset = 0;  ///< V4L2_MEMORY_MMAP.
     void* address = nullptr;  ///< V4L2_MEMORY_USERPTR.
@@ -54,7 +54,7 @@ struct Slot {
 /// One of a device's streams of buffers, single or multi-planar. The device must outlive it.
 class Queue : Immovable {
  public:
-  /// As the kernel has it: a camera captures frames, and frames are output to an encoder.
+  /// In the kernel's terms: a camera captures frames, and frames are output to an encoder.
   enum class Side { capture, output };
 
   /// Changes nothing in the device.
@@ -68,7 +68,7 @@ class Queue : Immovable {
 
   std::vector<uint32_t> fourccs() const;
   Format format() const;
-  /// Returns what the driver made of it, which may differ in every field.
+  /// Returns the format that the driver chose, which may differ in every field.
   Format set_format(const Format& wanted);
 
   /// Replaces the buffers. Returns how many there now are, which may be more or fewer.
@@ -91,13 +91,13 @@ class Queue : Immovable {
   void stop() noexcept;
 
  private:
-  /// Returns 0, or errno.
+  /// Makes an ioctl that takes a v4l2_buffer, and updates `slot` from it. Returns 0, or errno.
   int buffer_ioctl(unsigned long request, Slot& slot) const;
 
   const Device& device_;
   v4l2_buf_type type_;
   v4l2_memory memory_ = V4L2_MEMORY_MMAP;
-  int plane_count_ = max_planes;  ///< The kernel takes any room that is enough.
+  int plane_count_ = max_planes;  ///< Until a format is set; the kernel accepts spare planes.
   bool started_ = false;
 };
 

@@ -29,12 +29,12 @@ bool is_raw(const TiffFile& file) {
 }
 
 struct RawIfds {
-  uint64_t metadata;  ///< The directory with its colours, orientation and rate.
+  uint64_t metadata;  ///< The directory (IFD) with its colour tags, orientation and frame rate.
   uint64_t raw;
 };
 
-/// Most files start with a preview, which has the raw picture among its children. A burst has
-/// several, there or further along the chain.
+/// Most files start with a preview, which has the raw picture among its SubIFDs. A burst has
+/// several raw pictures, there or in later directories.
 std::vector<RawIfds> find_raw_pictures(TiffFile& file) {
   std::vector<RawIfds> ifds;
   const uint64_t first = file.directory();
@@ -91,7 +91,8 @@ Rectangle active_area(const TiffFile& file, Size size) {
           {static_cast<int>(right - left), static_cast<int>(bottom - top)}};
 }
 
-/// A format with the file's arrangement of colours. A mosaic's cell starts at the active area.
+/// A 16-bit format with the file's CFA pattern or channels. The pattern starts at the active area's
+/// corner.
 const PixelFormat& colour_layout(const TiffFile& file, int channels) {
   const bool mosaic = file.field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_CFA;
   if (channels != 1 && (mosaic || channels != 3)) {
@@ -124,12 +125,13 @@ const PixelFormat& colour_layout(const TiffFile& file, int channels) {
 }
 
 bool has_opcodes(const TiffFile& file) {
-  constexpr size_t empty_list = 4;  // The bytes of its count.
+  constexpr size_t empty_list = 4;  // An empty list holds only its 4-byte count.
   return std::ranges::any_of(opcode_list_tags,
                              [&](uint32_t tag) { return file.numbers(tag).size() > empty_list; });
 }
 
-/// libtiff rounds a fraction to a float, from which the usual denominators can be recovered.
+/// libtiff rounds the rate to a float. This recovers the exact fraction if its denominator is a
+/// usual one.
 FrameRate recover_rate(double fps) {
   for (const double seconds : {1, 1001, 1000}) {
     const double exact = std::round(fps * seconds) / seconds;
@@ -138,7 +140,7 @@ FrameRate recover_rate(double fps) {
   return FrameRate::from_fps(fps);
 }
 
-/// The file must be in the shot's directory, and is left in the raw picture's.
+/// The file must be in the picture's metadata directory, and is left in the raw picture's.
 class RawPicture {
  public:
   RawPicture(TiffFile& file, uint64_t directory)
@@ -219,7 +221,7 @@ class RawPicture {
     return wanted.raw() ? tightest_format(wanted, largest) : wanted;
   }
 
-  // These come from the shot's directory,
+  // These come from the metadata directory,
   DngColour colour_;
   Orientation orientation_;
   std::vector<double> rate_;

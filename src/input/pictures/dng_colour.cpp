@@ -62,8 +62,8 @@ std::optional<Matrix3> read_matrix(const TiffFile& file, uint32_t tag) {
   return Matrix3{{{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, {v[6], v[7], v[8]}}};
 }
 
-/// How far from D65 the light of a calibration was, by EXIF's code for it. Tungsten and unknown
-/// lights come last.
+/// Ranks a calibration's illuminant, given as an EXIF light source code, by its distance from D65.
+/// Tungsten and unknown lights come last.
 int distance_from_daylight(const TiffFile& file, uint32_t tag) {
   // D65, daylight fluorescent, cloud, D75, shade, D55, daylight, sun, flash, D50, other
   // fluorescent.
@@ -86,7 +86,8 @@ std::optional<Matrix3> read_camera_from_xyz(const TiffFile& file) {
   return product(balance, product(unit.value_or(identity), *model));
 }
 
-/// What the camera read from a white object; daylight's if the file does not say.
+/// The camera's RGB for a white object, as shot. If the file does not say, the light is taken to be
+/// D65.
 Vector3 read_neutral(const TiffFile& file, const std::optional<Matrix3>& camera_from_xyz) {
   const std::vector<double> neutral = file.numbers(TIFFTAG_ASSHOTNEUTRAL);
   if (neutral.size() == 3) return {neutral[0], neutral[1], neutral[2]};
@@ -96,7 +97,7 @@ Vector3 read_neutral(const TiffFile& file, const std::optional<Matrix3>& camera_
                                                     : transform(xyz_from_srgb, {1, 1, 1}));
 }
 
-/// Its rows sum to 1, so that what the gains made grey stays grey.
+/// The CCM. Its rows sum to 1, so that what the WB gains made grey stays grey.
 Matrix3 srgb_from_balanced(const TiffFile& file, const Matrix3& camera_from_xyz) {
   const Matrix3 camera_from_srgb = product(camera_from_xyz, xyz_from_srgb);
   if (const Vector3 white = transform(camera_from_srgb, {1, 1, 1}); all_positive(white)) {

@@ -6,7 +6,7 @@
 
 namespace fl {
 
-/// As Look has them.
+/// The WB gains and the colour correction matrix (CCM), in the form that Look takes.
 struct DngColour {
   std::array<float, 3> gains{1, 1, 1};                  ///< The least is 1.
   std::array<float, 9> ccm{1, 0, 0, 0, 1, 0, 0, 0, 1};  ///< From balanced camera RGB to sRGB.

@@ -8,7 +8,7 @@
 namespace fl {
 namespace {
 
-/// `count` levels. One alone stands for all, and none for zeros.
+/// Reads `count` black levels. A tag with one value gives it to all, and a missing tag gives zeros.
 std::vector<float> read_levels(const TiffFile& file, uint32_t tag, const char* name, size_t count) {
   const std::vector<double> levels = file.numbers(tag);
   if (levels.size() > 1 && levels.size() != count) {
@@ -64,7 +64,7 @@ void DngLevels::apply(Point start, int channel, std::span<uint16_t> samples, int
                       int largest) const {
   const float* const cell =
       &cell_black_[start.y % cell_.height * cell_.width * channels_ + channel];
-  const float row_lift = black_ - row_black_[start.y] + 0.5F;  // The half rounds.
+  const float row_lift = black_ - row_black_[start.y] + 0.5F;  // The 0.5 makes truncation round.
   int x = start.x;
   int place = x % cell_.width;
   for (size_t i = 0; i < samples.size(); i += step, ++x) {

@@ -8,8 +8,9 @@
 
 namespace fl {
 
-/// Turns a DNG file's stored values into linear ones with a single black level. Each sample is
-/// raised by what its own black lacks of the highest, which is also what DNG scales by.
+/// Turns a DNG file's stored values into linear ones with a single black level. That is the highest
+/// of the file's black levels, which is also the one that DNG scales by. Each sample is raised by
+/// the difference between it and the sample's own black level.
 class DngLevels {
  public:
   /// Reads the current directory, whose active area has this size.
@@ -19,7 +20,7 @@ class DngLevels {
   float white() const { return white_; }
 
   /// Converts every `step`th of `samples`: one channel of the pixels from `start` in the active
-  /// area. None ends above `largest`.
+  /// area. Results are clipped to `largest`.
   void apply(Point start, int channel, std::span<uint16_t> samples, int step, int largest) const;
 
  private:

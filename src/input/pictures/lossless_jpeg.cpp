@@ -12,14 +12,14 @@
 namespace fl {
 namespace {
 
-constexpr uint32_t stream_offset = 256;  ///< In the wrapping.
+constexpr uint32_t stream_offset = 256;  ///< Where the JPEG stream starts in the DNG wrapper.
 
 struct Scan {
   size_t samples;
   size_t offset;  ///< Of its data in the stream.
 };
 
-/// Nothing unless the stream is one lossless frame, with all components whole and in one scan.
+/// Gives nothing unless the stream is one lossless frame, in one scan and without subsampling.
 std::optional<Scan> find_scan(std::span<const uint8_t> stream) {
   constexpr int lossless_frame = 0xffc3;
   constexpr int huffman_table = 0xffc4;
@@ -46,7 +46,8 @@ std::optional<Scan> find_scan(std::span<const uint8_t> stream) {
   return Scan{word(frame + 5) * word(frame + 7) * components, after(scan)};
 }
 
-/// A DNG file of one strip, with room for `count` samples in the rows of its mosaic.
+/// Makes `file` a DNG with the stream as its one strip, and a CFA image of at least `count`
+/// samples.
 void wrap(std::span<const uint8_t> stream, size_t count, std::vector<uint8_t>& file) {
   constexpr uint32_t least_side = 32;  // LibRaw refuses smaller pictures.
   // Primes, because LibRaw misreads a stream whose rows divide the picture's in certain ways.
@@ -81,8 +82,8 @@ void wrap(std::span<const uint8_t> stream, size_t count, std::vector<uint8_t>& f
   file.insert(file.end(), {0xff, 0xd9});
 }
 
-/// Given tables that it cannot use, LibRaw stops before the data and reports success. How far it
-/// read tells the two apart.
+/// Given tables that it cannot use, LibRaw stops before the data and reports success. This input
+/// notes how far it read, which tells that from a true success.
 class WatchedInput final : public LibRaw_buffer_datastream {
  public:
   using LibRaw_buffer_datastream::LibRaw_buffer_datastream;

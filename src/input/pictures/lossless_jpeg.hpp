@@ -10,11 +10,11 @@ class LibRaw;
 
 namespace fl {
 
-/// Decodes lossless JPEG (ITU-T T.81, annex H), which libtiff and libavcodec cannot, with LibRaw.
+/// Decodes lossless JPEG (ITU-T T.81, annex H) with LibRaw, as libtiff and libavcodec cannot.
 ///
 /// LibRaw opens only whole raw files, so each stream is wrapped as the plainest possible DNG. Given
-/// the user's own file, it would replace tags by the camera's name, misread some arrangements of
-/// strips and tiles, and pad what is missing.
+/// the user's own file, it would override tags according to the camera's name, misread some
+/// arrangements of strips and tiles, and pad what is missing.
 class LosslessJpeg {
  public:
   /// `name` is the file's, for messages.

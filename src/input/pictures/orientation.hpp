@@ -18,7 +18,7 @@ struct Orientation {
   /// From a block of Exif, which starts with a TIFF header.
   static Orientation from_exif(std::string_view exif);
 
-  /// The size and a mosaic's pattern turn with the picture.
+  /// The spec after turning, which can change the size and the CFA pattern.
   ImageSpec upright(ImageSpec stored) const;
 
   /// For a format of one plane, whose pixels fill whole bytes.

@@ -42,14 +42,14 @@ class PictureFile : Immovable {
   /// After decode(): moves on to the next picture, if there is one.
   virtual bool advance() = 0;
 
-  /// After decode(): peeks at all that advance() and decode() will need of a pipe.
+  /// After decode(): buffers all that the next advance() and decode() will read from a pipe.
   virtual void look_ahead() {}
 
   /// As Reader::timestamp(), of the current picture.
   virtual std::optional<int64_t> timestamp() const { return std::nullopt; }
 
-  /// What the tags and the user's options make of the current picture, as it is stored. By default
-  /// the options alone say what the samples mean.
+  /// The format, look and rate of the current picture before it is turned upright, from its tags
+  /// and the user's options. By default the options alone say what the samples mean.
   virtual SourceInfo interpret(const std::string& name, const SourceOptions& options) const;
 
   /// As Reader::announce().
@@ -67,17 +67,18 @@ std::string describe(const Picture& picture);
 /// Throws unless a frame can have the size that the file claims.
 void validate_size(const std::string& name, int64_t width, int64_t height);
 
-/// The channels to deliver of those stored. Only 8-bit colour keeps its alpha.
+/// How many of the stored channels are delivered. Only 8-bit colour keeps its alpha.
 int delivered_channels(bool colour, int stored, int bits);
 
-/// The format of samples in little-endian words, or bytes, that reach `largest` and little further.
+/// The format with the pattern of `like` and the fewest bits that hold `largest`, in bytes or in
+/// little-endian words.
 const PixelFormat& tightest_format(const PixelFormat& like, int largest);
 
 /// Stores one channel of some pixels in a row, taking every `step`th of `samples`.
 void store_channel(const Image& image, Point start, int channel, std::span<const uint16_t> samples,
                    int step = 1);
 
-/// Whether nothing but a line's end lies `offset` bytes ahead.
+/// Whether the file ends `offset` bytes ahead, or has only a line ending there.
 bool ends_at(InputFile& file, int64_t offset);
 
 /// Counts pictures that follow one another, up to `wanted` unless that is 0. `bytes_at` gives the

@@ -120,7 +120,7 @@ std::unique_ptr<Reader> try_open_pictures(InputFile& file, const SourceOptions& 
       return std::make_unique<PictureReader>(std::move(held), std::move(pictures), options);
     }
   } catch (const BadHeader& error) {
-    // Samples can spell a signature by chance.
+    // A headerless file's first samples can match a signature by chance.
     if (!options.size || !options.format) throw;
     warn("{}; it is read as headerless frames", error.what());
   }

@@ -151,7 +151,7 @@ class Canvas {
   std::vector<uint16_t> previous_;
 };
 
-/// One PNG file, of which several may follow one another.
+/// One PNG file in memory. An input may hold several, one after another.
 struct Loaded : Immovable {
   explicit Loaded(InputFile& file)
       : bytes(take(file)), chunks(bytes, file.name()), still(bytes, file.name()) {
@@ -167,11 +167,11 @@ struct Loaded : Immovable {
 
   std::string bytes;
   PngChunks chunks;
-  Still still;  ///< An animation has one too, which need not be among its frames.
+  Still still;  ///< The default image, which need not be a frame of an animation.
   Picture picture;
 };
 
-/// That of the commonest delay. None if a frame is to be shown as briefly as possible.
+/// The rate of the commonest delay, or nothing if any delay is 0, which means as fast as possible.
 std::optional<FrameRate> rate_of(const std::vector<ApngFrame>& frames) {
   std::map<double, int> counts;
   for (const ApngFrame& frame : frames) ++counts[frame.seconds];

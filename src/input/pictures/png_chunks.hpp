@@ -16,8 +16,8 @@ struct PngExtent {
   int64_t animation_frames = 0;
 };
 
-/// Of the PNG file `offset` bytes ahead. It is whole, and has the data that its size needs: the
-/// decoder allocates on the header's word.
+/// Measures the PNG file that starts `offset` bytes ahead. Throws unless it is complete and has
+/// enough data for the size that it claims, as the decoder allocates whatever the header says.
 PngExtent measure_png(InputFile& file, int64_t offset);
 
 /// An fcTL chunk and the data that follows it.
@@ -31,7 +31,7 @@ struct ApngFrame {
   std::vector<std::string_view> data{};
 };
 
-/// Refers to the bytes of a file that has been measured.
+/// The chunks of a file that has passed measure_png(). It refers to the file's bytes.
 class PngChunks {
  public:
   PngChunks(std::string_view file, const std::string& name);

@@ -14,7 +14,7 @@ bool is_space(int character) {
   return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
-/// Reads the words that lie ahead in a file, between spaces and comments.
+/// Reads the tokens that lie ahead in a file, skipping white space and comments.
 class Tokeniser {
  public:
   Tokeniser(InputFile& file, int64_t offset) : file_(file), offset_(offset) {}
@@ -25,7 +25,7 @@ class Tokeniser {
     for (skip_comment(); is_space(character()); skip_comment()) ++offset_;
   }
 
-  /// Empty at the end of the file. No number needs more letters than this returns.
+  /// Empty at the end of the file. A token is cut at 20 characters, which is enough for any number.
   std::string next() {
     constexpr size_t longest = 20;
     skip_spaces();
@@ -35,8 +35,8 @@ class Tokeniser {
     return token;
   }
 
-  /// Passes the one space that parts a header from binary samples. Programs that write text on
-  /// Windows make it two, which would shift a mosaic's colours if the second became a sample.
+  /// Skips the one white-space character between the header and binary samples. Programs that write
+  /// text on Windows make it CR LF, and taking the LF for a sample would shift the CFA pattern.
   void end_header() {
     skip_comment();
     const bool carriage_return = character() == '\r';
@@ -50,7 +50,8 @@ class Tokeniser {
   int character() {
     if (offset_ >= start_ + held_) {
       start_ = offset_;
-      // Of a pipe, no more is asked than has come: the rest may belong to a picture that is late.
+      // Ask a pipe for no more than has arrived, as the rest may belong to a later picture and
+      // block.
       const int64_t arrived = static_cast<int64_t>(file_.held()) - start_;
       const auto most = static_cast<int64_t>(chunk_.size());
       const size_t count = file_.remaining() ? most : std::clamp<int64_t>(arrived, 1, most);

@@ -32,7 +32,7 @@ struct Pattern {
   }
 };
 
-/// In a name with printf's kind of place, %% is a per cent sign.
+/// Finds {frame} or a printf-style %d. In a name with the latter, %% is a per cent sign.
 std::optional<Pattern> find_pattern(const std::string& name) {
   constexpr std::string_view ours = "{frame}";
   if (const size_t at = name.find(ours); at != std::string::npos) {
@@ -181,7 +181,7 @@ class SequenceReader final : public Reader {
   SourceInfo info_;
   Layout layout_;
   int64_t within_ = 0;   ///< The next frame of the current file.
-  int excess_bits_ = 0;  ///< That its samples have beyond the first file's.
+  int excess_bits_ = 0;  ///< The bits that its samples have beyond the first file's.
   bool warned_ = false;
 };
 

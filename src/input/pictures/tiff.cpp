@@ -9,7 +9,7 @@
 namespace fl {
 namespace {
 
-/// Whether a grey picture's other samples are no more than its alpha.
+/// Whether a grey picture's only extra channel is alpha.
 bool has_alpha_alone(const TiffFile& file) {
   uint16_t count = 0;
   const uint16_t* kinds = nullptr;
@@ -27,7 +27,7 @@ class Page {
       TIFFSetField(file.handle(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
       photometric = PHOTOMETRIC_RGB;
     }
-    // A file that does not say reads as 0 too, but means the usual way round.
+    // A missing tag also reads as PHOTOMETRIC_MINISWHITE, which is 0, but then black is 0 as usual.
     inverted_ = photometric == PHOTOMETRIC_MINISWHITE &&
                 TIFFGetField(file.handle(), TIFFTAG_PHOTOMETRIC, &photometric);
     const bool colour = photometric == PHOTOMETRIC_RGB && raster_.channels() >= 3;
@@ -88,7 +88,7 @@ bool is_thumbnail(Size size, Size of) {
 
 struct Pages {
   std::vector<uint64_t> directories;
-  int64_t thumbnails = 0;  ///< That the file does not mark as such.
+  int64_t thumbnails = 0;  ///< Only those that the file does not mark as thumbnails.
   bool lacks_later_directories = false;
 };
 

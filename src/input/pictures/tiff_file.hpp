@@ -11,8 +11,8 @@
 
 namespace fl {
 
-/// libtiff over an input, of which it consumes nothing. Its messages stay here, and its global
-/// handlers are left to the host.
+/// Opens an input with libtiff, and only peeks at it. libtiff's messages are kept in this object,
+/// and its global handlers are left to the host.
 class TiffFile : Immovable {
  public:
   /// Enters the first directory, or throws BadHeader.

@@ -144,7 +144,7 @@ void TiffRaster::read(const std::function<void(const Run&)>& receive, int64_t pi
 void TiffRaster::decompress(uint32_t segment, std::span<uint8_t> into) const {
   TIFF* const tiff = file_->handle();
   const auto compression = file_->field<uint16_t>(TIFFTAG_COMPRESSION);
-  // libtiff would take the rest from whatever follows.
+  // libtiff would fill a short segment with whatever follows it in the file.
   if (const uint64_t stored = TIFFGetStrileByteCount(tiff, segment);
       compression == COMPRESSION_NONE && stored < into.size()) {
     fail(Fault::input, "{} is damaged: {} {} has {} of its {} bytes", file_->name(),

@@ -16,7 +16,7 @@ struct Run {
   std::span<uint16_t> samples;  ///< Interleaved. The receiver may change them.
 };
 
-/// The samples of a TIFF directory, in their strips or tiles: its segments.
+/// Reads the samples of a TIFF directory. A segment is one of its strips or tiles.
 class TiffRaster {
  public:
   /// Fills `samples` from a segment's bytes, for a compression that libtiff lacks.
@@ -32,8 +32,8 @@ class TiffRaster {
   /// How many pictures there is room for, if more like this one follow its samples without a gap.
   int64_t room_for_pictures() const;
 
-  /// Delivers every sample once, of this picture or of one that follows it so. The file must still
-  /// be in the same directory.
+  /// Delivers every sample once. A `picture` above 0 is one of those that room_for_pictures()
+  /// counts. The file must still be in the same directory.
   void read(const std::function<void(const Run&)>& receive, int64_t picture = 0) const;
 
  private:

@@ -27,7 +27,8 @@ std::optional<FrameRate> usable_rate(double fps) {
   return fps >= 0.001 && fps <= 100'000 ? std::optional(FrameRate::from_fps(fps)) : std::nullopt;
 }
 
-/// From the time between pictures, in a unit as ImageJ or OME spells it. None means seconds.
+/// From the time between pictures, in a unit as ImageJ or OME spells it. An empty unit means
+/// seconds.
 std::optional<FrameRate> rate_of(std::string_view interval, std::string_view unit) {
   using Unit = std::pair<std::string_view, double>;
   static constexpr auto units = std::to_array<Unit>({{"", 1},

@@ -19,7 +19,8 @@ struct TiffStack {
 
   std::optional<FrameRate> rate{};
 
-  /// They follow the first directory without a gap even if there are more, as those come last.
+  /// Whether all pictures follow the first one's samples without a gap even if the file has more
+  /// directories. ImageJ writes those at the end.
   bool is_contiguous = false;
 };
 

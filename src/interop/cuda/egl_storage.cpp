@@ -22,7 +22,7 @@ int sample_bytes(CUarray_format format) {
   }
 }
 
-/// Through the driver, as the runtime has these calls only on Jetson.
+/// It uses CUDA's driver API, as the runtime API has these calls only on Jetson.
 class EglRegistration : Immovable {
  public:
   EglRegistration(void* image, Gpu& gpu) : gpu_(gpu) {
@@ -53,7 +53,8 @@ class EglRegistration : Immovable {
   Counted counted_{registrations};
 };
 
-/// An EGLImage is always mapped, and nothing orders CUDA against its other users but real waits.
+/// An EGLImage is always mapped, so mapping cannot order CUDA's work with its other users'. An
+/// access waits on the host instead: for OpenGL when it begins, and for the stream when it ends.
 class EglStorage final : public SharedStorage {
  public:
   EglStorage(std::unique_ptr<EglRegistration> registration, const Planes& planes,

@@ -6,7 +6,8 @@ namespace {
 
 constexpr int block_size = 256;
 
-/// A block swaps two rows. I420's chroma rows are the least aligned of a stand-in's, at 8 bytes.
+/// A block swaps two rows. It moves 8 bytes at a time, the alignment of I420's chroma rows in a
+/// staging buffer.
 __global__ void swap_rows(Plane plane, int rows) {
   auto* const top = reinterpret_cast<uint2*>(plane.row(blockIdx.x));
   auto* const bottom = reinterpret_cast<uint2*>(plane.row(rows - 1 - blockIdx.x));

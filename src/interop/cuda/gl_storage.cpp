@@ -11,7 +11,8 @@
 namespace fl::cuda {
 namespace {
 
-/// CUDA's hold on a frame's objects. It may outlive the frame, until the context is current.
+/// A frame's OpenGL objects, as registered with CUDA. Unregistering needs their context to be
+/// current, so this may outlive the frame.
 struct Registration {
   explicit Registration(Gpu& owner) : gpu(owner) {}
 
@@ -25,7 +26,7 @@ struct Registration {
 
   Gpu& gpu;
   std::vector<cudaGraphicsResource_t> resources;
-  bool mapped = false;  ///< It stays so if an access is ended under the wrong context.
+  bool mapped = false;  ///< It stays true if an access is ended under the wrong context.
   Counted counted{registrations};
 };
 

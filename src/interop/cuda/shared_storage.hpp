@@ -5,9 +5,9 @@
 
 namespace fl::cuda {
 
-/// Device memory that belongs to a graphics interface. An access gets that memory itself if it can
+/// Device memory that belongs to OpenGL or EGL. An access gets that memory itself if it can
 /// use it as it is. If the memory is a CUDA array, which has no addresses, or lies bottom row
-/// first, the access works on a stand-in that was allocated at the start.
+/// first, the access works on a staging buffer that the constructor allocated.
 class SharedStorage : public Storage {
  public:
   Planes map(const Use& use) final;
@@ -33,7 +33,7 @@ class SharedStorage : public Storage {
   std::unique_ptr<Storage> staging_;
 };
 
-/// Queues turning a stand-in upside down, in place.
+/// Queues a kernel that turns a staging buffer upside down, in place.
 void flip_rows(const Image& image, Stream stream);
 
 }  // namespace fl::cuda

@@ -15,7 +15,7 @@ std::optional<int> gpu_of_gl_context();
 std::unique_ptr<Storage> gl_storage(std::unique_ptr<gl::Objects> objects, Gpu& gpu);
 std::unique_ptr<Storage> egl_storage(void* image, const gl::Content& content, Gpu& gpu);
 
-/// For a pitched EGLImage that no graphics interface uses. It is ordinary device memory, which any
+/// For a pitched EGLImage that no graphics API uses. It is ordinary device memory, which any
 /// thread may reach, and whoever else reads it must first wait for the frame's writes.
 std::unique_ptr<Storage> private_egl_storage(void* image, const gl::Content& content, Gpu& gpu);
 

@@ -10,9 +10,9 @@ enum class Siting { left, center, top_left };
 
 enum class Gamma { none, srgb, bt709 };
 
-/// Who says that the matrix is what it is.
+/// Where the YCbCr matrix comes from.
 enum class MatrixOrigin {
-  preset,    ///< Nobody. It is BT.709, unless RGB is converted for an output that prefers another.
+  preset,    ///< The default: BT.709, unless RGB is converted for an output that prefers another.
   stated,    ///< The user, a tag or a driver.
   untagged,  ///< A file that does not say. It converts as BT.601, and passes on without a tag.
 };
@@ -63,7 +63,7 @@ using ColourTransform = std::array<Mix, 3>;
 ColourTransform rgb_to_ycbcr(Colour colour, int bits = 8);
 ColourTransform ycbcr_to_rgb(Colour colour, int bits = 8);
 
-/// A gamma curve: `slope * v` below the knee, and `gain * v^exponent - (gain - 1)` from there.
+/// A gamma curve (OETF): `slope * v` below the knee, `gain * v^exponent - (gain - 1)` from there.
 struct Curve {
   float knee;
   float slope;

@@ -82,7 +82,7 @@ NameList vendors_names(const PixelFormat& format) {
 /// One meaning of a name.
 struct Meaning {
   const PixelFormat* format;
-  std::string spelling{};  ///< Written just so, the name has this meaning alone.
+  std::string spelling{};  ///< In exactly this letter case, the name has only this meaning.
   std::string whose{};
 };
 

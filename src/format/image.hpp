@@ -73,7 +73,7 @@ std::string describe(const ImageSpec& spec);
 struct Plane {
   uint8_t* data = nullptr;
   size_t pitch = 0;
-  void* array = nullptr;  ///< A CUDA array in place of the other two. Only copies meet these.
+  void* array = nullptr;  ///< A CUDA array, in place of `data` and `pitch`. Only copies take one.
 
   constexpr uint8_t* row(int y) const { return data + static_cast<size_t>(y) * pitch; }
 };

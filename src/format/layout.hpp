@@ -39,10 +39,10 @@ class Layout {
 /// Throws unless a row of the plane fits in `pitch`.
 void validate_pitch(const ImageSpec& spec, int plane, size_t pitch);
 
-/// The bytes of an image whose rows run on into one another, as SampleLayout::rows_run_on() says.
+/// The size of a packed image whose rows end inside a group; see SampleLayout::rows_run_on().
 size_t run_on_bytes(const ImageSpec& spec);
 
-/// Copies such an image to one whose rows each start afresh.
+/// Copies such an image to one in which each row starts with a new group.
 void separate_rows(const uint8_t* run_on, const Image& target);
 
 /// The way back.

@@ -39,8 +39,8 @@ struct SampleLayout {
                                     : (count + group() - 1) / group() * group_bytes();
   }
 
-  /// Whether rows of this width, unless they are padded, run on in the middle of a byte or a group.
-  /// MIPI's never do.
+  /// Whether an unpadded row of this width ends inside a packed group, which the next row then
+  /// continues. MIPI rows never do.
   constexpr bool rows_run_on(int width) const {
     return packing != Packing::mipi && width % group() != 0;
   }
@@ -48,13 +48,13 @@ struct SampleLayout {
   bool operator==(const SampleLayout&) const = default;
 };
 
-/// Where one sample's bits are. Every layout comes down to a high byte, followed by some bits of
-/// two more, so a loader needs no case for each.
+/// Where one sample's bits are, as byte offsets in its row. In every layout a sample is a high byte
+/// followed by some bits of up to two more, so one loader serves them all.
 struct SampleAddress {
   int high;
   int middle;
   int low;        ///< Differs from `middle` only in packed 14-bit layouts.
-  int lift;       ///< Moves the bits of those two up against the high byte.
+  int lift;       ///< The left shift that brings those two bytes' bits next to the high byte.
   uint32_t mask;  ///< The sample within the 24 bits that result.
   int shift;
 
@@ -64,7 +64,7 @@ struct SampleAddress {
   }
 };
 
-/// Words that are not shifted keep their top bits, so that a sample above the depth clips to white.
+/// In unshifted words the spare top bits are not masked, so a sample too large clips to white.
 FL_HOST_DEVICE SampleAddress address_of(SampleLayout layout, int x) {
   const auto ones = static_cast<uint32_t>(layout.largest());
   if (layout.bits == 8) return {x, x, x, 0, ones << 16, 16};

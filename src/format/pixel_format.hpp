@@ -19,7 +19,7 @@ enum class Family {
 
 enum class SampleKind { unsigned_integer, signed_integer, floating };
 
-/// Where the red sample lies in a Bayer mosaic's top-left 2x2 cell. Blue is diagonal to it.
+/// A Bayer colour filter array (CFA): where red is in the top-left 2x2 cell. Blue is diagonal.
 struct CfaPattern {
   int red_x = 0;
   int red_y = 0;
@@ -30,7 +30,7 @@ struct CfaPattern {
   bool operator==(const CfaPattern&) const = default;
 };
 
-/// Each format exists once, for good, so its address identifies it.
+/// Each format exists once and is never destroyed, so its address identifies it.
 struct PixelFormat {
   std::string name;
   Family family = Family::rgb;

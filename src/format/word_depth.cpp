@@ -28,7 +28,8 @@ bool is_noise(std::span<const uint16_t> words, int bit) {
   return mean_step(words, same_colour, 1 << bit) > 0.4 * (1 << bit);
 }
 
-/// A bit of a sample flickers only if the bits below it are noise too.
+/// Finds the lowest bit that holds junk: one that is noise although the bits below it are smooth. A
+/// true sample's bit is noise only if the lower ones are too.
 int bits_below_junk(std::span<const uint16_t> words) {
   for (int bit = least_bits; bit < word_bits; ++bit) {
     if (is_noise(words, bit) && mean_step(words, same_colour, ones(bit)) < ones(bit) / 8.0) {
@@ -54,7 +55,7 @@ SampleLayout shallowest(std::span<const uint16_t> words, Packing byte_order) {
       if (peak <= ones(bits + shift) && low_bits_are_spare(words, layout)) return layout;
     }
   }
-  // A camera's own corrections can lift highlights a little over the converter's range.
+  // A camera's own corrections can lift highlights a little over the ADC's range.
   int bits = least_bits;
   while (peak > ones(bits) + ones(bits) / 16) bits += 2;
   return {bits, byte_order};
@@ -71,7 +72,7 @@ int peak_of(std::span<const uint16_t> words) {
 
 double roughness_of(std::span<const uint16_t> words) {
   const size_t far = words.size() / 4 * 2;
-  const double spread = 2 * mean_step(words, far, ones(word_bits));  // Half have a partner.
+  const double spread = 2 * mean_step(words, far, ones(word_bits));  // Only half are paired.
   return spread > 0 ? mean_step(words, same_colour, ones(word_bits)) / spread : 1;
 }
 
@@ -82,7 +83,8 @@ WordDepth depth_of(std::span<const uint16_t> words, Packing byte_order) {
   std::vector<uint16_t> clean(words.begin(), words.end());
   for (uint16_t& word : clean) word &= ones(top);
   WordDepth depth{shallowest(clean, byte_order)};
-  // Only a shifted layout ignores the top of the word, which is worth the lowest bit or two.
+  // Only a shifted layout masks off the top of the word, so choose one even if it loses a low bit
+  // or two.
   if (depth.layout.shift == 0 && top > least_bits) {
     const int bits = (top - 1) / 2 * 2;
     depth = {{bits, byte_order, top - bits}, top - bits};

@@ -71,7 +71,7 @@ class Agreement : public testing::TestWithParam<Implementation> {
     samples_ += std::ssize(got);
   }
 
-  /// Errors within a level must also not lean one way.
+  /// Errors within an LSB must also not lean one way.
   void TearDown() override { EXPECT_LE(std::abs(bias_), samples_ / 16); }
 
  private:

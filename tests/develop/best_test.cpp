@@ -114,7 +114,7 @@ TEST_P(BestAgreement, PackedSamples) {
   }
 }
 
-/// The matrix and the curve magnify errors most in a dark channel beside a bright one. The weights
+/// The CCM and the OETF magnify errors most in a dark channel beside a bright one. The weights
 /// are most sensitive where two directions are both smooth and yet disagree.
 TEST_P(BestAgreement, DeepSamplesThroughAMatrixAndGamma) {
   const Look look{.black = 64,
@@ -149,7 +149,7 @@ class BestProperties : public BestTest {
     };
   }
 
-  /// In levels of 16 bits.
+  /// In LSBs at 16 bits.
   static double largest_error(const Scene& got, const Scene& wanted) {
     double largest = 0;
     for (int i = 0; i < size.width * size.height * 3; ++i) {

@@ -55,7 +55,7 @@ struct Implementation {
 
 const Implementation& reference_implementation();
 
-/// Whether two results of one format agree: within a level at 8 and 10 bits, 1/4096 of full scale
+/// Whether two results of one format agree: within an LSB at 8 and 10 bits, 1/4096 of full scale
 /// above, and for halves also their own rounding.
 testing::AssertionResult agree(GuardedImage& got, GuardedImage& wanted);
 

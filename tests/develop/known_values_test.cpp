@@ -60,7 +60,7 @@ TEST_P(KnownValues, EveryNameOfEveryPatternKeepsRedAndBlueApart) {
   }
 }
 
-TEST_P(KnownValues, PrimariesHaveTheStandardsLevels) {
+TEST_P(KnownValues, PrimariesHaveTheStandardsValues) {
   struct Case {
     Colour colour;
     std::array<int, 4> rggb;
@@ -88,11 +88,11 @@ TEST_P(KnownValues, PrimariesHaveTheStandardsLevels) {
 }
 
 TEST_P(KnownValues, EveryGreyStaysExactlyGrey) {
-  for (int level = 0; level < 256; ++level) {
-    GuardedImage mosaic = tiled("gbrg8", {level, level, level, level});
-    EXPECT_EQ(develop(mosaic, "rgb"), Bytes(48, level));
+  for (int grey = 0; grey < 256; ++grey) {
+    GuardedImage mosaic = tiled("gbrg8", {grey, grey, grey, grey});
+    EXPECT_EQ(develop(mosaic, "rgb"), Bytes(48, grey));
     const Bytes nv12 = develop(mosaic, "nv12");
-    EXPECT_EQ(Bytes(nv12.begin() + 16, nv12.end()), Bytes(8, 128)) << level;
+    EXPECT_EQ(Bytes(nv12.begin() + 16, nv12.end()), Bytes(8, 128)) << grey;
   }
 }
 

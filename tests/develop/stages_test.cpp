@@ -89,7 +89,7 @@ TEST_P(Stages, ClippedHighlightsStayWhite) {
   }
 }
 
-TEST_P(Stages, TenBitVideoLevels) {
+TEST_P(Stages, TenBitVideoValues) {
   EXPECT_EQ(flat("rggb12", {4095, 4095, 4095}, "p010", {}), (Values{940, 940, 512}));
   EXPECT_EQ(flat("rggb12", {4095, 0, 0}, "p010", {}), (Values{250, 250, 960}));
   EXPECT_EQ(flat("rggb12", {0, 0, 4095}, "i010", {}), (Values{127, 127, 471}));

@@ -24,7 +24,8 @@ class CudaEncoder final : public Encoder {
  public:
   explicit CudaEncoder(const EncoderConfig& config)
       : h264_(settings_for(config), config.gpu),
-        watch_(config, h264_.level(), h264_.level().needs_cap, h264_.level().vbv.bitrate),
+        watch_(config, h264_.annex_a_level(), h264_.annex_a_level().needs_cap,
+               h264_.annex_a_level().vbv.bitrate),
         inputs_({&find_format("nv12"), config.image.size, config.image.colour},
                 {Memory::device, config.gpu}, encoder_input_frames) {}
 

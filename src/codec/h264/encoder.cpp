@@ -11,7 +11,7 @@
 namespace fl::h264 {
 namespace {
 
-LevelChoice level_of(const Settings& settings) {
+LevelChoice annex_a_level_of(const Settings& settings) {
   LevelRequest request{VideoStandard::h264, settings.size, settings.rate};
   request.bitrate = settings.bitrate;
   if (settings.bitrate == 0 && !settings.default_quality) request.qp = settings.qp;
@@ -28,7 +28,7 @@ void check_ranges(const Parameters& parameters) {
         Parameters::max_intra_grid_penalty);
 }
 
-Sequence sequence_of(const Settings& settings, const LevelChoice& level) {
+Sequence sequence_of(const Settings& settings, int max_slices) {
   constexpr int shortest = 16;
   constexpr int longest = 16 * max_mb_height;
   constexpr int max_mb_count = 139'264;  // MaxFS of level 6.2.
@@ -42,7 +42,7 @@ Sequence sequence_of(const Settings& settings, const LevelChoice& level) {
          shortest, longest, width, height);
   }
   check_ranges(settings.parameters);
-  return {grid, std::min(level.max_slices, grid.mb_height), settings.parameters};
+  return {grid, std::min(max_slices, grid.mb_height), settings.parameters};
 }
 
 Place work_place(Gpu* gpu) {
@@ -86,10 +86,10 @@ void append_cabac_zero_words(std::vector<uint8_t>& picture, SliceResult totals,
 Encoder::Encoder(const Settings& settings, Gpu* gpu, StageRunner (*on_cpu)(Stage))
     : settings_(settings),
       gpu_(gpu),
-      level_(level_of(settings)),
-      sequence_(sequence_of(settings, level_)),
-      headers_(parameter_sets(settings.size, settings.colour, settings.rate, level_.level.idc(),
-                              settings.parameters.cabac())),
+      annex_a_level_(annex_a_level_of(settings)),
+      sequence_(sequence_of(settings, annex_a_level_.max_slices)),
+      headers_(parameter_sets(settings.size, settings.colour, settings.rate,
+                              annex_a_level_.level.idc(), settings.parameters.cabac())),
       front_(new_stream()),
       coding_(new_stream()),
       writing_{new_stream(), new_stream(), new_stream()},
@@ -129,8 +129,8 @@ PictureWork Encoder::blank_work() const {
   work.sequence = sequence_;
   work.header.cabac = settings_.parameters.cabac();
   work.picture.slices.max_slices = sequence_.max_slices;
-  work.rate.capped = level_.needs_cap;
-  work.rate.vbv = level_.vbv;
+  work.rate.capped = annex_a_level_.needs_cap;
+  work.rate.vbv = annex_a_level_.vbv;
   work.rate.qp = settings_.qp;
   work.rate.bitrate = settings_.bitrate;
   return work;

@@ -39,7 +39,7 @@ class Encoder : Immovable {
   /// A frame that is made on this stream needs no wait between streams. Any thread may use it.
   Stream input_stream() const { return front_; }
 
-  const LevelChoice& level() const { return level_; }
+  const LevelChoice& annex_a_level() const { return annex_a_level_; }
 
   /// Only if the settings had one. The Annex A level stays, and so do its limits.
   void set_bitrate(int64_t bitrate) { settings_.bitrate = bitrate; }
@@ -82,7 +82,7 @@ class Encoder : Immovable {
 
   Settings settings_;
   Gpu* gpu_;
-  LevelChoice level_;
+  LevelChoice annex_a_level_;
   Sequence sequence_;
   std::vector<uint8_t> headers_;
   std::deque<WorkStream> streams_;

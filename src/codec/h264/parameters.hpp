@@ -10,8 +10,8 @@ enum class EntropyCoding : uint8_t { cavlc, cabac };
 
 /// How motion estimation (ME) searches around its seeds.
 enum class MotionSearch : uint8_t {
-  square,   ///< Eight vectors a step, compared by the SAD of every other row.
-  diamond,  ///< Four vectors a step, compared by SAD at whole samples and by SATD below that.
+  square,   ///< Eight mvs a step, compared by the SAD of every other row.
+  diamond,  ///< Four mvs a step, compared by SAD at whole samples and by SATD below that.
 };
 
 /// The coding tools and their tuning. Each can be changed alone, and every combination gives a

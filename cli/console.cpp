@@ -16,6 +16,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/bytes.hpp"
 #include "base/passwords.hpp"
 #include "base/posix.hpp"
 
@@ -84,8 +85,7 @@ class Printer {
       }
       writing_ = true;
       lock.unlock();
-      fl::write_all(standard_error, {reinterpret_cast<const uint8_t*>(text.data()), text.size()},
-                    {});
+      fl::write_all(standard_error, fl::bytes_of(text), {});
       lock.lock();
       writing_ = false;
       ++writes_;
@@ -121,6 +121,7 @@ void fill_closed_descriptors() {
 
 void start(bool quiet) {
   is_quiet = quiet;
+  fl_set_option_spelling(FL_SPELLING_FLAGS);
   fl_set_log_callback(
       [](fl_log_level level, const char* message, void* /*user*/) {
         level == FL_LOG_WARNING ? warning(message) : notice(message);

@@ -86,6 +86,10 @@ int convert(Settings settings) {
     status = exit_failed;
   }
   if (usable) console::notice((status == exit_done ? "wrote " : "kept ") + summary(stats));
+  if (usable && status == exit_done && settings.picture.measures()) {
+    if (const auto last = recorder.measured())
+      console::notice("last measured: " + flags_for(*last));
+  }
   if (!settings.stats_path.empty())
     write_stats(settings.stats_path, {{settings.input, source.stats(), stats}});
   return status;

@@ -30,6 +30,7 @@ framelane::Recorder open_recorder(const Settings& settings, const framelane::Sou
 Feed::Feed(std::string name, const Settings& settings)
     : name_(std::move(name)),
       input_(settings.input),
+      measures_(settings.picture.measures()),
       source_(settings.open_source(true)),
       recorder_(open_recorder(settings, source_)) {
   if (settings.duration) {
@@ -71,6 +72,11 @@ void Feed::run() {
   };
   attempt([&] { transfer(); });
   attempt([&] { failed_ ? recorder_.abandon() : recorder_.finish(); });
+  attempt([&] {
+    if (const auto last = measures_ && !failed_ ? recorder_.measured() : std::nullopt) {
+      console::notice(fmt::format("{}: last measured: {}", name_, flags_for(*last)));
+    }
+  });
   finished_ = true;
 }
 

@@ -37,6 +37,7 @@ class Feed {
 
   std::string name_;
   std::string input_;
+  bool measures_;
   std::optional<std::chrono::nanoseconds> duration_;
   framelane::Source source_;
   framelane::Recorder recorder_;

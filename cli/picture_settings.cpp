@@ -1,34 +1,37 @@
 #include "picture_settings.hpp"
 
+#include <fmt/format.h>
+
 namespace cli {
 
-framelane::DevelopOptions PictureSettings::over(framelane::DevelopOptions tags,
-                                                const fl_format_info& format) const {
-  const framelane::DevelopOptions untagged;
-  framelane::DevelopOptions options = tags;
-  if (automatic) {
-    if (!black && tags.black == untagged.black) options.automatic |= FL_AUTO_BLACK;
-    if (!white) options.automatic |= FL_AUTO_WHITE;
-    if (!white_balance && tags.wb == untagged.wb) options.automatic |= FL_AUTO_WB;
-    const bool is_rgb = format.channels > 1 || format.planes > 1;
-    const bool has_gamma = format.subsampled || format.sample_kind == FL_SAMPLE_FLOAT ||
-                           (is_rgb && format.sample_bits == 8);
-    if (!has_gamma) options.gamma = framelane::Gamma::srgb;
-  }
+framelane::DevelopOptions PictureSettings::options() const {
+  framelane::DevelopOptions options;
+  const auto take = [&](const auto& given, auto& setting, int flag) {
+    if (!given) return;
+    setting = *given;
+    options.fixed |= flag;
+  };
+  take(black, options.black, FL_FIXED_BLACK);
+  take(white, options.white, FL_FIXED_WHITE);
+  take(ccm, options.ccm, FL_FIXED_CCM);
+  take(gamma, options.gamma, FL_FIXED_GAMMA);
   if (white_balance) {
     options.wb = white_balance->gains;
+    options.fixed |= FL_FIXED_WB;
     if (white_balance->automatic) options.automatic |= FL_AUTO_WB;
   }
-  options.black = black.value_or(options.black);
-  options.white = white.value_or(options.white);
+  if (automatic) options.automatic |= FL_AUTO_REST;
   options.demosaic = demosaic;
-  options.ccm = ccm.value_or(options.ccm);
-  options.gamma = gamma.value_or(options.gamma);
-  options.crop = crop.value_or(options.crop);
-  options.flip = flip.value_or(options.flip);
-  options.fixed = (black ? FL_FIXED_BLACK : 0) | (white ? FL_FIXED_WHITE : 0) |
-                  (white_balance ? FL_FIXED_WB : 0) | (ccm ? FL_FIXED_CCM : 0);
+  options.crop = crop;
+  options.flip = flip;
   return options;
+}
+
+std::string flags_for(const framelane::DevelopOptions& measured) {
+  constexpr std::array gammas{"none", "srgb", "bt709"};
+  return fmt::format("--black {:g} --white {:g} --wb {:g} --gamma {}", measured.black,
+                     measured.white, fmt::join(measured.wb, ","),
+                     gammas.at(static_cast<size_t>(measured.gamma)));
 }
 
 }  // namespace cli

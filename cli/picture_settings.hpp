@@ -2,6 +2,7 @@
 
 #include <framelane/framelane.hpp>
 #include <optional>
+#include <string>
 
 #include "values.hpp"
 
@@ -16,13 +17,14 @@ struct PictureSettings {
   std::optional<WhiteBalance> white_balance;
   std::optional<std::array<float, 9>> ccm;
   std::optional<framelane::Gamma> gamma;
-  std::optional<framelane::Rectangle> crop;
-  std::optional<framelane::Flip> flip;
+  framelane::Rectangle crop;
+  framelane::Flip flip = framelane::Flip::none;
 
-  /// Options come first, then the input's tags, and --auto measures what is left. Tags say where a
-  /// sensor clips but not how it was exposed, so only --white keeps --auto from setting that.
-  framelane::DevelopOptions over(framelane::DevelopOptions tags,
-                                 const fl_format_info& format) const;
+  framelane::DevelopOptions options() const;
+  bool measures() const { return options().automatic != 0; }
 };
+
+/// The flags that give, for good, the picture that was last measured.
+std::string flags_for(const framelane::DevelopOptions& measured);
 
 }  // namespace cli

@@ -82,11 +82,12 @@ Recording record(const Scene& scene, Codec codec, const char* encoder) {
   constexpr int fewest = 2 * warm_up;
   constexpr int most = 300;
   Recording recording;
-  RecorderOptions options{.rate = camera_rate, .encode = {encoder, codec}};
-  options.on_packet = [&](const Packet& packet, int64_t /*time*/) {
+  const auto keep = [&](const Packet& packet) {
     recording.packets.emplace_back(packet.bytes.begin(), packet.bytes.end());
   };
-  Recorder recorder("", scene.raw(0).spec(), scene.raw(0).place(), options);
+  Recorder recorder(
+      {scene.raw(0).spec(), scene.raw(0).place()},
+      {.rate = camera_rate, .encode = {encoder, codec}, .outputs = {{.on_packet = keep}}});
 
   const auto resources = [] { return allocations.total + registrations.total; };
   int64_t warm_resources = 0;
@@ -103,7 +104,7 @@ Recording record(const Scene& scene, Codec codec, const char* encoder) {
     throw Error(Fault::internal, error.what());  // It opened, so it is not merely absent.
   }
   recording.fps = frames / std::chrono::duration<double>(Clock::now() - start).count();
-  recording.device = recorder.device_name();
+  recording.device = recorder.branch(0).device_name();
   if (const int64_t added = resources() - warm_resources) {
     fail(Fault::internal, "{} buffers were allocated or registered after the start", added);
   }

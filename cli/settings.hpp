@@ -38,8 +38,7 @@ struct Settings {
       const bool hevc = options.encode.codec == framelane::Codec::hevc || options.encode.depth > 8;
       options.container = hevc ? "h265" : "h264";
     }
-    options.develop =
-        picture.over(opened.develop_options(), framelane::format_info(opened.spec().format));
+    options.develop = framelane::merge(picture.options(), opened.develop_options());
     return options;
   }
 };

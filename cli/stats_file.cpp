@@ -12,6 +12,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "base/bytes.hpp"
 #include "base/posix.hpp"
 #include "failure.hpp"
 
@@ -49,8 +50,7 @@ int store(const std::string& path, const std::string& text) {
   fl::block_write_signals();
   const fl::Descriptor file(path == "-" ? ::dup(STDOUT_FILENO)
                                         : ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666));
-  const std::span bytes(reinterpret_cast<const uint8_t*>(text.data()), text.size());
-  return file && fl::write_all(file, bytes, {}) ? 0 : errno;
+  return file && fl::write_all(file, fl::bytes_of(text), {}) ? 0 : errno;
 }
 
 }  // namespace

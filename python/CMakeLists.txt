@@ -8,12 +8,14 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(framelane_core STABLE_ABI NB_SUPPRESS_WARNINGS
+  core/developer.cpp
   core/dlpack.cpp
   core/errands.cpp
   core/frames.cpp
   core/module.cpp
   core/pictures.cpp
-  core/workers.cpp)
+  core/recorder.cpp
+  core/source.cpp)
 target_link_libraries(framelane_core PRIVATE framelane)
 framelane_precompile(framelane_core nanobind/nanobind.h)
 

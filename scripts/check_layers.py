@@ -54,7 +54,7 @@ LIBRARIES = {
 # The rest of the command line uses the public headers alone.
 DIAGNOSTICS = ("cli/doctor.cpp", "cli/self_test.cpp", "cli/probe/")
 # These have nothing to do with frames, and the console shares them.
-PLUMBING = ("base/passwords.hpp", "base/posix.hpp")
+PLUMBING = ("base/bytes.hpp", "base/passwords.hpp", "base/posix.hpp")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 

@@ -86,8 +86,8 @@ void write_sheet(const Raster& frame, const std::string& path, bool overwrite) {
     draw_label(Access(sheet, Mode::write).image().planes[0], corner, patterns[i]);
   }
 
-  Recorder recorder(path, sheet.spec(), {},
-                    {.device = device_cpu, .output = {.overwrite = overwrite}});
+  Recorder recorder({sheet.spec(), {}},
+                    {.device = device_cpu, .overwrite = overwrite, .outputs = {{.path = path}}});
   recorder.push(sheet);
   recorder.finish(Outcome::complete);
 }

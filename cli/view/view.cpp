@@ -99,15 +99,6 @@ std::string title(const std::string& name, const framelane::Source& source, doub
                      paused ? " - paused" : "");
 }
 
-framelane::Size shown_size(framelane::Size whole, const framelane::Rectangle& crop) {
-  if (crop.width == 0) return whole;
-  if (crop.width > whole.width - crop.x || crop.height > whole.height - crop.y) {
-    wrong_call(fmt::format("the crop {}x{}+{}+{} reaches outside {}x{}", crop.width, crop.height,
-                           crop.x, crop.y, whole.width, whole.height));
-  }
-  return {crop.width, crop.height};
-}
-
 }  // namespace
 
 int view(const Settings& settings) {
@@ -116,7 +107,7 @@ int view(const Settings& settings) {
   const int device = settings.recorder.device;
   framelane::Developer developer(
       options, device == framelane::auto_device && framelane::gpu_count() > 0 ? 0 : device);
-  Window window(shown_size(source.spec().size, options.crop), device);
+  Window window(framelane::developed_size(source.spec(), "rgba", options), device);
   const Interrupts interrupts({&source});
   Newest newest(source);
 

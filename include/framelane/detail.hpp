@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <framelane/types.hpp>
 #include <initializer_list>
 #include <memory>
@@ -67,6 +68,16 @@ inline FrameSpec from_c(const fl_frame_spec& c) {
   return {size, c.format, Memory{c.memory}, c.device, c.row_alignment, colour, c.fps};
 }
 
+inline fl_identity to_c(const Identity& identity) {
+  auto c = filled<fl_identity>(fl_identity_init);
+  c.index = identity.index;
+  c.frame_id = identity.frame_id;
+  c.camera_ns = identity.camera_ns;
+  c.host_ns = identity.host_ns;
+  c.utc_ns = identity.utc_ns;
+  return c;
+}
+
 inline fl_develop_options to_c(const DevelopOptions& options) {
   auto c = filled<fl_develop_options>(fl_develop_options_init);
   c.black = options.black;
@@ -106,6 +117,14 @@ inline DevelopOptions from_c(const fl_develop_options& c) {
   return options;
 }
 
+/// Calls one of the _get_measured functions.
+template <class Function, class... Args>
+std::optional<DevelopOptions> measured(Function function, Args... args) {
+  fl_develop_options c;
+  if (check(function(args..., &c, sizeof c)) == FL_END) return std::nullopt;
+  return from_c(c);
+}
+
 inline fl_encode_options to_c(const EncodeOptions& options) {
   auto c = filled<fl_encode_options>(fl_encode_options_init);
   c.encoder = options.encoder.c_str();
@@ -137,6 +156,72 @@ inline fl_source_options to_c(const SourceOptions& options) {
   c.gain = options.gain.value_or(c.gain);
   return c;
 }
+
+/// A call holds a reference, as it may destroy the recorder.
+struct PacketCallback : std::enable_shared_from_this<PacketCallback> {
+  std::function<void(const Packet&)> call;
+};
+
+using PacketCallbacks = std::vector<std::shared_ptr<PacketCallback>>;
+
+/// The C form of a recorder's options, and all that it points to. `options` must outlive it.
+class RecorderArguments {
+ public:
+  explicit RecorderArguments(const RecorderOptions& options)
+      : c_(filled<fl_recorder_options>(fl_recorder_options_init)) {
+    set_destinations(c_, options);
+    c_.fps = options.fps;
+    c_.develop = &develops_.emplace_back(to_c(options.develop));
+    c_.encode = &encodes_.emplace_back(to_c(options.encode));
+    c_.device = options.device;
+    c_.overwrite = options.overwrite;
+    c_.timeout_ms = options.timeout.count();
+    c_.live = options.live;
+    for (const Output& output : options.outputs) add(output);
+    c_.outputs = pointers_.data();
+    c_.output_count = pointers_.size();
+  }
+  RecorderArguments(const RecorderArguments&) = delete;
+  RecorderArguments& operator=(const RecorderArguments&) = delete;
+
+  const fl_recorder_options* get() const { return &c_; }
+
+  /// They must outlive the recorder.
+  const PacketCallbacks& callbacks() const { return callbacks_; }
+
+ private:
+  void add(const Output& output) {
+    auto& c = outputs_.emplace_back(filled<fl_output_options>(fl_output_options_init));
+    set_destinations(c, output);
+    c.path = or_null(output.path);
+    if (output.develop) c.develop = &develops_.emplace_back(to_c(*output.develop));
+    if (output.encode) c.encode = &encodes_.emplace_back(to_c(*output.encode));
+    c.newest = output.newest;
+    pointers_.push_back(&c);
+  }
+
+  template <class Fields, class Options>
+  void set_destinations(Fields& c, const Options& options) {
+    c.container = or_null(options.container);
+    c.drop_when_full = options.drop_when_full;
+    c.segment_seconds = options.segment_seconds;
+    c.publish = or_null(options.publish);
+    if (!options.on_packet) return;
+    callbacks_.push_back(std::make_shared<PacketCallback>());
+    callbacks_.back()->call = options.on_packet;
+    c.on_packet = [](const fl_packet* packet, void* user) {
+      static_cast<PacketCallback*>(user)->shared_from_this()->call(*packet);
+    };
+    c.on_packet_user = callbacks_.back().get();
+  }
+
+  fl_recorder_options c_;
+  std::deque<fl_develop_options> develops_;
+  std::deque<fl_encode_options> encodes_;
+  std::deque<fl_output_options> outputs_;
+  std::vector<const fl_output_options*> pointers_;
+  PacketCallbacks callbacks_;
+};
 
 inline fl_gl_options to_c(const GlOptions& options) {
   auto c = filled<fl_gl_options>(fl_gl_options_init);

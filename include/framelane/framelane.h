@@ -61,8 +61,15 @@ typedef void (*fl_log_callback)(fl_log_level level, const char* message, void* u
 
 /* Sends notices (a fallback, a dropped row) to `callback`: from any thread, one at a time. NULL
  * discards them, which is the default. The previous callback is not running once this returns.
- * No frame waits for the callback, and it may make any call, also one that ends a recorder. */
+ * No frame waits for the callback, and it may make any call, also one that ends a recorder.
+ * A message about a source or an output names it, if only as "[name]" at its start. */
 FL_API void fl_set_log_callback(fl_log_callback callback, void* user);
+
+/* How messages write the options that they advise: `white = 4095`, the default; `white=4095`, as
+ * in Python; or `--white 4095`. Like the callback, it holds for the whole process. */
+typedef int32_t fl_spelling;
+enum { FL_SPELLING_FIELDS = 0, FL_SPELLING_KEYWORDS = 1, FL_SPELLING_FLAGS = 2 };
+FL_API fl_status fl_set_option_spelling(fl_spelling spelling);
 
 /* Totals for the process. In a steady state none of them moves. */
 typedef struct fl_counters {
@@ -209,6 +216,24 @@ FL_API fl_status fl_frame_get_spec(const fl_frame* frame, fl_frame_spec* spec, s
 FL_API fl_status fl_frame_get_stamp(const fl_frame* frame, int64_t* timestamp, int64_t* sequence);
 FL_API fl_status fl_frame_set_stamp(fl_frame* frame, int64_t timestamp, int64_t sequence);
 
+/* Which frame this is, and when it was taken. It goes wherever the stamp does, and into the frame's
+ * packets. What is not known is FL_UNKNOWN: all of it in a new frame, and all but the index in a
+ * file's. */
+#define FL_UNKNOWN INT64_MIN
+typedef struct fl_identity {
+  size_t struct_size;
+  int64_t index;     /* the stamp's sequence: it counts a source's frames, the lost ones too */
+  int64_t frame_id;  /* the camera's own number, untouched: it may wrap or restart */
+  int64_t camera_ns; /* the camera's own clock, likewise */
+  int64_t host_ns;   /* the host's steady clock: CLOCK_MONOTONIC, or std::chrono::steady_clock */
+  int64_t utc_ns;    /* since 1970 */
+} fl_identity;
+
+FL_API fl_status fl_identity_init(fl_identity* identity, size_t struct_size);
+FL_API fl_status fl_frame_get_identity(const fl_frame* frame, fl_identity* identity,
+                                       size_t struct_size);
+FL_API fl_status fl_frame_set_identity(fl_frame* frame, const fl_identity* identity);
+
 /* ---- Accesses: the only way to a frame's pixels ---------------------------------------------- */
 
 typedef int32_t fl_access_mode;
@@ -348,13 +373,23 @@ enum { FL_FLIP_NONE = 0, FL_FLIP_HORIZONTAL = 1, FL_FLIP_VERTICAL = 2, FL_FLIP_B
 enum {
   FL_AUTO_BLACK = 1,
   FL_AUTO_WHITE = 2, /* the exposure; `white` is then the level at which the sensor clips */
-  FL_AUTO_WB = 4
+  FL_AUTO_WB = 4,
+  /* What --auto and auto=True do. It measures the exposure, and the black level and white balance
+   * if they are at their defaults, and gives linear input (any but YCbCr, floats and RGB of bytes)
+   * sRGB gamma if it has none. It leaves alone what has an FL_FIXED_ flag. */
+  FL_AUTO_REST = 8
 };
 
-/* In a sequence of files, each frame carries its own file's tags, through copies too. In developing
- * it, they replace each setting that is still what fl_source_get_develop_options gave. These flags
- * keep a setting even then. */
-enum { FL_FIXED_BLACK = 1, FL_FIXED_WHITE = 2, FL_FIXED_WB = 4, FL_FIXED_CCM = 8 };
+/* Flags for the settings that the user chose, which neither tags nor FL_AUTO_REST replace.
+ * In a sequence of files, each frame carries its own file's tags, through copies too. In developing
+ * it, they replace each other setting that is still what fl_source_get_develop_options gave. */
+enum {
+  FL_FIXED_BLACK = 1,
+  FL_FIXED_WHITE = 2,
+  FL_FIXED_WB = 4,
+  FL_FIXED_CCM = 8,
+  FL_FIXED_GAMMA = 16
+};
 
 /* The stages, in their order. By default none changes tone or colour. */
 typedef struct fl_develop_options {
@@ -380,6 +415,17 @@ typedef struct fl_develop_options {
 
 FL_API fl_status fl_develop_options_init(fl_develop_options* options, size_t struct_size);
 
+/* Gives `options` the levels, white balance, matrix and gamma of `tags`, which come from
+ * fl_source_get_develop_options, wherever its own are at their defaults and are not fixed. */
+FL_API fl_status fl_develop_options_merge(fl_develop_options* options,
+                                          const fl_develop_options* tags);
+
+/* The size of a target in `format` for such a source. It fails if developing would. `options` may
+ * be NULL. */
+FL_API fl_status fl_get_developed_size(const fl_frame_spec* source, const char* format,
+                                       const fl_develop_options* options, int32_t* width,
+                                       int32_t* height);
+
 typedef struct fl_developer fl_developer;
 
 /* `options` may be NULL. With FL_DEVICE_AUTO the work runs where the frames are: on the GPU if
@@ -398,6 +444,12 @@ FL_API fl_status fl_develop(fl_developer* developer, fl_frame* source, fl_frame*
 /* Replaces the options of later calls. It does not wait for earlier ones, nor change them. */
 FL_API fl_status fl_developer_set_options(fl_developer* developer,
                                           const fl_develop_options* options);
+
+/* The options, with what was measured for the latest frame in the place of all that is automatic.
+ * Set them to freeze the picture. It waits for that frame's GPU work. FL_END if something is
+ * automatic, and no frame has been measured yet. */
+FL_API fl_status fl_developer_get_measured(fl_developer* developer, fl_develop_options* options,
+                                           size_t struct_size);
 
 FL_API void fl_developer_release(fl_developer* developer);
 
@@ -458,7 +510,8 @@ FL_API fl_status fl_source_get_develop_options(const fl_source* source, fl_devel
 /* Blocks for the next frame, which you release; FL_END after the last. The time limit is on the
  * wait for a free buffer, for a camera's frame, or for the whole of a pipe's frame, of which the
  * part that came is kept for the next read. A camera's timestamps start from the host's steady
- * clock and advance by its own. Its sequence numbers skip the frames that were lost. */
+ * clock and advance by its own. Its sequence numbers skip the frames that were lost, and its
+ * own number and clock are in the frame's identity. */
 FL_API fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame);
 
 typedef int32_t fl_source_state;
@@ -482,7 +535,7 @@ FL_API void fl_source_stop(fl_source* source);
 
 FL_API void fl_source_release(fl_source* source);
 
-/* ---- Recording: frames in, a file out -------------------------------------------------------- */
+/* ---- Recording: frames in; files, streams, packets or the newest frame out ------------------- */
 
 typedef int32_t fl_codec;
 enum { FL_CODEC_AUTO = 0, FL_CODEC_H264 = 1, FL_CODEC_HEVC = 2 };
@@ -512,11 +565,43 @@ typedef struct fl_packet {
   size_t size;
   int64_t time; /* from the first frame */
   int32_t key_frame;
+  /* The frame's fl_identity, which is the same in every output. An index that is unknown or does
+   * not increase becomes the one before plus 1, from 0. An unknown `host_ns` becomes the moment of
+   * the push, and an unknown `utc_ns` follows from `host_ns`. */
+  int64_t index;
+  int64_t frame_id;
+  int64_t camera_ns;
+  int64_t host_ns;
+  int64_t utc_ns;
 } fl_packet;
 
-/* Runs on the recorder's thread, in the order of the frames. A slow one holds the recorder back.
+/* Runs on its output's thread, in the order of the frames. A slow one holds that output back.
  * It may release the recorder. A push, acquire, finish or abandon gives FL_ERROR_DEADLOCK there. */
 typedef void (*fl_packet_callback)(const fl_packet* packet, void* user);
+
+/* A further output of a recorder. All outputs get the same frames at the same times, from one
+ * upload. Those that ask the same of FL_AUTO_ flags, levels and white balance share a measurement,
+ * over the rectangle around their crops. Each has its own queue, statistics and failure.
+ * A field without a comment is as in fl_recorder_open or fl_recorder_options. */
+typedef struct fl_output_options {
+  size_t struct_size;
+  const char* path;
+  const char* container;
+  const fl_develop_options* develop; /* default NULL, the recorder's */
+  const fl_encode_options* encode;   /* likewise */
+  double segment_seconds;
+  const char* publish;
+  fl_packet_callback on_packet;
+  void* on_packet_user;
+  /* Non-zero: no push waits for this output, which drops the frames that find its queue full. In a
+   * live recorder every output does. */
+  int32_t drop_when_full;
+  /* Non-zero: it encodes nothing, and keeps the newest frame for fl_recorder_read_newest. Only
+   * `develop` goes with this. */
+  int32_t newest;
+} fl_output_options;
+
+FL_API fl_status fl_output_options_init(fl_output_options* options, size_t struct_size);
 
 typedef struct fl_recorder_options {
   size_t struct_size;
@@ -542,6 +627,10 @@ typedef struct fl_recorder_options {
    * unless it is the only output: a recorder that is not live then waits for it, and the finish
    * fails if nothing arrived. A user without a password takes $FRAMELANE_RTSP_PASSWORD. */
   const char* publish;
+  /* Up to 64 further outputs. The recorder's own, if it has a path, `on_packet` or `publish`, is
+   * output 0, and these are numbered after it. `container` and `segment_seconds` are only its. */
+  const fl_output_options* const* outputs;
+  size_t output_count;
 } fl_recorder_options;
 
 FL_API fl_status fl_recorder_options_init(fl_recorder_options* options, size_t struct_size);
@@ -558,37 +647,49 @@ typedef struct fl_recorder_stats {
   double latency_max_ms;
   const char* device;  /* "cpu" or "cuda:N"; valid as long as the recorder */
   const char* encoder; /* as in fl_encode_options, or "png", "tiff" or "none"; likewise */
+  const char* failure; /* why this output has ended, or NULL; likewise */
 } fl_recorder_stats;
 
 typedef struct fl_recorder fl_recorder;
 
-/* Starts writing `path`, or standard output for "-", or with NULL only `on_packet` and `publish`.
+/* Starts writing `path`, or standard output for "-", or with NULL only what `options` names.
  * `path` may be an rtsp:// or udp:// address. For pictures, "{frame}" in it stands for the number.
+ * A .raw file gets the frames as they are, without padding.
  * `frames` gives the size and format of what will be pushed. Its matrix and range are the video's:
  * Bayer and RGB are converted to them, and YCbCr frames that have them are encoded untouched.
- * Developing and encoding run on the recorder's own threads; a failure there is returned by the
- * next push and by fl_recorder_finish. The file plays while it is written, as
+ * Developing and encoding run on the recorder's own threads; a failure there is returned by
+ * fl_recorder_finish, and by the next push unless another output goes on.
+ * The file plays while it is written, as
  * NAME.partial.EXTENSION unless it is live. A name that another recorder is writing is refused. */
 FL_API fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
                                   const fl_recorder_options* options, fl_recorder** recorder);
 
 /* Lends one of the encoder's own frames, for you to fill and push: it is then encoded in place, and
  * not developed. Ask it for its format and memory, which are the encoder's choice. Five can be out
- * at once. */
+ * at once. A recorder with several outputs lends none. */
 FL_API fl_status fl_recorder_acquire(fl_recorder* recorder, int32_t timeout_ms, fl_frame** frame);
 
 /* These take effect with the next frame that is pushed. The bitrate can change if the recorder was
  * opened with one, unless its encoder is libx265. A crop can move, but keeps its size, and the
- * video keeps the gamma tag that it began with. */
+ * video keeps the gamma tag that it began with. A key frame is for every output; the other two
+ * calls without an `output` are for output 0. */
 FL_API fl_status fl_recorder_request_key_frame(fl_recorder* recorder);
 FL_API fl_status fl_recorder_set_bitrate(fl_recorder* recorder, int64_t bitrate);
 FL_API fl_status fl_recorder_set_develop_options(fl_recorder* recorder,
                                                  const fl_develop_options* options);
+FL_API fl_status fl_recorder_set_output_bitrate(fl_recorder* recorder, int32_t output,
+                                                int64_t bitrate);
+FL_API fl_status fl_recorder_set_output_develop_options(fl_recorder* recorder, int32_t output,
+                                                        const fl_develop_options* options);
+
+/* As fl_developer_get_measured, for an output. */
+FL_API fl_status fl_recorder_get_measured(fl_recorder* recorder, int32_t output,
+                                          fl_develop_options* options, size_t struct_size);
 
 /* Queues a frame from any memory without copying it. You may release the frame at once; a write to
  * it waits until the recorder has read it. Timestamps are counted from the first. A frame without
- * one comes 1/fps after the frame before it, and one whose timestamp is repeated or wild follows
- * that frame too, with a warning. An OpenGL frame is copied here.
+ * one goes by its `camera_ns`, or else comes 1/fps after the frame before it. One whose time is
+ * repeated or wild follows that frame too, with a warning. An OpenGL frame is copied here.
  * The time limit does not cover a write that another thread still has open on the frame. */
 FL_API fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame);
 
@@ -596,9 +697,20 @@ FL_API fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame);
  * follow one another, with half the pitch for I420's chroma. */
 FL_API fl_status fl_recorder_push(fl_recorder* recorder, const void* pixels, size_t pitch,
                                   int64_t timestamp);
+FL_API fl_status fl_recorder_push_identified(fl_recorder* recorder, const void* pixels,
+                                             size_t pitch, int64_t timestamp,
+                                             const fl_identity* identity);
+
+/* Develops the newest frame of a `newest` output into `target`, as fl_develop would, with its stamp
+ * and identity. A target in the mosaic's own format gets a copy. The time limit is on the wait for
+ * a frame that has not been read yet; those that nobody read count as dropped. No other output
+ * waits for this call. FL_END once the recorder has ended, and its last frame has been read. */
+FL_API fl_status fl_recorder_read_newest(fl_recorder* recorder, int32_t output, fl_frame* target,
+                                         fl_stream stream, int32_t timeout_ms);
 
 /* Blocks until every frame is written and released, and the file is on the disk under its name.
- * With no frames a file that is not live is still made, but replaces no existing one. */
+ * With no frames a file that is not live is still made, but replaces no existing one. If outputs
+ * have failed, it finishes the others and returns the failure of the first. */
 FL_API fl_status fl_recorder_finish(fl_recorder* recorder);
 
 /* The same for a recording that went wrong: it replaces no existing file, though a live one has
@@ -607,8 +719,11 @@ FL_API fl_status fl_recorder_finish(fl_recorder* recorder);
  * finish that waits for one on another thread. */
 FL_API fl_status fl_recorder_abandon(fl_recorder* recorder);
 
+/* Of output 0, and of any. */
 FL_API fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* stats,
                                        size_t struct_size);
+FL_API fl_status fl_recorder_get_output_stats(const fl_recorder* recorder, int32_t output,
+                                              fl_recorder_stats* stats, size_t struct_size);
 
 /* Abandons the recording unless it has ended. It waits for the recorder's threads, except in a
  * callback on one of them: the file is then closed a little later, and `on_packet` runs no more. */

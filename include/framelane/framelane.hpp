@@ -117,6 +117,15 @@ class Frame {
     detail::check(fl_frame_set_stamp(get(), stamp.timestamp, stamp.sequence));
   }
 
+  Identity identity() const {
+    const auto c = detail::filled<fl_identity>(fl_frame_get_identity, get());
+    return {c.index, c.frame_id, c.camera_ns, c.host_ns, c.utc_ns};
+  }
+  void set_identity(const Identity& identity) const {
+    const fl_identity c = detail::to_c(identity);
+    detail::check(fl_frame_set_identity(get(), &c));
+  }
+
   [[nodiscard]] ReadAccess read(Stream stream = FL_HOST) const { return {get(), FL_READ, stream}; }
   /// For replacing every pixel.
   [[nodiscard]] WriteAccess write(Stream stream = FL_HOST) const {
@@ -215,6 +224,23 @@ inline void collect() {
 
 }  // namespace gl
 
+/// `options`, completed from what Source::develop_options() gave.
+inline DevelopOptions merge(const DevelopOptions& options, const DevelopOptions& tags) {
+  fl_develop_options c = detail::to_c(options);
+  const fl_develop_options c_tags = detail::to_c(tags);
+  detail::check(fl_develop_options_merge(&c, &c_tags));
+  return detail::from_c(c);
+}
+
+inline Size developed_size(const FrameSpec& source, const std::string& format,
+                           const DevelopOptions& options = {}) {
+  const fl_frame_spec spec = detail::to_c(source);
+  const fl_develop_options c = detail::to_c(options);
+  Size size;
+  detail::check(fl_get_developed_size(&spec, format.c_str(), &c, &size.width, &size.height));
+  return size;
+}
+
 class Developer {
  public:
   explicit Developer(const DevelopOptions& options = {}, int device = auto_device) {
@@ -229,6 +255,11 @@ class Developer {
   void set_options(const DevelopOptions& options) {
     const fl_develop_options c = detail::to_c(options);
     detail::check(fl_developer_set_options(handle_.get(), &c));
+  }
+
+  /// Options that freeze the picture as it is. Nothing until a frame has been measured.
+  std::optional<DevelopOptions> measured() const {
+    return detail::measured(fl_developer_get_measured, handle_.get());
   }
 
  private:
@@ -279,31 +310,10 @@ class Recorder {
   Recorder(const std::string& path, const FrameSpec& frames, const RecorderOptions& options) {
     detail::refuse_disagreement(frames, options);
     const fl_frame_spec spec = detail::to_c(frames);
-    const fl_develop_options develop = detail::to_c(options.develop);
-    const fl_encode_options encode = detail::to_c(options.encode);
-    auto c = detail::filled<fl_recorder_options>(fl_recorder_options_init);
-    c.fps = options.fps;
-    c.container = detail::or_null(options.container);
-    c.develop = &develop;
-    c.encode = &encode;
-    c.device = options.device;
-    c.overwrite = options.overwrite;
-    c.timeout_ms = options.timeout.count();
-    c.drop_when_full = options.drop_when_full;
-    c.live = options.live;
-    c.segment_seconds = options.segment_seconds;
-    c.publish = detail::or_null(options.publish);
-    std::shared_ptr<Callback> on_packet;
-    if (options.on_packet) {
-      on_packet = std::make_shared<Callback>();
-      on_packet->call = options.on_packet;
-      c.on_packet = [](const fl_packet* packet, void* user) {
-        static_cast<Callback*>(user)->shared_from_this()->call(*packet);
-      };
-      c.on_packet_user = on_packet.get();
-    }
-    handle_ = {detail::make<fl_recorder>(fl_recorder_open, detail::or_null(path), &spec, &c),
-               Closer{on_packet}};
+    const detail::RecorderArguments arguments(options);
+    handle_.get_deleter().callbacks = arguments.callbacks();
+    handle_.reset(
+        detail::make<fl_recorder>(fl_recorder_open, detail::or_null(path), &spec, arguments.get()));
   }
 
   Frame acquire(Timeout timeout = forever) {
@@ -311,13 +321,18 @@ class Recorder {
   }
 
   void request_key_frame() { detail::check(fl_recorder_request_key_frame(handle_.get())); }
-  void set_bitrate(int64_t bitrate) {
-    detail::check(fl_recorder_set_bitrate(handle_.get(), bitrate));
+  void set_bitrate(int64_t bitrate, int output = 0) {
+    detail::check(fl_recorder_set_output_bitrate(handle_.get(), output, bitrate));
   }
 
-  void set_develop_options(const DevelopOptions& options) {
+  void set_develop_options(const DevelopOptions& options, int output = 0) {
     const fl_develop_options c = detail::to_c(options);
-    detail::check(fl_recorder_set_develop_options(handle_.get(), &c));
+    detail::check(fl_recorder_set_output_develop_options(handle_.get(), output, &c));
+  }
+
+  /// As Developer::measured().
+  std::optional<DevelopOptions> measured(int output = 0) const {
+    return detail::measured(fl_recorder_get_measured, handle_.get(), output);
   }
 
   void push(const Frame& frame) {
@@ -326,25 +341,31 @@ class Recorder {
   void push(const void* pixels, size_t pitch = 0, int64_t timestamp = no_timestamp) {
     detail::check(fl_recorder_push(handle_.get(), pixels, pitch, timestamp));
   }
+  void push(const void* pixels, size_t pitch, int64_t timestamp, const Identity& identity) {
+    const fl_identity c = detail::to_c(identity);
+    detail::check(fl_recorder_push_identified(handle_.get(), pixels, pitch, timestamp, &c));
+  }
+
+  /// Returns false once the recorder has ended, and its last frame has been read.
+  bool read_newest(int output, const Frame& target, Stream stream = FL_HOST,
+                   Timeout timeout = forever) {
+    return detail::check(fl_recorder_read_newest(handle_.get(), output, target.get(), stream,
+                                                 timeout.count())) != FL_END;
+  }
 
   void finish() { detail::check(fl_recorder_finish(handle_.get())); }
 
   /// For when the input has failed: see fl_recorder_abandon.
   void abandon() { detail::check(fl_recorder_abandon(handle_.get())); }
 
-  RecorderStats stats() const {
-    return detail::filled<RecorderStats>(fl_recorder_get_stats, handle_.get());
+  RecorderStats stats(int output = 0) const {
+    return detail::filled<RecorderStats>(fl_recorder_get_output_stats, handle_.get(), output);
   }
 
  private:
-  /// A call holds a reference, as it may destroy the recorder.
-  struct Callback : std::enable_shared_from_this<Callback> {
-    std::function<void(const Packet&)> call;
-  };
-
-  /// Keeps the callback alive until the recorder has gone.
+  /// Keeps the callbacks alive until the recorder has gone.
   struct Closer {
-    std::shared_ptr<void> on_packet;
+    detail::PacketCallbacks callbacks;
     void operator()(fl_recorder* recorder) const { fl_recorder_release(recorder); }
   };
 

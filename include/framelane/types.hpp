@@ -11,6 +11,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace framelane {
 
@@ -37,6 +38,7 @@ enum class RowOrder : int32_t { top_first = FL_TOP_ROW_FIRST, bottom_first = FL_
 inline constexpr int cpu = FL_DEVICE_CPU;
 inline constexpr int auto_device = FL_DEVICE_AUTO;
 inline constexpr int64_t no_timestamp = FL_NO_TIMESTAMP;
+inline constexpr int64_t unknown = FL_UNKNOWN;
 
 /// A cudaStream_t or CUstream, or `host`.
 using Stream = fl_stream;
@@ -86,6 +88,14 @@ struct Stamp {
   int64_t sequence = 0;
 };
 
+struct Identity {
+  int64_t index = unknown;
+  int64_t frame_id = unknown;
+  int64_t camera_ns = unknown;
+  int64_t host_ns = unknown;
+  int64_t utc_ns = unknown;
+};
+
 struct DevelopOptions {
   float black = 0;
   float white = 0;
@@ -129,6 +139,18 @@ struct SourceOptions {
   std::optional<double> gain{};
 };
 
+struct Output {
+  std::string path{};
+  std::optional<DevelopOptions> develop{};  ///< If these two are left out, the recorder's hold.
+  std::optional<EncodeOptions> encode{};
+  std::string container{};
+  bool drop_when_full = false;
+  double segment_seconds = 0;
+  std::string publish{};
+  std::function<void(const Packet&)> on_packet{};
+  bool newest = false;
+};
+
 struct RecorderOptions {
   Size size{};
   std::string format{};
@@ -145,6 +167,7 @@ struct RecorderOptions {
   double segment_seconds = 0;
   std::string publish{};
   std::function<void(const Packet&)> on_packet{};  ///< With this, the path may be empty.
+  std::vector<Output> outputs{};                   ///< Likewise.
 };
 
 struct GlOptions {

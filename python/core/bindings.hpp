@@ -25,9 +25,28 @@ inline framelane::Stream to_stream(StreamNumber number) {
   return number ? reinterpret_cast<framelane::Stream>(*number) : framelane::host;
 }
 
+inline std::string to_string(const nb::bytes& path) {
+  return {path.c_str(), path.size()};
+}
+
+/// Messages quote paths, which need not be UTF-8.
+inline nb::object decoded(const char* message) {
+  return nb::steal(PyUnicode_DecodeFSDefault(message));
+}
+
+/// The fields of an Identity in their order, with None for those that are unknown.
+using IdentityNumbers = std::array<std::optional<int64_t>, 5>;
+IdentityNumbers to_numbers(const framelane::Identity& identity);
+
+/// The timestamp and the identity that a write was given. What it leaves out stays the frame's.
+using GivenStamp = std::pair<std::optional<int64_t>, std::optional<IdentityNumbers>>;
+void restamp(const framelane::Frame& frame, const GivenStamp& stamp);
+
 void bind_frames(nb::module_& module);
 void bind_pictures(nb::module_& module);
 void bind_dlpack(nb::module_& module);
-void bind_workers(nb::module_& module);
+void bind_developer(nb::module_& module);
+void bind_source(nb::module_& module);
+void bind_recorder(nb::module_& module);
 
 }  // namespace core

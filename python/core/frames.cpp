@@ -65,6 +65,26 @@ void bind_descriptions(nb::module_& module) {
 
 }  // namespace
 
+IdentityNumbers to_numbers(const Identity& identity) {
+  const auto known = [](int64_t value) {
+    return value == unknown ? std::nullopt : std::optional(value);
+  };
+  return {known(identity.index), known(identity.frame_id), known(identity.camera_ns),
+          known(identity.host_ns), known(identity.utc_ns)};
+}
+
+void restamp(const Frame& frame, const GivenStamp& stamp) {
+  const auto& [timestamp, numbers] = stamp;
+  if (!timestamp && !numbers) return;
+  Identity identity = frame.identity();
+  if (numbers) {
+    const auto field = [&given = *numbers](size_t i) { return given.at(i).value_or(unknown); };
+    identity = {field(0), field(1), field(2), field(3), field(4)};
+  }
+  if (timestamp) frame.set_stamp({*timestamp});
+  frame.set_identity(identity);
+}
+
 void bind_frames(nb::module_& module) {
   bind_descriptions(module);
 
@@ -89,7 +109,8 @@ void bind_frames(nb::module_& module) {
           "release", [](Frame& frame) { frame = Frame(nullptr); }, WithoutGil())
       .def(
           "wait", [](const Frame& frame) { frame.wait(); }, WithoutGil())
-      .def("set_timestamp", [](const Frame& frame, int64_t time) { frame.set_stamp({time}); })
+      .def_prop_ro("identity", [](const Frame& frame) { return to_numbers(frame.identity()); })
+      .def("restamp", restamp)
       .def(
           "read", [](const Frame& frame, StreamNumber on) { return frame.read(to_stream(on)); },
           stream, WithoutGil());

@@ -4,11 +4,6 @@
 namespace core {
 namespace {
 
-/// Messages quote paths, which need not be UTF-8.
-nb::object decoded(const char* message) {
-  return nb::steal(PyUnicode_DecodeFSDefault(message));
-}
-
 /// This runs no Python code, in which a Ctrl-C could interrupt it.
 void raise_in_python(const std::exception_ptr& thrown, void* classes_by_status) {
   try {
@@ -41,6 +36,7 @@ NB_MODULE(_core, module) {
     return nb::getattr(reports, name).release().ptr();
   };
   nb::register_exception_translator(raise_in_python, for_good("BY_STATUS"));
+  fl_set_option_spelling(FL_SPELLING_KEYWORDS);
   fl_set_log_callback(log_in_python, for_good("log"));
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_errands));
 
@@ -50,5 +46,7 @@ NB_MODULE(_core, module) {
   bind_frames(module);
   bind_pictures(module);
   bind_dlpack(module);
-  bind_workers(module);
+  bind_developer(module);
+  bind_source(module);
+  bind_recorder(module);
 }

@@ -72,13 +72,13 @@ void wait_for_stream(uintptr_t address, StreamNumber stream) {
 
 }  // namespace
 
-void Pictures::lend(int work_device, StreamNumber work) const {
+void Pictures::begin_use(int work_device, StreamNumber work) const {
   if (!stream || (stream == work && device == work_device)) return;
   for (const Frame& frame : frames) frame.modify(to_stream(stream)).end();
 }
 
-void Pictures::give_back(int work_device, StreamNumber work) const {
-  if (!blind) return lend(work_device, work);
+void Pictures::end_use(int work_device, StreamNumber work) const {
+  if (!blind) return begin_use(work_device, work);
   for (const Frame& frame : frames) frame.wait();
 }
 
@@ -94,8 +94,8 @@ void bind_pictures(nb::module_& module) {
       .def_ro("device", &Pictures::device)
       .def_ro("stream", &Pictures::stream)
       .def_prop_ro("frames", [](const Pictures& pictures) { return pictures.frames; })
-      .def("lend", &Pictures::lend, "device"_a, "stream"_a.none(), WithoutGil())
-      .def("give_back", &Pictures::give_back, "device"_a, "stream"_a.none(), WithoutGil());
+      .def("begin_use", &Pictures::begin_use, "device"_a, "stream"_a.none(), WithoutGil())
+      .def("end_use", &Pictures::end_use, "device"_a, "stream"_a.none(), WithoutGil());
   module.def("of_array", of_array, "layout"_a, "placement"_a.none(), "array"_a, "address"_a,
              "writable"_a, "device"_a = cpu, "stream"_a.none() = nb::none(), "blind"_a = false);
   module.def("of_result", of_result);

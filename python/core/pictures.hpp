@@ -12,8 +12,8 @@ struct Placement {
   intptr_t step;
 };
 
-/// The caller's pictures as frames, for the length of one call. Work on them goes between lend()
-/// and give_back(), which keep it in order with their owner's.
+/// The caller's pictures as frames, for the length of one call. Work on them goes between
+/// begin_use() and end_use(), which keep it in order with their owner's.
 struct Pictures {
   nb::object layout;
   nb::object array;
@@ -25,10 +25,10 @@ struct Pictures {
   std::vector<framelane::Frame> frames{};
 
   /// Puts work on that stream behind what the owner has queued.
-  void lend(int work_device, StreamNumber work) const;
+  void begin_use(int work_device, StreamNumber work) const;
 
   /// Puts what the owner queues next behind that work.
-  void give_back(int work_device, StreamNumber work) const;
+  void end_use(int work_device, StreamNumber work) const;
 };
 
 }  // namespace core

@@ -12,8 +12,11 @@ for frame in framelane.open("sim:", to="rgb", device="cuda"):
 from . import _core
 from ._develop import Developer, develop
 from ._frame import Frame
+from ._identity import Identity
 from ._options import Look
-from ._recorder import Recorder, RecorderStats
+from ._output import Output, Packet
+from ._recorder import Recorder
+from ._recording import RecorderStats
 from ._reports import (
     ArgumentError,
     Error,
@@ -33,10 +36,13 @@ __all__ = [
     "Error",
     "Frame",
     "GpuError",
+    "Identity",
     "InputError",
     "IoError",
     "Look",
     "OutOfMemoryError",
+    "Output",
+    "Packet",
     "Recorder",
     "RecorderStats",
     "Source",

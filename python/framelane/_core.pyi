@@ -2,15 +2,17 @@ import enum
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from ._callbacks import PacketCallback
+from ._identity import IdentityNumbers, Stamp
 from ._layout import Layout
 
-AUTO_BLACK: int
-AUTO_WHITE: int
+AUTO_REST: int
 AUTO_WB: int
 FIXED_BLACK: int
 FIXED_WHITE: int
 FIXED_WB: int
 FIXED_CCM: int
+FIXED_GAMMA: int
 
 class Memory(enum.Enum):
     host = 0
@@ -87,9 +89,10 @@ class Access:
 class Frame:
     spec: Spec
     stamp: tuple[int | None, int]
+    identity: IdentityNumbers
     def release(self) -> None: ...
     def wait(self) -> None: ...
-    def set_timestamp(self, time: int, /) -> None: ...
+    def restamp(self, stamp: Stamp, /) -> None: ...
     def read(self, stream: int | None) -> Access: ...
 
 class Placement:
@@ -105,8 +108,8 @@ class Pictures:
     device: int
     stream: int | None
     frames: list[Frame]
-    def lend(self, device: int, stream: int | None) -> None: ...
-    def give_back(self, device: int, stream: int | None) -> None: ...
+    def begin_use(self, device: int, stream: int | None) -> None: ...
+    def end_use(self, device: int, stream: int | None) -> None: ...
 
 class Pool:
     def __init__(self, spec: Spec, count: int, /) -> None: ...
@@ -137,6 +140,7 @@ class DevelopOptions:
 
 class Developer:
     def __init__(self, options: DevelopOptions, /) -> None: ...
+    def measured(self) -> DevelopOptions | None: ...
     def develop_all(
         self,
         source: Pictures,
@@ -173,11 +177,9 @@ class Source:
     def read(self, milliseconds: int, /) -> Frame | None: ...
     def stop(self) -> None: ...
 
-class RecorderOptions:
-    develop: DevelopOptions
+class EncodeOptions:
     def __init__(
         self,
-        fps: float,
         codec: Codec,
         encoder: str,
         preset: Preset,
@@ -185,31 +187,60 @@ class RecorderOptions:
         bitrate: int,
         gop: int,
         depth: int,
+    ) -> None: ...
+
+class Output:
+    def __init__(
+        self,
+        path: bytes,
+        develop: DevelopOptions | None,
+        encode: EncodeOptions | None,
         container: str,
+        drop_when_full: bool,
+        segment: float,
+        publish: str,
+        on_packet: PacketCallback | None,
+        newest: bool,
+    ) -> None: ...
+
+class RecorderOptions:
+    def __init__(
+        self,
+        fps: float,
+        encode: EncodeOptions,
         device: int,
         overwrite: bool,
         live: bool,
         timeout: int,
-        segment: float,
-        publish: str,
     ) -> None: ...
 
 class Recorder:
-    stats: tuple[int, int, int, int, float, float, float, float, str, str]
-    def __init__(self, path: bytes, frames: Spec, options: RecorderOptions, /) -> None: ...
+    def __init__(
+        self,
+        frames: Spec,
+        options: RecorderOptions,
+        develop: DevelopOptions,
+        outputs: Sequence[Output],
+        /,
+    ) -> None: ...
+    def stats(
+        self, output: int, /
+    ) -> tuple[int, int, int, int, float, float, float, float, str, str, str | None]: ...
     def push(self, frame: Frame, /) -> None: ...
     def try_write(
         self,
         developer: Developer,
         pictures: Pictures,
         index: int,
-        time: int | None,
+        stamp: Stamp,
         stream: int | None,
         limit: int,
     ) -> bool: ...
+    def read_newest(self, output: int, target: Frame, milliseconds: int, /) -> bool: ...
     def request_key_frame(self) -> None: ...
-    def set_develop_options(self, options: DevelopOptions, /) -> None: ...
-    def set_bitrate(self, bitrate: int, /) -> None: ...
+    def set_develop_options(self, options: DevelopOptions, output: int, /) -> None: ...
+    def set_bitrate(self, bitrate: int, output: int, /) -> None: ...
+    def measured(self, output: int, /) -> DevelopOptions | None: ...
     def finish(self) -> None: ...
     def abandon(self) -> None: ...
 
@@ -217,6 +248,8 @@ def version() -> str: ...
 def gpu_count() -> int: ...
 def run_errands() -> None: ...
 def format_info(format: str, /) -> FormatInfo: ...
+def merge(options: DevelopOptions, tags: DevelopOptions, /) -> DevelopOptions: ...
+def developed_size(source: Spec, to: str, options: DevelopOptions, /) -> tuple[int, int]: ...
 def copy(source: Frame, target: Frame, /, stream: int | None) -> None: ...
 def export(
     access: Access,

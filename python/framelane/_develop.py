@@ -14,7 +14,17 @@ from ._frame import Spares
 from ._layout import Layout, Numbers, Size, geometry_of, layout_of
 from ._libraries import Library, library_of
 from ._notices import Notices
-from ._options import CPU, Look, Matrix, Range, to_colour, to_options, to_size
+from ._options import (
+    CPU,
+    Look,
+    Matrix,
+    Range,
+    developed_size,
+    to_colour,
+    to_look,
+    to_options,
+    to_size,
+)
 from ._protocols import stream_number
 from ._reports import ArgumentError
 
@@ -24,28 +34,24 @@ if TYPE_CHECKING:
 _NEUTRAL = to_options({})
 
 
-def developed_size(width: int, height: int, to: str, options: DevelopOptions) -> tuple[int, int]:
-    """For a wrong crop it is some size that can be allocated: developing names the fault."""
-    if any(crop := options.crop):
-        width, height = min(width, crop[2]), min(height, crop[3])
-    cell = 2 if _core.format_info(to).subsampled else 1
-    return max(width // cell, 1) * cell, max(height // cell, 1) * cell
-
-
 @functools.lru_cache(64)
 def _plan_result(
     source: Layout, to: str, colour: Colour, options: DevelopOptions
 ) -> tuple[Numbers, Any, Layout]:
     if not isinstance(to, str):
         raise TypeError(f"to is {to!r}; expected the name of a format")
-    shape, _, dtype = geometry_of(to, *developed_size(source.width, source.height, to, options))
+    shape, _, dtype = geometry_of(
+        to, *developed_size(source.format, (source.width, source.height), to, options)
+    )
     shape = source.batch + shape
     return shape, dtype, layout_of(shape, None, dtype, to, colour)
 
 
 @functools.lru_cache(64)
 def _require_fit(source: Layout, out: Layout, options: DevelopOptions) -> None:
-    width, height = developed_size(source.width, source.height, out.format, options)
+    width, height = developed_size(
+        source.format, (source.width, source.height), out.format, options
+    )
     if (out.count, out.width, out.height) != (source.count, width, height):
         raise ArgumentError(
             f"expected out to hold {source.count} of {width}x{height}, and it holds "
@@ -73,6 +79,7 @@ class _Engine:
         self._separately = separately
         self._spares = functools.lru_cache(4)(Spares)
         self._notices = Notices()
+        self._has_developed = False
 
     def develop(
         self,
@@ -96,7 +103,8 @@ class _Engine:
             self._notices.padded_rows(given)
         if matrix or range:
             self._notices.check_colour(source, to, out, matrix, range)
-        options = to_options(look, given.format, given.tags) if look or given.tags else _NEUTRAL
+        options = to_options(look, given.tags) if look or given.tags else _NEUTRAL
+        self._has_developed = True
         if out is None:
             target = self._new_result(library, source, to, colour, options)
             if stream and source.device == CPU:
@@ -120,6 +128,9 @@ class _Engine:
         else:
             self._core.develop_all(source, target, options, self._separately, stream)
         return out
+
+    def measured(self) -> Look | None:
+        return to_look(self._core.measured()) if self._has_developed else None
 
     def _new_result(
         self, library: Library, source: Pictures, to: str, colour: Colour, options: DevelopOptions
@@ -213,3 +224,10 @@ class Developer:
             self._range,
             self._look,
         )
+
+    def measured(self) -> Look | None:
+        """Keywords that give the latest picture's look for good, with nothing left automatic.
+
+        It is None before the first picture.
+        """
+        return self._engine.measured()

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
+from ._identity import Identity, from_numbers
 from ._layout import Dtype, Geometry, dtype_of, geometry_of
 from ._options import CPU, Tags
 from ._protocols import (
@@ -115,6 +116,10 @@ class Frame:
     def sequence(self) -> int:
         """Its number. A camera's skip the frames that were lost."""
         return self._handle.stamp[1]
+
+    @property
+    def identity(self) -> Identity:
+        return from_numbers(self._handle.identity)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if self._spec.device != CPU:
@@ -245,7 +250,7 @@ class Spares:
                     return frame
             if len(self._returned) < self._backlog:
                 break
-        return self._lend(_core.Pool(self.spec, 1), 0)
+        return self._take_from(_core.Pool(self.spec, 1), 0)
 
     def clear(self) -> None:
         self._returned.clear()
@@ -256,11 +261,11 @@ class Spares:
         except IndexError:  # Another thread was quicker.
             return None
         try:
-            return self._lend(oldest, milliseconds)
+            return self._take_from(oldest, milliseconds)
         except TimeLimitError:
             self._returned.append(oldest)
             return None
 
-    def _lend(self, pool: _core.Pool, milliseconds: int) -> Frame:
+    def _take_from(self, pool: _core.Pool, milliseconds: int) -> Frame:
         returned = self._returned
         return Frame(pool.acquire(milliseconds), lambda: returned.append(pool))

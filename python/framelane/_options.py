@@ -7,8 +7,8 @@ import functools
 import numbers
 import os
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,9 +18,6 @@ from ._reports import ArgumentError
 
 CPU = -1
 _ANY_DEVICE = -2
-
-# A wait is made in slices of this many milliseconds, so that Ctrl-C gets through.
-WAIT_SLICE = 50
 
 Matrix: TypeAlias = Literal["bt709", "bt601", "untagged"]
 Range: TypeAlias = Literal["limited", "full"]
@@ -66,6 +63,7 @@ _FIXED = {
     "white": _core.FIXED_WHITE,
     "wb": _core.FIXED_WB,
     "ccm": _core.FIXED_CCM,
+    "gamma": _core.FIXED_GAMMA,
 }
 _EXPECTED = {
     "black": "a number",
@@ -101,42 +99,38 @@ def expect(kind: type, **values: object) -> None:
             raise TypeError(f"{name} is {shown}; expected {words[kind]}")
 
 
-def to_options(look: Look, format: str | None = None, tags: Tags = ()) -> _core.DevelopOptions:
-    """The format and the tags are the input's. Do not change the result, which may be shared."""
+def to_options(look: Look, tags: Tags = ()) -> _core.DevelopOptions:
+    """The tags are the input's. Do not change the result, which may be shared."""
     try:
-        return _remembered_options(format, tags, *look.items())
+        return _remembered_options(tags, *look.items())
     except TypeError:  # A list or an array has no hash.
-        return _make_options(look, format, dict(tags))
+        return _merged_options(look, tags)
 
 
 @functools.lru_cache(64)
-def _remembered_options(
-    format: str | None, tags: Tags, *look: tuple[str, object]
-) -> _core.DevelopOptions:
-    return _make_options(dict(look), format, dict(tags))
+def _remembered_options(tags: Tags, *look: tuple[str, object]) -> _core.DevelopOptions:
+    return _merged_options(dict(look), tags)
 
 
-def _make_options(
-    look: Mapping[str, object], format: str | None, tags: Mapping[str, object]
-) -> _core.DevelopOptions:
+def _merged_options(look: Mapping[str, object], tags: Tags) -> _core.DevelopOptions:
+    options = _make_options(look)
+    return _core.merge(options, _make_options(dict(tags))) if tags else options
+
+
+def _make_options(look: Mapping[str, object]) -> _core.DevelopOptions:
     options = _core.DevelopOptions()
-    for name, value in {**tags, **look}.items():
+    for name, value in look.items():
         if name in _CHOICES:
             setattr(options, name, choose(_CHOICES[name], name, value))
         elif name == "wb" and isinstance(value, str) and value == "auto":
             options.automatic |= _core.AUTO_WB
         elif name in _EXPECTED:
             _set_numbers(options, name, value)
-        elif name != "auto":
+        elif name == "auto":
+            options.automatic |= _core.AUTO_REST if value else 0
+        else:
             raise TypeError(f"unexpected keyword argument {name!r}")
     options.fixed = sum(flag for name, flag in _FIXED.items() if name in look)
-    if look.get("auto"):
-        measured = {"black": _core.AUTO_BLACK, "white": _core.AUTO_WHITE, "wb": _core.AUTO_WB}
-        # A tag's white level is where the sensor clips, and says nothing of the exposure.
-        known = look.keys() | (tags.keys() - {"white"})
-        options.automatic |= sum(flag for name, flag in measured.items() if name not in known)
-        if "gamma" not in look and format is not None and _is_linear(format):
-            options.gamma = _core.Gamma.srgb
     return options
 
 
@@ -167,21 +161,32 @@ def _set_numbers(options: _core.DevelopOptions, name: str, value: Any) -> None:
         raise ArgumentError(f"{name} is {value!r}; expected {_EXPECTED[name]}") from None
 
 
-def _is_linear(format: str) -> bool:
-    info = _core.format_info(format)
-    is_rgb = info.channels > 1 or info.planes > 1
-    return not (info.subsampled or info.floating or (is_rgb and info.sample_bits == 8))
+def _keywords(options: _core.DevelopOptions, always: Collection[str] = ()) -> dict[str, Any]:
+    """Those that differ from their defaults, with values that have a hash."""
+    default = _core.DevelopOptions()
+    keywords = {}
+    for name in (*_EXPECTED, *_CHOICES):
+        if (value := getattr(options, name)) != getattr(default, name) or name in always:
+            value = value.name if isinstance(value, enum.Enum) else value
+            keywords[name] = tuple(value) if isinstance(value, list) else value
+    return keywords
 
 
 def to_tags(options: _core.DevelopOptions) -> Tags:
-    """What a file's tags can set, where it differs from the default."""
-    default = _core.DevelopOptions()
-    tags = []
-    for name in ("black", "white", "wb", "ccm", "gamma"):
-        if (value := getattr(options, name)) != getattr(default, name):
-            value = value.name if isinstance(value, enum.Enum) else value
-            tags.append((name, tuple(value) if isinstance(value, list) else value))
-    return tuple(tags)
+    return tuple(_keywords(options).items())
+
+
+def to_look(measured: _core.DevelopOptions | None) -> Look | None:
+    """It states the levels, white balance and gamma, so that no tag replaces them."""
+    always = ("black", "white", "wb", "gamma")
+    return None if measured is None else cast(Look, _keywords(measured, always))
+
+
+def developed_size(
+    format: str, size: tuple[int, int], to: str, options: _core.DevelopOptions
+) -> tuple[int, int]:
+    source = _core.Spec(format, *size, to_colour("auto", "limited"), _core.Memory.host, 0)
+    return _core.developed_size(source, to, options)
 
 
 @functools.cache
@@ -197,6 +202,12 @@ def to_device(device: object) -> int:
     if gpu := re.fullmatch(r"cuda(?::([0-9]{1,4}))?", name):
         return int(gpu[1] or 0)
     raise ArgumentError(f"the device is {device!r}; use 'cpu', 'cuda', 'cuda:N' or 'auto'")
+
+
+def to_place(device: object) -> int:
+    """For frames, which must be somewhere: "auto" is the first GPU if there is one."""
+    place = to_device(device)
+    return place if place != _ANY_DEVICE else 0 if _core.gpu_count() > 0 else CPU
 
 
 def to_path(path: Path) -> bytes:

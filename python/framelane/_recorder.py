@@ -8,72 +8,43 @@ import operator
 import os
 import threading
 import weakref
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from . import _core
+from ._callbacks import Callbacks
 from ._core import Pictures
-from ._frame import Frame, Spares
+from ._frame import Frame
+from ._identity import Identity, to_stamps
 from ._layout import interchangeable
 from ._libraries import library_of
 from ._notices import Notices
 from ._options import (
     CPU,
-    WAIT_SLICE,
     Look,
     Matrix,
     Path,
     Range,
     Tags,
-    choose,
     expect,
     to_colour,
     to_device,
-    to_lent_options,
     to_options,
-    to_path,
-    to_rearranging_options,
     to_size,
 )
+from ._output import Output, Packet, Video
 from ._protocols import stream_number
+from ._recording import Plan, RecorderStats, Recording
 from ._reports import ArgumentError, Error, TimeLimitError, flush_log
+from ._waiting import WAIT_SLICE, wait_for_frame
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-_Times = Sequence[int | None]
-_Fill = Callable[[_core.Frame, _core.Frame, int | None], None]
-
-# More than a recorder's queue holds, so that only the recorder decides when to wait or drop.
-_BACKLOG = 32
-
-
-@dataclass(frozen=True, slots=True)
-class RecorderStats:
-    frames_in: int = 0  # Written, dropped or on their way.
-    frames_out: int = 0
-    dropped: int = 0
-    bytes_out: int = 0
-    fps: float = 0  # Frames written a second, from the first.
-    latency_p50_ms: float = 0
-    latency_p99_ms: float = 0
-    latency_max_ms: float = 0
-    device: str = ""
-    encoder: str = ""
-
-
-def _push_patiently(core: _core.Recorder, frame: _core.Frame) -> None:
-    while True:
-        with contextlib.suppress(TimeLimitError):
-            return core.push(frame)
-
 
 def _finish(core: _core.Recorder) -> None:
     """A recording without a picture is no reason to make a file, or to replace one."""
-    if RecorderStats(*core.stats).frames_in > 0:
+    if RecorderStats(*core.stats(0)).frames_in > 0:
         core.finish()
     else:
         core.abandon()
@@ -86,78 +57,12 @@ def _abandon_if_ours(core: _core.Recorder, process: int) -> None:
         _core.run_errands()
 
 
-class _Recording:
-    """A recorder of the library's, once the frames' size and format are known."""
-
-    def __init__(
-        self, core: _core.Recorder, spec: _core.Spec, options: _core.DevelopOptions, live: bool
-    ) -> None:
-        self.core = core
-        self.spec = spec
-        self._developer = _core.Developer(options)
-        self._rearranger = _core.Developer(to_rearranging_options(options, spec.format))
-        self._options, self._lending = options, False
-        self._live = live
-        self._device = to_device(RecorderStats(*core.stats).device)
-        self._is_ycbcr = _core.format_info(spec.format).subsampled
-        self._spares: dict[int, Spares] = {}
-
-    def follow(self, options: _core.DevelopOptions) -> None:
-        """For the frames that come after those written so far."""
-        self.core.set_develop_options(options)
-        self._developer = _core.Developer(options)
-
-    def _spare_for(self, device: int) -> Frame:
-        if device not in self._spares:
-            spec = self.spec
-            gpu = self._device if device == CPU else device
-            kind = spec.format, spec.width, spec.height, spec.colour
-            self._spares[device] = Spares(*kind, gpu, pinned=device == CPU, backlog=_BACKLOG)
-        return self._spares[device].take()
-
-    def _way_to_copy(self, source: _core.Spec) -> _Fill:
-        same_colour = not self._is_ycbcr or source.colour.same_as(self.spec.colour)
-        same = same_colour and source.format == self.spec.format
-        return _core.copy if same else self._rearranger.develop
-
-    def _write_copies(self, pictures: Pictures, times: _Times, stream: int | None) -> None:
-        for picture, time in zip(pictures.frames, times, strict=True):
-            spare = self._spare_for(pictures.device)
-            self._way_to_copy(picture.spec)(picture, spare._handle, stream)
-            if time is not None:
-                spare._handle.set_timestamp(time)
-            _push_patiently(self.core, spare._handle)
-
-    def write(self, pictures: Pictures, times: _Times, stream: int | None) -> None:
-        """GPU pictures are developed straight into the encoder's frames. Others are copied."""
-        gpu = pictures.device
-        # A stream serves only its own GPU, so work for another is waited for.
-        queued = gpu != CPU and (self._live or self._device in (gpu, CPU))
-        stream = (stream or pictures.stream) if queued else None
-        pictures.lend(gpu, stream)
-        try:
-            # A live recorder may drop a frame, so it cannot wait for one of the encoder's.
-            lending = gpu != CPU and not self._live
-            if lending != self._lending:
-                options, self._lending = self._options, lending
-                self.core.set_develop_options(to_lent_options(options) if lending else options)
-            if not lending:
-                self._write_copies(pictures, times, stream)
-                return
-            try_write = self.core.try_write
-            for index, time in enumerate(times):
-                while not try_write(self._developer, pictures, index, time, stream, WAIT_SLICE):
-                    pass
-        finally:
-            pictures.give_back(gpu, stream)
-
-
 class Recorder:
     """Writes pictures to a video, a stream or picture files. Use it in a `with` block."""
 
     def __init__(
         self,
-        path: Path,
+        path: Path | None = None,
         format: str | None = None,
         *,
         fps: float | None = None,
@@ -175,6 +80,8 @@ class Recorder:
         live: bool = False,
         segment_seconds: float | None = None,
         publish: str | None = None,
+        on_packet: Callable[[Packet], object] | None = None,
+        outputs: Iterable[Output | Path] = (),
         matrix: Matrix | None = None,
         range: Range | None = None,
         **look: Unpack[Look],
@@ -194,43 +101,51 @@ class Recorder:
             live: drops and counts frames rather than wait, and names the file from its first frame.
             segment_seconds: starts a new file this often.
             publish: an rtsp:// or udp:// address that gets the video too.
+            on_packet: gets each Packet, on a thread of the recorder's. If it raises, its output
+                ends.
+            outputs: further outputs, or their paths. They are numbered after the recorder's own,
+                if that has a path, `publish` or `on_packet`. A slow or failed one costs the others
+                no frame.
             matrix, range: of the video and of YCbCr arrays. By default "bt709" and "limited", or
                 those of a first Frame that is YCbCr.
             look: see Look.
         """
-        expect(str, format=format, encoder=encoder, container=container, publish=publish)
-        expect(numbers.Integral, qp=qp, gop=gop, depth=depth)
-        expect(numbers.Real, fps=fps, bitrate=bitrate, segment_seconds=segment_seconds)
+        expect(str, format=format)
+        expect(numbers.Real, fps=fps)
         if format is not None:
             _core.format_info(format)
         elif size is not None:
             raise ArgumentError("a size needs a format too, such as 'rgb', 'rgb_f32' or 'BayerBG8'")
         to_options(look)
-        self._path, self._format, self._look, self._live = to_path(path), format, look, bool(live)
+        video = Video(codec, encoder, preset, qp, bitrate, gop, depth)
+        own = Output(
+            path,
+            container=container,
+            segment_seconds=segment_seconds,
+            publish=publish,
+            on_packet=on_packet,
+        )
+        self._format = format
         self._colour = to_colour(matrix or "auto", range or "limited")
         self._colour_is_chosen = bool(matrix or range)
-        self._options = _core.RecorderOptions(
+        options = _core.RecorderOptions(
             fps=0 if fps is None else _to_rate(fps),
-            codec=choose(_core.Codec, "codec", codec),
-            encoder=encoder or "auto",
-            preset=choose(_core.Preset, "preset", preset),
-            qp=qp,
-            bitrate=round(bitrate or 0),
-            gop=gop or 0,
-            depth=depth or 0,
-            container=container or "",
+            encode=video.to_core(),
             device=to_device(device),
             overwrite=bool(overwrite),
-            live=self._live,
+            live=bool(live),
             timeout=WAIT_SLICE,
-            segment=segment_seconds or 0,
-            publish=publish or "",
         )
+        self._plan = Plan(options, bool(live), look, video, _all_outputs(own, outputs))
+        self._callbacks = Callbacks()
         self._turn = threading.RLock()  # A signal handler may close it during a write.
         self._process = os.getpid()
-        self._recording: _Recording | None = None
+        self._recording: Recording | None = None
+        self._opened_or_closed = threading.Event()
         self._closed = False
-        self._last_stats = RecorderStats()
+        self._last_stats = tuple(RecorderStats() for _ in self._plan.outputs)
+        self._last_measured: Sequence[Look | None] = [None] * len(self._plan.outputs)
+        self._for_consumers: Recording | None = None  # Its last frame can be read after the close.
         self._notices = Notices()
         self._size = None if size is None else to_size(size)
         if self._size is not None and format is not None:
@@ -244,23 +159,24 @@ class Recorder:
         device: int,
         tags: Tags = (),
         source_fps: float = 0,
-    ) -> _Recording:
+    ) -> Recording:
         memory = _core.Memory.host if device == CPU else _core.Memory.device
         name = _core.format_info(format).name
         spec = _core.Spec(name, *size, colour, memory, max(device, 0))
         spec.fps = source_fps
-        options = self._options.develop = to_options(self._look, name, tags)
-        core = _core.Recorder(self._path, spec, self._options)
-        self._tags = tags
-        self._finalizer = weakref.finalize(self, _abandon_if_ours, core, self._process)
-        self._recording = _Recording(core, spec, options, self._live)
-        return self._recording
+        recording = self._recording = Recording(self._plan, spec, tags, self._callbacks)
+        self._finalizer = weakref.finalize(self, _abandon_if_ours, recording.core, self._process)
+        if any(output._to for output in self._plan.outputs):
+            self._for_consumers = recording
+        self._opened_or_closed.set()
+        return recording
 
     def write(
         self,
         pictures: Any,
         *,
         timestamp: int | Sequence[int] | None = None,
+        identity: Identity | Sequence[Identity] | None = None,
         key_frame: bool = False,
         stream: Any = None,
     ) -> None:
@@ -268,8 +184,9 @@ class Recorder:
 
         Args:
             pictures: a Frame, or an array as for `develop`.
-            timestamp: in nanoseconds, for each picture. The default is a Frame's own, or else 1/fps
-                after the picture before.
+            timestamp: in nanoseconds, for each picture. The default is a Frame's own, or else its
+                identity's camera_ns, or else 1/fps after the picture before.
+            identity: for each picture. The default is a Frame's own.
             key_frame: makes the first of them a key frame.
             stream: another CUDA stream to read the array on.
         """
@@ -285,14 +202,18 @@ class Recorder:
             self._notices.padded_rows(given.layout)
         if number and given.device == CPU:
             self._notices.unused_stream()
-        times = _times(timestamp, given.layout.count)
+        stamps = to_stamps(timestamp, identity, given.layout.count)
+        self._callbacks.refuse_this_thread()
         with self._turn:
             recording = self._recording_for(given)
             if key_frame:
                 recording.core.request_key_frame()
-            recording.write(given, times, number)
+            try:
+                recording.write(given, stamps, number)
+            except Error as error:
+                raise error from self._callbacks.raised
 
-    def _recording_for(self, given: Pictures) -> _Recording:
+    def _recording_for(self, given: Pictures) -> Recording:
         if self._closed:
             raise ArgumentError("the recorder is closed")
         layout = given.layout
@@ -309,43 +230,99 @@ class Recorder:
                 f"expected {spec.width}x{spec.height} {spec.format}, as the recording began, and "
                 f"this is {width}x{height} {format}"
             )
-        if isinstance(given.array, Frame) and layout.tags != self._tags:  # Of another source.
-            self._recording.follow(to_options(self._look, spec.format, layout.tags))
-            self._tags = layout.tags
+        if isinstance(given.array, Frame) and layout.tags != self._recording.tags:
+            self._recording.follow(layout.tags)  # They are of another source.
         return self._recording
 
-    def set_bitrate(self, bitrate: float) -> None:
+    def set_bitrate(self, bitrate: float, output: int | Output = 0) -> None:
         """For the frames that follow, in a recording that was opened with a bitrate."""
         if (recording := self._recording) is None:
             raise ArgumentError("the bitrate can change only between the first write and the close")
         expect(numbers.Real, bitrate=bitrate)
-        recording.core.set_bitrate(round(bitrate))
+        recording.core.set_bitrate(round(bitrate), self._number_of(output))
+
+    def newest(
+        self, output: int | Output | None = None, *, timeout: float | None = None
+    ) -> Frame | None:
+        """Waits for a picture that it has not given yet, and gives the newest. Any thread may ask.
+
+        It is None once the recorder is closed, and the last picture has been given.
+
+        Args:
+            output: one that has `to`. The default is the first such.
+            timeout: in seconds.
+        """
+        consumers = [number for number, one in enumerate(self._plan.outputs) if one._to]
+        number = next(iter(consumers), None) if output is None else self._number_of(output)
+        if number is None or number not in consumers:
+            raise ArgumentError("the newest frame needs an output such as Output(to='rgb')")
+
+        def attempt(milliseconds: int) -> Frame | None:
+            if not self._opened_or_closed.wait(milliseconds / 1000):
+                raise TimeLimitError
+            recording = self._for_consumers
+            return None if recording is None else recording.read_newest(number, milliseconds)
+
+        return wait_for_frame(attempt, timeout)
+
+    def measured(self, output: int | Output = 0) -> Look | None:
+        """As Developer.measured(), for an output."""
+        number, recording = self._number_of(output), self._recording
+        return self._last_measured[number] if recording is None else recording.measured(number)
 
     @property
     def stats(self) -> RecorderStats:
-        recording = self._recording
-        return self._last_stats if recording is None else RecorderStats(*recording.core.stats)
+        """Of output 0."""
+        return self.output_stats[0]
+
+    @property
+    def output_stats(self) -> tuple[RecorderStats, ...]:
+        recording, count = self._recording, len(self._plan.outputs)
+        return self._last_stats if recording is None else tuple(map(recording.stats, range(count)))
+
+    def _number_of(self, output: int | Output) -> int:
+        outputs = self._plan.outputs
+        if isinstance(output, Output):
+            if output in outputs:
+                return outputs.index(output)
+            raise ArgumentError("that Output is not one of this recorder's")
+        if not 0 <= (number := operator.index(output)) < len(outputs):
+            raise ArgumentError(f"there is no output {number}: they are 0 to {len(outputs) - 1}")
+        return number
 
     def close(self) -> None:
-        """Waits until every frame is written, and gives the file its name."""
+        """Waits until every frame is written, and gives the files their names.
+
+        If outputs have failed, it finishes the others and raises the failure of the first.
+        """
         self._end(_finish)
 
     def _end(self, how: Callable[[_core.Recorder], None]) -> None:
         if os.getpid() != self._process:  # The file is the parent's to close.
             return
+        self._callbacks.refuse_this_thread()
         try:
             with self._turn:
                 self._closed = True
+                self._opened_or_closed.set()
                 if self._recording is None:
                     return
                 self._finalizer.detach()
                 try:
                     how(self._recording.core)
+                except Error as error:
+                    raise error from self._callbacks.raised
                 finally:
-                    self._last_stats, self._recording = self.stats, None
+                    self._keep_results()
         finally:
             _core.run_errands()
             flush_log()
+
+    def _keep_results(self) -> None:
+        self._last_stats = self.output_stats
+        with contextlib.suppress(Error):  # A GPU that has failed has nothing to tell.
+            self._last_measured = [self.measured(number) for number in range(len(self._last_stats))]
+        self._recording = None
 
     def __enter__(self) -> Self:
         return self
@@ -365,13 +342,16 @@ def _to_rate(fps: float) -> float:
     return float(fps)
 
 
-def _times(timestamp: Any, count: int) -> _Times:
-    if timestamp is None:
-        return [None] * count
-    try:
-        times = [operator.index(time) for time in np.ravel(timestamp)]
-    except TypeError:
-        raise ArgumentError(f"the timestamp is {timestamp!r}; expected whole nanoseconds") from None
-    if len(times) != count:
-        raise ArgumentError(f"expected {count} timestamps, one for each picture, not {len(times)}")
-    return times
+def _all_outputs(own: Output, further: Iterable[Output | Path]) -> list[Output]:
+    if isinstance(further, str | bytes | os.PathLike | Output):
+        raise TypeError(f"outputs is {further!r}; expected a list of them")
+    outputs = [one if isinstance(one, Output) else Output(one) for one in further]
+    if own._has_destination():
+        outputs.insert(0, own)
+    elif own._container or own._segment_seconds:
+        raise ArgumentError(
+            "container and segment_seconds go with a path; give them to each Output"
+        )
+    if not outputs or not all(output._has_destination() for output in outputs):
+        raise ArgumentError("each output needs a path, publish, on_packet or to")
+    return outputs

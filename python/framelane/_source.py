@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
-import math
 import numbers
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, cast
 
 from . import _core
-from ._develop import developed_size
 from ._frame import Frame, Spares
 from ._options import (
     CPU,
-    WAIT_SLICE,
     Look,
     Matrix,
     Path,
     Range,
     choose,
+    developed_size,
     expect,
-    to_device,
+    to_look,
     to_options,
     to_path,
+    to_place,
     to_size,
     to_tags,
 )
-from ._reports import ArgumentError, TimeLimitError, flush_log
+from ._reports import ArgumentError, flush_log
+from ._waiting import wait_for_frame
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 # Of the library's eight or more buffers, the caller may hold this many. Later frames are copies.
-_MOST_LENT = 4
+_MOST_HELD = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +70,21 @@ class Source:
         self._developer: _core.Developer | None = None
         colour = spec.colour
         if to is not None:
-            options = to_options(look, spec.format, tags)
+            options = to_options(look, tags)
             self._developer = _core.Developer(options)
-            self.size = developed_size(spec.width, spec.height, to, options)
+            self.size = developed_size(spec.format, self.size, to, options)
             self.format = _core.format_info(to).name
             colour = _core.Colour(colour.matrix, colour.range)
         self._spares = Spares(self.format, *self.size, colour, device)
-        self._can_lend = to is None and device == CPU and _core.format_info(spec.format).planes == 1
-        self._lent: list[None] = []
+        self._hands_out_buffers = (
+            to is None and device == CPU and _core.format_info(spec.format).planes == 1
+        )
+        self._held: list[None] = []
 
     def read(self, timeout: float | None = None) -> Frame | None:
         """The next frame, or None after the last. `timeout` is in seconds."""
         _core.run_errands()
-        captured = self._wait_for_frame(math.inf if timeout is None else timeout)
+        captured = wait_for_frame(self._read_within, timeout)
         if captured is None:
             return None
         frame = self._hand_over(captured)
@@ -91,9 +92,9 @@ class Source:
         return frame
 
     def _hand_over(self, captured: _core.Frame) -> Frame:
-        if self._can_lend and len(self._lent) < _MOST_LENT:
-            self._lent.append(None)
-            return Frame(captured, self._lent.pop)
+        if self._hands_out_buffers and len(self._held) < _MOST_HELD:
+            self._held.append(None)
+            return Frame(captured, self._held.pop)
         frame = self._spares.take()
         if self._developer is None:
             _core.copy(captured, frame._handle, None)
@@ -101,15 +102,13 @@ class Source:
             self._developer.develop(captured, frame._handle, None)
         return frame
 
-    def _wait_for_frame(self, seconds: float) -> _core.Frame | None:
-        end = time.monotonic() + seconds
-        while (core := self._core) is not None:
-            try:
-                return core.read(math.ceil(min(max(end - time.monotonic(), 0) * 1000, WAIT_SLICE)))
-            except TimeLimitError:
-                if time.monotonic() >= end:
-                    raise TimeLimitError(f"no frame came within {seconds:g} s") from None
-        return None
+    def _read_within(self, milliseconds: int) -> _core.Frame | None:
+        core = self._core
+        return None if core is None else core.read(milliseconds)
+
+    def measured(self) -> Look | None:
+        """As Developer.measured(), for a source that was opened with `to`."""
+        return None if self._developer is None else to_look(self._developer.measured())
 
     @property
     def stats(self) -> SourceStats:
@@ -180,9 +179,7 @@ def open(
         raise ArgumentError(f"{', '.join(look)} would have no effect; add to='rgb' to develop")
     if frames is not None and frames < 1:
         raise ArgumentError(f"frames is {frames}; expected at least 1, or None for all")
-    place = to_device(device)
-    if place < CPU:
-        place = 0 if _core.gpu_count() > 0 else CPU
+    place = to_place(device)
     core = _core.Source(
         name=to_path(name),
         size=(0, 0) if size is None else to_size(size),

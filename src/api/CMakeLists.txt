@@ -6,5 +6,7 @@ target_sources(framelane_objects PRIVATE
   graphics.cpp
   library.cpp
   options.cpp
+  recorder_options.cpp
   recorders.cpp
-  sources.cpp)
+  sources.cpp
+  stamps.cpp)

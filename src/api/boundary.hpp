@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "base/error.hpp"
+#include "base/subject.hpp"
 
 /// The rules of the C boundary: no exception leaves, no null or stray value enters, and structs may
 /// be of any released size.
@@ -18,6 +19,7 @@ fl_status report_current_exception() noexcept;
 /// Runs the body of an entry point. It may return a status, or nothing for FL_OK.
 template <class Body>
 fl_status guard(Body body) noexcept {
+  const Subject none("");  // The call may come from a callback of some source or output.
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();

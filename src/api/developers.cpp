@@ -9,6 +9,21 @@ struct fl_developer {
   Developer developer;
 };
 
+fl_status fl_get_developed_size(const fl_frame_spec* source, const char* format,
+                                const fl_develop_options* options, int32_t* width,
+                                int32_t* height) {
+  return guard([&] {
+    const ImageSpec from = to_request(non_null(source, "source")).image;
+    const PixelFormat& to = find_format(non_null(format, "format"));
+    const DevelopOptions settings = to_options(options);
+    validate(settings);
+    const Size size = developed_size(from, to, settings.look);
+    validate_develop(from, {&to, size}, settings.look);
+    *non_null(width, "width") = size.width;
+    *non_null(height, "height") = size.height;
+  });
+}
+
 fl_status fl_developer_create(int32_t device, const fl_develop_options* options,
                               fl_developer** developer) {
   return guard([&] {
@@ -31,6 +46,14 @@ fl_status fl_develop(fl_developer* developer, fl_frame* source, fl_frame* target
 fl_status fl_developer_set_options(fl_developer* developer, const fl_develop_options* options) {
   return guard(
       [&] { non_null(developer, "developer")->developer.set_options(to_options(options)); });
+}
+
+fl_status fl_developer_get_measured(fl_developer* developer, fl_develop_options* options,
+                                    size_t struct_size) {
+  return guard([&] {
+    return hand_over(non_null(developer, "developer")->developer.frozen_options(), options,
+                     struct_size);
+  });
 }
 
 void fl_developer_release(fl_developer* developer) {

@@ -14,7 +14,8 @@ struct fl_access {
 
 namespace {
 
-static_assert(FL_NO_TIMESTAMP == no_timestamp && FL_MAX_PLANES == max_planes);
+static_assert(FL_NO_TIMESTAMP == no_timestamp && FL_UNKNOWN == unknown &&
+              FL_MAX_PLANES == max_planes);
 
 fl_frame_spec default_spec() {
   fl_frame_spec spec{};
@@ -167,24 +168,6 @@ fl_status fl_frame_get_spec(const fl_frame* frame, fl_frame_spec* spec, size_t s
   return guard([&] {
     const Frame& described = frame_of(frame);
     write_spec(described.spec(), described.place(), described.stamp().rate, spec, struct_size);
-  });
-}
-
-fl_status fl_frame_get_stamp(const fl_frame* frame, int64_t* timestamp, int64_t* sequence) {
-  return guard([&] {
-    const Stamp stamp = frame_of(frame).stamp();
-    if (timestamp) *timestamp = stamp.timestamp;
-    if (sequence) *sequence = stamp.identity.index == unknown ? 0 : stamp.identity.index;
-  });
-}
-
-fl_status fl_frame_set_stamp(fl_frame* frame, int64_t timestamp, int64_t sequence) {
-  return guard([&] {
-    frame_of(frame).change_stamp([&](Stamp& stamp) {
-      stamp.timestamp = timestamp;
-      stamp.identity.index = sequence;
-      stamp.rate = {};
-    });
   });
 }
 

@@ -26,6 +26,9 @@ void write_spec(const ImageSpec& image, Place place, SourceRate rate, fl_frame_s
                 size_t size);
 Colour to_colour(fl_matrix matrix, fl_range range, fl_siting siting = FL_SITING_LEFT);
 
+/// Null is a frame of which nothing is known.
+Identity to_identity(const fl_identity* identity);
+
 const Frame& frame_of(const fl_frame* handle, const char* name = "frame");
 
 /// Gives the next of a series of frames to the caller, or says that there are no more.

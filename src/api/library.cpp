@@ -1,6 +1,7 @@
 #include "api/boundary.hpp"
 #include "base/counters.hpp"
 #include "base/log.hpp"
+#include "base/spelling.hpp"
 #include "frame/gpu.hpp"
 
 using namespace fl;
@@ -19,6 +20,10 @@ void fl_set_log_callback(fl_log_callback callback, void* user) {
       callback(level == LogLevel::warning ? FL_LOG_WARNING : FL_LOG_INFO, message.c_str(), user);
     });
   });
+}
+
+fl_status fl_set_option_spelling(fl_spelling spelling) {
+  return guard([&] { set_spelling(to_enum(spelling, Spelling::flags, "fl_spelling")); });
 }
 
 fl_status fl_get_counters(fl_counters* counters, size_t struct_size) {

@@ -1,6 +1,7 @@
 #include "api/options.hpp"
 
 #include "api/boundary.hpp"
+#include "develop/settings.hpp"
 
 using namespace fl;
 using namespace fl::api;
@@ -25,13 +26,14 @@ std::optional<Codec> to_codec(fl_codec codec) {
 }
 
 Fixed to_fixed(int64_t flags) {
-  if (flags < 0 || flags >= int64_t{2} * FL_FIXED_CCM) {
+  if (flags < 0 || flags >= int64_t{2} * FL_FIXED_GAMMA) {
     fail(Fault::argument, "{} is not a sum of FL_FIXED_ flags", flags);
   }
   return {.black = (flags & FL_FIXED_BLACK) != 0,
           .white = (flags & FL_FIXED_WHITE) != 0,
           .gains = (flags & FL_FIXED_WB) != 0,
-          .colour_matrix = (flags & FL_FIXED_CCM) != 0};
+          .colour_matrix = (flags & FL_FIXED_CCM) != 0,
+          .gamma = (flags & FL_FIXED_GAMMA) != 0};
 }
 
 }  // namespace
@@ -43,7 +45,7 @@ fl_develop_options api::to_c(const DevelopOptions& options) {
   c.white = look.white;
   std::ranges::copy(look.gains, c.wb);
   c.automatic = look.automatic.black * FL_AUTO_BLACK | look.automatic.white * FL_AUTO_WHITE |
-                look.automatic.gains * FL_AUTO_WB;
+                look.automatic.gains * FL_AUTO_WB | options.auto_rest * FL_AUTO_REST;
   c.demosaic = static_cast<fl_demosaic>(options.demosaic);
   std::ranges::copy(look.colour_matrix, c.ccm);
   c.gamma = static_cast<fl_gamma>(look.gamma);
@@ -55,12 +57,16 @@ fl_develop_options api::to_c(const DevelopOptions& options) {
   std::ranges::copy(look.mean, c.mean);
   std::ranges::copy(look.scale, c.scale);
   c.threads = options.threads;
+  const Fixed fixed = options.fixed;
+  c.fixed = fixed.black * FL_FIXED_BLACK | fixed.white * FL_FIXED_WHITE |
+            fixed.gains * FL_FIXED_WB | fixed.colour_matrix * FL_FIXED_CCM |
+            fixed.gamma * FL_FIXED_GAMMA;
   return c;
 }
 
 DevelopOptions api::to_options(const fl_develop_options* options) {
   const fl_develop_options given = read_struct(options, to_c({}), "fl_develop_options");
-  constexpr int every_flag = FL_AUTO_BLACK | FL_AUTO_WHITE | FL_AUTO_WB;
+  constexpr int every_flag = FL_AUTO_BLACK | FL_AUTO_WHITE | FL_AUTO_WB | FL_AUTO_REST;
   const int automatic = to_enum<int>(given.automatic, every_flag, "the FL_AUTO_ flags");
   const int flip = to_enum<int>(given.flip, FL_FLIP_BOTH, "fl_flip");
   return {.demosaic = to_enum(given.demosaic, Demosaic::best, "fl_demosaic"),
@@ -78,7 +84,8 @@ DevelopOptions api::to_options(const fl_develop_options* options) {
                    .flip_y = (flip & FL_FLIP_VERTICAL) != 0,
                    .mean = std::to_array(given.mean),
                    .scale = std::to_array(given.scale)},
-          .fixed = to_fixed(given.fixed)};
+          .fixed = to_fixed(given.fixed),
+          .auto_rest = (automatic & FL_AUTO_REST) != 0};
 }
 
 EncodeOptions api::to_options(const fl_encode_options* options) {
@@ -94,6 +101,21 @@ EncodeOptions api::to_options(const fl_encode_options* options) {
 
 fl_status fl_develop_options_init(fl_develop_options* options, size_t struct_size) {
   return guard([&] { write_struct(to_c({}), options, struct_size, "fl_develop_options"); });
+}
+
+fl_status fl_develop_options_merge(fl_develop_options* options, const fl_develop_options* tags) {
+  return guard([&] {
+    const DevelopOptions own = to_options(non_null(options, "options"));
+    const Look tagged = to_options(non_null(tags, "tags")).look;
+    write_struct(to_c(with_tags(own, tagged)), options, options->struct_size, "fl_develop_options");
+  });
+}
+
+fl_status api::hand_over(const std::optional<DevelopOptions>& measured, fl_develop_options* options,
+                         size_t struct_size) {
+  write_struct(to_c(measured.value_or(DevelopOptions())), options, struct_size,
+               "fl_develop_options");
+  return measured ? FL_OK : FL_END;
 }
 
 fl_status fl_encode_options_init(fl_encode_options* options, size_t struct_size) {

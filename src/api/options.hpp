@@ -13,4 +13,8 @@ EncodeOptions to_options(const fl_encode_options* options);
 
 fl_develop_options to_c(const DevelopOptions& options);
 
+/// Gives the caller what was measured, or says that nothing has been yet.
+fl_status hand_over(const std::optional<DevelopOptions>& measured, fl_develop_options* options,
+                    size_t struct_size);
+
 }  // namespace fl::api

@@ -1,8 +1,7 @@
-#include <cmath>
-
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
 #include "api/options.hpp"
+#include "api/recorder_options.hpp"
 #include "base/log.hpp"
 #include "base/process.hpp"
 #include "pipeline/recorder.hpp"
@@ -30,62 +29,15 @@ fl_status end(fl_recorder* recorder, Outcome outcome) {
   return status;
 }
 
-fl_recorder_options default_recorder_options() {
-  fl_recorder_options options{};
-  options.device = FL_DEVICE_AUTO;
-  options.timeout_ms = FL_FOREVER;
-  return options;
-}
-
-int64_t to_nanoseconds(double segment_seconds) {
-  constexpr double shortest = 0.01;
-  constexpr double longest = 1e8;
-  if (segment_seconds != 0 && !(segment_seconds >= shortest && segment_seconds <= longest)) {
-    fail(Fault::argument, "a segment of {} seconds is outside {} to {}", segment_seconds, shortest,
-         longest);
-  }
-  return std::llround(segment_seconds * nanoseconds_per_second);
-}
-
-RecorderOptions to_recorder_options(const fl_recorder_options* options, double source_fps) {
-  const fl_recorder_options given =
-      read_struct(options, default_recorder_options(), "fl_recorder_options");
-  const auto forward = [call = given.on_packet, user = given.on_packet_user](const Packet& packet,
-                                                                             int64_t time) {
-    const fl_packet passed{sizeof passed, packet.bytes.data(), packet.bytes.size(), time,
-                           packet.key};
-    call(&passed, user);
-  };
-  const double fps = given.fps != 0 ? given.fps : source_fps;
-  return {.rate = fps != 0 ? FrameRate::from_fps(fps) : FrameRate(),
-          .rate_is_known = fps != 0,
-          .rate_is_chosen = given.fps != 0,
-          .container = given.container ? given.container : "",
-          .develop = to_options(given.develop),
-          .encode = to_options(given.encode),
-          .device = given.device,
-          .output = {given.overwrite != 0, given.live != 0, to_nanoseconds(given.segment_seconds)},
-          .publish = given.publish ? given.publish : "",
-          .timeout_ms = given.live ? 0 : given.timeout_ms,
-          .drop_when_full = given.drop_when_full != 0 || given.live != 0,
-          .on_packet = given.on_packet ? forward : decltype(RecorderOptions::on_packet)()};
-}
-
 }  // namespace
-
-fl_status fl_recorder_options_init(fl_recorder_options* options, size_t struct_size) {
-  return guard([&] {
-    write_struct(default_recorder_options(), options, struct_size, "fl_recorder_options");
-  });
-}
 
 fl_status fl_recorder_open(const char* path, const fl_frame_spec* frames,
                            const fl_recorder_options* options, fl_recorder** recorder) {
   return guard([&] {
     fl_recorder*& opened = output(recorder, "recorder");
     const FrameRequest input = to_request(non_null(frames, "frames"));
-    opened = new fl_recorder{std::make_shared<Recorder>(path ? path : "", input.image, input.place,
-                                                        to_recorder_options(options, input.fps))};
+    opened = new fl_recorder{std::make_shared<Recorder>(
+        Input{input.image, input.place}, to_recorder_options(path, options, input.fps))};
   });
 }
 
@@ -101,12 +53,26 @@ fl_status fl_recorder_request_key_frame(fl_recorder* recorder) {
 }
 
 fl_status fl_recorder_set_bitrate(fl_recorder* recorder, int64_t bitrate) {
-  return guard([&] { share(recorder)->set_bitrate(bitrate); });
+  return fl_recorder_set_output_bitrate(recorder, 0, bitrate);
 }
 
 fl_status fl_recorder_set_develop_options(fl_recorder* recorder,
                                           const fl_develop_options* options) {
-  return guard([&] { share(recorder)->set_develop_options(to_options(options)); });
+  return fl_recorder_set_output_develop_options(recorder, 0, options);
+}
+
+fl_status fl_recorder_set_output_bitrate(fl_recorder* recorder, int32_t output, int64_t bitrate) {
+  return guard([&] { share(recorder)->branch(output).set_bitrate(bitrate); });
+}
+
+fl_status fl_recorder_set_output_develop_options(fl_recorder* recorder, int32_t output,
+                                                 const fl_develop_options* options) {
+  return guard([&] { share(recorder)->branch(output).set_develop_options(to_options(options)); });
+}
+
+fl_status fl_recorder_get_measured(fl_recorder* recorder, int32_t output,
+                                   fl_develop_options* options, size_t struct_size) {
+  return guard([&] { return hand_over(share(recorder)->measured(output), options, struct_size); });
 }
 
 fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame) {
@@ -115,9 +81,24 @@ fl_status fl_recorder_push_frame(fl_recorder* recorder, fl_frame* frame) {
 
 fl_status fl_recorder_push(fl_recorder* recorder, const void* pixels, size_t pitch,
                            int64_t timestamp) {
+  return fl_recorder_push_identified(recorder, pixels, pitch, timestamp, nullptr);
+}
+
+fl_status fl_recorder_push_identified(fl_recorder* recorder, const void* pixels, size_t pitch,
+                                      int64_t timestamp, const fl_identity* identity) {
   return guard([&] {
     share(recorder)->push(static_cast<const uint8_t*>(non_null(pixels, "pixels")), pitch,
-                          timestamp);
+                          {timestamp, to_identity(identity)});
+  });
+}
+
+fl_status fl_recorder_read_newest(fl_recorder* recorder, int32_t output, fl_frame* target,
+                                  fl_stream stream, int32_t timeout_ms) {
+  return guard([&] {
+    const std::shared_ptr<Recorder> shared = share(recorder);
+    const bool read = shared->read_newest(output, frame_of(target, "target"), to_choice(stream),
+                                          Deadline::after_ms(timeout_ms));
+    return read ? FL_OK : FL_END;
   });
 }
 
@@ -131,13 +112,20 @@ fl_status fl_recorder_abandon(fl_recorder* recorder) {
 
 fl_status fl_recorder_get_stats(const fl_recorder* recorder, fl_recorder_stats* stats,
                                 size_t struct_size) {
+  return fl_recorder_get_output_stats(recorder, 0, stats, struct_size);
+}
+
+fl_status fl_recorder_get_output_stats(const fl_recorder* recorder, int32_t output,
+                                       fl_recorder_stats* stats, size_t struct_size) {
   return guard([&] {
     const std::shared_ptr<Recorder> shared = share(recorder);
-    const Recorder& asked = *shared;
+    const Branch& asked = shared->branch(output);
+    const std::exception_ptr failure = asked.failure();
     const RecorderStats now = asked.stats();
     write_struct(
         {0, now.frames_in, now.frames_out, now.dropped, now.bytes_out, now.fps, now.latency_p50_ms,
-         now.latency_p99_ms, now.latency_max_ms, asked.device_name().c_str(), asked.encoder_name()},
+         now.latency_p99_ms, now.latency_max_ms, asked.device_name().c_str(), asked.encoder_name(),
+         failure ? message_of(failure) : nullptr},
         stats, struct_size, "fl_recorder_stats");
   });
 }

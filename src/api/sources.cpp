@@ -3,17 +3,19 @@
 #include "api/boundary.hpp"
 #include "api/handles.hpp"
 #include "api/options.hpp"
-#include "base/channel.hpp"
 #include "base/log.hpp"
+#include "base/permits.hpp"
 #include "base/process.hpp"
+#include "base/trace.hpp"
 #include "capture/open_source.hpp"
 
 using namespace fl;
 using namespace fl::api;
 
 struct fl_source {
+  std::string name;  ///< For messages.
   std::unique_ptr<Source> source;
-  Channel<bool> reader{1};  ///< Holds an item while a thread reads.
+  Permits turn{1};  ///< Readers take turns, each within its own time limit.
   Birthplace birthplace{};
 };
 
@@ -23,20 +25,6 @@ Source& source_of(const fl_source* handle) {
   non_null(handle, "source")->birthplace.refuse_if_inherited("source");
   return *handle->source;
 }
-
-/// Readers take turns, each within its own time limit.
-class Turn : Immovable {
- public:
-  Turn(fl_source& handle, Deadline deadline) : reader_(handle.reader) {
-    if (bool reading = true; !reader_.push(reading, deadline)) {
-      fail(Fault::timeout, "no frame came in time, as another thread is reading this source");
-    }
-  }
-  ~Turn() { reader_.pop(); }
-
- private:
-  Channel<bool>& reader_;
-};
 
 fl_source_options default_source_options() {
   fl_source_options options{};
@@ -78,7 +66,10 @@ fl_status fl_source_options_init(fl_source_options* options, size_t struct_size)
 fl_status fl_source_open(const char* name, const fl_source_options* options, fl_source** source) {
   return guard([&] {
     fl_source*& opened = output(source, "source");
-    opened = new fl_source{open_source(non_null(name, "name"), to_options(options))};
+    const std::string given = non_null(name, "name");
+    const std::string shown = given == "-" ? "standard input" : given;
+    const Subject subject(shown);
+    opened = new fl_source{shown, open_source(given, to_options(options))};
   });
 }
 
@@ -111,7 +102,11 @@ fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame
     Source& input = source_of(source);
     const DeferredLog deferred;
     const Deadline deadline = Deadline::after_ms(timeout_ms);
-    const Turn turn(*source, deadline);
+    const Permit turn = source->turn.take(deadline);
+    if (!turn)
+      fail(Fault::timeout, "no frame came in time, as another thread is reading this source");
+    const Subject subject(source->name);
+    const TraceRange range("source: read");
     return hand_over([&] { return input.read(deadline); }, next);
   });
   if (status != FL_OK && status != FL_ERROR_TIMEOUT) flush_log();

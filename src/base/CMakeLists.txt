@@ -2,6 +2,8 @@ target_sources(framelane_objects PRIVATE
   log.cpp
   passwords.cpp
   process.cpp
+  spelling.cpp
+  subject.cpp
   text.cpp
   thread_pool.cpp
   trace.cpp

@@ -10,6 +10,7 @@
 #include "base/deadline.hpp"
 #include "base/passwords.hpp"
 #include "base/process.hpp"
+#include "base/subject.hpp"
 
 namespace fl {
 namespace {
@@ -120,7 +121,7 @@ void set_log_handler(LogHandler handler) {
 
 void log(LogLevel level, fmt::string_view format, fmt::format_args args) noexcept try {
   if (!immortal<Handler>().is_set) return;
-  Message message{level, without_passwords(fmt::vformat(format, args))};
+  Message message{level, without_passwords(about(Subject::current(), fmt::vformat(format, args)))};
   auto& logger = of_this_process<Logger>();
   deferrals > 0 ? logger.defer(std::move(message)) : logger.deliver_now(message);
 } catch (...) {

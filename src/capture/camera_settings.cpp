@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace fl {
@@ -76,7 +77,8 @@ FrameRate settle_rate(const std::string& camera, std::optional<FrameRate> wanted
   if (!fps || !std::isnormal(*fps) || *fps < 0) {
     const FrameRate assumed = wanted.value_or(FrameRate{});
     warn("{} has no frame rate to set or read, so it is taken to give {:g} frames a second{}",
-         camera, assumed.fps(), wanted ? "" : "; if it does not, state its rate with --fps");
+         camera, assumed.fps(),
+         wanted ? "" : "; if it does not, state its rate with " + option("fps"));
     return assumed;
   }
   if (wanted && !nearly(*fps, wanted->fps())) {

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/path.hpp"
+#include "base/spelling.hpp"
 #include "capture/genicam/camera.hpp"
 #include "capture/live_source.hpp"
 #include "capture/paced_camera.hpp"
@@ -69,8 +70,8 @@ Connect camera_for(const std::string& name, const SourceOptions& options, const 
         (name == "-" || kind_of(path_of(name)) == FileKind::stream)) {
       warn(
           "'{}' states no rate, so it is read at {:g} frames a second, which holds up a faster "
-          "writer; give its rate with --fps",
-          name, reader->info().rate.fps());
+          "writer; give its rate with {}",
+          name, reader->info().rate.fps(), option("fps"));
     }
     return pace(std::move(reader), options.buffers);
   };

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 
 namespace fl {
 namespace {
@@ -143,8 +144,8 @@ std::vector<uint8_t> headers_of(const Packet& key_frame, Codec codec) {
     }
   }
   if (headers.empty()) {
-    fail(Fault::internal, "the encoder gave no {} parameter sets; try another with --encoder",
-         name_of(codec));
+    fail(Fault::internal, "the encoder gave no {} parameter sets; try another with {}",
+         name_of(codec), option("encoder"));
   }
   return headers;
 }

@@ -18,6 +18,7 @@ target_sources(framelane_objects PRIVATE
   reference/demosaic.cpp
   reference/develop.cpp
   sampler.cpp
+  settings.cpp
   stages.cpp)
 
 if(FRAMELANE_HAS_CUDA)

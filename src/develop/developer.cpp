@@ -1,9 +1,11 @@
 #include "develop/developer.hpp"
 
 #include "base/error.hpp"
+#include "base/trace.hpp"
 #include "develop/check/sample_check.hpp"
 #include "develop/cpu/develop.hpp"
 #include "develop/cuda/develop.hpp"
+#include "develop/settings.hpp"
 #include "develop/tags.hpp"
 #include "frame/access.hpp"
 #include "frame/copy.hpp"
@@ -31,7 +33,8 @@ Developer::Developer(DevelopOptions options, Gpu* gpu) : Developer(options) {
 void Developer::set_options(const DevelopOptions& options) {
   validate(options);
   const std::lock_guard lock(options_mutex_);
-  if (options.look.automatic != options_.look.automatic) {
+  if (options.look.automatic != options_.look.automatic ||
+      options.auto_rest != options_.auto_rest) {
     meter_.start_afresh();
     sample_check_->start_afresh();
   }
@@ -43,6 +46,14 @@ DevelopOptions Developer::options() const {
   return options_;
 }
 
+std::optional<DevelopOptions> Developer::frozen_options() {
+  const DevelopOptions asked = options();
+  if (!asked.auto_rest && !asked.look.automatic.any()) return asked;
+  const PixelFormat* const format = last_format_;
+  if (!format) return std::nullopt;
+  return frozen(resolve_auto(asked, *format), measured());
+}
+
 void Developer::conclude() noexcept try {
   sample_check_->conclude();
 } catch (const std::bad_alloc&) {
@@ -51,7 +62,7 @@ void Developer::conclude() noexcept try {
 
 void Developer::prepare(const ImageSpec& source, Place source_place, const ImageSpec& target,
                         Place target_place) {
-  const DevelopOptions now = options();
+  const DevelopOptions now = resolve_auto(options(), *source.format);
   validate_develop(source, target, now.look);
   Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source_place, target_place));
   if (const auto place = staging_place(source_place, gpu)) sources_.prepare(source, *place);
@@ -63,7 +74,8 @@ void Developer::prepare(const ImageSpec& source, Place source_place, const Image
 
 void Developer::develop(const Frame& source, const Frame& target, StreamChoice stream,
                         const Frame* reading) {
-  const DevelopOptions now = options();
+  const TraceRange range("develop", source.stamp().identity.index);
+  const DevelopOptions now = resolve_auto(options(), *source.spec().format);
   validate_develop(source.spec(), target.spec(), now.look);
   Gpu* const gpu = fixed_gpu_.value_or(gpu_holding(source.place(), target.place()));
   unused_options_.examine(*source.spec().format, *target.spec().format, now, gpu != nullptr);
@@ -75,6 +87,7 @@ void Developer::develop(const Frame& source, const Frame& target, StreamChoice s
   } else {
     stage_and_run(frames, now, Stream{}, stream);
   }
+  last_format_ = source.spec().format;
   sample_check_->report(gpu && stream == on_host);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -40,6 +41,9 @@ class Developer : Immovable {
 
   /// Meter::latest() of the developer's own meter.
   std::optional<Levels> measured() { return meter_.latest(); }
+
+  /// The options, with those levels in the place of all that is automatic.
+  std::optional<DevelopOptions> frozen_options();
 
   /// Applies to the calls that begin after this one. Kernels take their settings by value, so it
   /// waits for no frame.
@@ -88,6 +92,7 @@ class Developer : Immovable {
   Staging targets_;
   Staging readings_;
   Meter meter_;
+  std::atomic<const PixelFormat*> last_format_ = nullptr;  ///< Of the latest source.
   std::shared_ptr<SampleCheck> sample_check_;  ///< GPU work in flight may keep it alive.
   UnusedOptions unused_options_;
 };

@@ -77,11 +77,15 @@ Size developed_size(const ImageSpec& source, const PixelFormat& format, const Lo
   return format.family == Family::yuv420 ? size.even() : size;
 }
 
+bool can_develop_into(const PixelFormat& format) {
+  const bool grey = format.name == "gray8" || format.name == "gray16" || format.name == "gray16be";
+  return grey || format.family == Family::yuv420 || format.family == Family::rgb;
+}
+
 void validate_develop(const ImageSpec& source, const ImageSpec& target, const Look& look) {
   const PixelFormat& to = *target.format;
   const bool subsampled = to.family == Family::yuv420;
-  const bool grey = to.name == "gray8" || to.name == "gray16" || to.name == "gray16be";
-  if (!subsampled && !grey && to.family != Family::rgb) {
+  if (!can_develop_into(to)) {
     fail(Fault::argument,
          "cannot develop into {}; use an RGB or YCbCr format, such as rgb, bgra, rgb16, "
          "rgb_planar_f32, nv12 or p010, or else gray8 or gray16",

@@ -41,6 +41,8 @@ inline Rectangle area_of(const ImageSpec& source, const Look& look) {
 /// The size that `source` has after the crop, in `format`. Throws if the crop is not within it.
 Size developed_size(const ImageSpec& source, const PixelFormat& format, const Look& look);
 
+bool can_develop_into(const PixelFormat& format);
+
 /// Throws unless `source` can be developed into `target` with this look.
 void validate_develop(const ImageSpec& source, const ImageSpec& target, const Look& look = {});
 

@@ -36,12 +36,13 @@ struct Look {
   bool operator==(const Look&) const = default;
 };
 
-/// The settings that the user chose, and that a frame's own tags therefore never replace.
+/// The settings that the user chose, and that neither tags nor `auto_rest` replace.
 struct Fixed {
   bool black = false;
   bool white = false;
   bool gains = false;
   bool colour_matrix = false;
+  bool gamma = false;
 };
 
 struct DevelopOptions {
@@ -49,6 +50,7 @@ struct DevelopOptions {
   int threads = 0;  ///< On the CPU; 0 chooses.
   Look look{};
   Fixed fixed{};
+  bool auto_rest = false;  ///< See resolve_auto().
 };
 
 }  // namespace fl

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 
 namespace fl {
 namespace {
@@ -150,7 +151,7 @@ std::optional<Foreign> identify(Start start, const std::string& file) {
       return Foreign{"a NumPy array stored by columns", "write it with its method tofile()"};
     }
     const int header = (start[6] == 1 ? 10 : 12) + start[8] + 256 * start[9];
-    return Foreign{"a NumPy array", fmt::format("--offset {} skips its header", header), true};
+    return Foreign{"a NumPy array", option("offset", header) + " skips its header", true};
   }
   return std::nullopt;
 }

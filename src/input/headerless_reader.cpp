@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "input/foreign_files.hpp"
 #include "input/row_padding.hpp"
@@ -117,8 +118,8 @@ class HeaderlessReader final : public Reader {
     if (info_.frames) strides = that_fit(strides, file_.remaining().value() + frame_bytes_);
     const std::span bytes(first.planes[0].data, layout_.bytes());
     if (const std::optional<int64_t> stride = evident_stride(bytes, row_bytes(), strides)) {
-      warn("the rows of {} seem to be padded; if the picture is sheared, give --stride {}",
-           file_.name(), *stride);
+      warn("the rows of {} seem to be padded; if the picture is sheared, give {}", file_.name(),
+           option("stride", *stride));
     }
   }
 
@@ -143,7 +144,7 @@ class HeaderlessReader final : public Reader {
         describe(info_.spec), bytes, options.offset > 0 ? " after the offset" : "", whole,
         frame_bytes_, bytes % frame_bytes_);
     const auto stride_advice = [&](int64_t stride) {
-      return fmt::format("--stride {} ({})", stride,
+      return fmt::format("{} ({})", option("stride", stride),
                          count_of(bytes / bytes_in_file(info_.spec, stride), "frame"));
     };
     if (const auto stride = has_stride_ ? std::nullopt : stride_of_samples(bytes)) {
@@ -184,12 +185,14 @@ class HeaderlessReader final : public Reader {
 std::unique_ptr<Reader> open_headerless(InputFile file, const SourceOptions& options) {
   refuse_foreign_file(file, options.offset);
   if (!options.size || !options.format) {
+    const std::string format = option("format", "bggr8");
+    const std::string size = spelled("2064 by 1544", "size=(2064, 1544)", "--size 2064x1544");
     fail(Fault::argument,
          "{} is not Y4M, PGM, PNG, TIFF or DNG, so it is read as headerless frames; give {}. {}",
          file.name(),
-         options.size     ? "their format, such as --format bggr8"
-         : options.format ? "their size, such as --size 2064x1544"
-                          : "their size and format, such as --size 2064x1544 --format bggr8",
+         options.size     ? "their format, such as " + format
+         : options.format ? "their size, such as " + size
+                          : "their size and format, such as " + both_options(size, format),
          probe_advice(file));
   }
   const PixelFormat* const format =

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/path.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace fl {
@@ -131,7 +132,8 @@ size_t InputFile::read_descriptor(std::span<uint8_t> into) {
 }
 
 FaultAfterFrames::FaultAfterFrames(Fault fault, const std::string& cause, int64_t whole)
-    : Error(fault, fmt::format("{} --frames {} takes the whole frames before that.", cause, whole)),
+    : Error(fault, fmt::format("{} {} takes the whole frames before that.", cause,
+                               option("frames", whole))),
       cause_length_(cause.size()),
       whole_(whole) {}
 

@@ -1,6 +1,7 @@
 #include "mux/codec_record.hpp"
 
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 #include "codec/annex_b.hpp"
 #include "mux/byte_writer.hpp"
 
@@ -18,9 +19,8 @@ std::vector<uint8_t> start_of_sequence_set(Codec codec, std::span<const uint8_t>
     plain.resize(count);
     return plain;
   }
-  fail(Fault::internal,
-       "the encoder gave no whole {} sequence parameter set; try another with --encoder",
-       name_of(codec));
+  fail(Fault::internal, "the encoder gave no whole {} sequence parameter set; try another with {}",
+       name_of(codec), option("encoder"));
 }
 
 void write_units(ByteWriter& out, const std::vector<NalUnit>& units) {

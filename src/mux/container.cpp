@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/path.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace fl {
@@ -13,7 +14,7 @@ namespace {
 
 using enum Container::Framing;
 
-constexpr std::array<Container, 14> containers{{
+constexpr std::array<Container, 15> containers{{
     {"mp4", muxed, std::nullopt, "nv12", "p010"},
     {"mkv", muxed, std::nullopt, "nv12", "p010"},
     {"h264", none, Codec::h264, "nv12"},
@@ -28,6 +29,7 @@ constexpr std::array<Container, 14> containers{{
     {"rgb", none, Codec::raw, "rgb", "rgb16"},
     {"nv12", none, Codec::raw, "nv12"},
     {"p010", none, Codec::raw, "p010"},
+    {"raw", none, Codec::raw, ""},
 }};
 
 Codec video_codec(const EncodeOptions& options) {
@@ -78,8 +80,8 @@ const Container& choose_container(const std::string& path, std::string_view name
     fail(Fault::argument, "unknown container '{}'; use {}", name, list_alternatives(known));
   }
   fail(Fault::argument,
-       "the name '{}' does not say what to write; end it in {}, or name one with --container", path,
-       list_alternatives(known));
+       "the name '{}' does not say what to write; end it in {}, or name one with {}", path,
+       list_alternatives(known), option("container"));
 }
 
 const Container& annex_b(const EncodeOptions& options) {

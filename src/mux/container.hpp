@@ -15,8 +15,10 @@ struct Container {
   std::string_view extension;
   Framing framing;
   std::optional<Codec> codec;      ///< Nothing if it takes both H.264 and HEVC.
-  std::string_view format;         ///< Of the pixels that it stores.
+  std::string_view format;         ///< Of the pixels that it stores; empty for the frames' own.
   std::string_view deep_format{};  ///< The same with more than 8 bits, if it can hold those.
+
+  bool holds_frames_as_they_are() const { return format.empty(); }
 
   /// The codec and the pixels to use, given the user's wishes. Both throw if it cannot hold them.
   Codec choose_codec(const EncodeOptions& wanted) const;

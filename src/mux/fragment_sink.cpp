@@ -16,7 +16,7 @@ constexpr size_t largest_fragment = 8 << 20;
 
 class FragmentSink final : public Sink {
  public:
-  FragmentSink(const std::string& path, const OutputOptions& options, const Container& container,
+  FragmentSink(const std::string& path, const FileOptions& options, const Container& container,
                const Track& track)
       : file_(path, options),
         writer_((container.extension == "mp4" ? mp4_writer : matroska_writer)(file_, track)),
@@ -136,7 +136,7 @@ class FragmentSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> open_fragment_sink(const std::string& path, const OutputOptions& options,
+std::unique_ptr<Sink> open_fragment_sink(const std::string& path, const FileOptions& options,
                                          const Container& container, const Track& track) {
   return std::make_unique<FragmentSink>(path, options, container, track);
 }

@@ -9,7 +9,7 @@ namespace fl {
 ///
 /// libavformat does not write these, as it keeps an index that grows without end, and gives the
 /// file its duration only at the end.
-std::unique_ptr<Sink> open_fragment_sink(const std::string& path, const OutputOptions& options,
+std::unique_ptr<Sink> open_fragment_sink(const std::string& path, const FileOptions& options,
                                          const Container& container, const Track& track);
 
 }  // namespace fl

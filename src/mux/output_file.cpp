@@ -15,7 +15,7 @@ constexpr int stall_timeout_ms = 5000;
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path, const OutputOptions& options)
+OutputFile::OutputFile(const std::string& path, const FileOptions& options)
     : quoted_(path == "-" ? "standard output" : "'" + path + "'"),
       options_(options),
       periodic_sync_([this] {

@@ -17,7 +17,7 @@
 
 namespace fl {
 
-struct OutputOptions {
+struct FileOptions {
   bool overwrite = false;
   /// The file has its own name from the start.
   bool live = false;
@@ -53,7 +53,7 @@ auto as_failure_of_the_run(Create create) try {
 class OutputFile : Immovable {
  public:
   /// "-" is standard output. Throws if the file exists and may not be replaced.
-  OutputFile(const std::string& path, const OutputOptions& options);
+  OutputFile(const std::string& path, const FileOptions& options);
 
   /// Removes a file that was never closed, unless it is live and holds something.
   ~OutputFile();
@@ -99,7 +99,7 @@ class OutputFile : Immovable {
   [[noreturn]] void fail_to_write();
 
   std::string quoted_;
-  OutputOptions options_;
+  FileOptions options_;
   std::optional<OutputName> name_;
   Descriptor descriptor_;
   bool is_stream_ = false;

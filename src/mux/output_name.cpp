@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/path.hpp"
+#include "base/spelling.hpp"
 
 namespace fl {
 namespace {
@@ -42,8 +43,8 @@ OutputName::OutputName(const std::string& path, bool overwrite)
   while (fs::is_symlink(final_)) final_ = final_.parent_path() / fs::read_symlink(final_);
   refuse_if_in_progress(final_);
   if (exists && !overwrite_) {
-    fail(Fault::argument, "{} exists; choose another name, or replace it with --overwrite",
-         quoted_);
+    fail(Fault::argument, "{} exists; choose another name, or replace it with {}", quoted_,
+         option("overwrite"));
   }
 }
 

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/path.hpp"
+#include "base/spelling.hpp"
 
 namespace fl {
 namespace {
@@ -14,14 +15,16 @@ constexpr std::string_view frame_placeholder = "{frame}";
 
 class SinglePicture final : public Sink {
  public:
-  SinglePicture(const std::string& path, const OutputOptions& options) : file_(path, options) {}
+  SinglePicture(const std::string& path, const FileOptions& options) : file_(path, options) {}
 
   void write(const Packet& packet) override {
     if (kept_.packets > 0 && file_.seekable()) {
       fail(Fault::argument,
-           "{} can hold one picture, and there are more; take the first with --frames 1, or "
+           "{} can hold one picture, and there are more; {}, or "
            "number them with a name such as 'picture{}.png'",
-           file_.quoted(), frame_placeholder);
+           file_.quoted(),
+           spelled("push only one", "write only one", "take the first with --frames 1"),
+           frame_placeholder);
     }
     file_.write(packet.bytes);
     kept_.add(packet);
@@ -38,7 +41,7 @@ class SinglePicture final : public Sink {
 /// Syncing each file would cost milliseconds a frame, so their whole file system is synced.
 class NumberedPictures final : public Sink {
  public:
-  NumberedPictures(const std::string& pattern, const OutputOptions& options)
+  NumberedPictures(const std::string& pattern, const FileOptions& options)
       : pattern_(text_of(std::filesystem::absolute(path_of(pattern)))),  // The host may move on.
         options_(options),
         periodic_sync_([this] { sync(); }) {
@@ -101,7 +104,7 @@ class NumberedPictures final : public Sink {
   }
 
   std::string pattern_;
-  OutputOptions options_;
+  FileOptions options_;
   std::optional<Folder> folder_;  ///< The first picture's.
   std::vector<OutputName> replacements_;
   std::unique_ptr<OutputFile> file_;
@@ -111,7 +114,7 @@ class NumberedPictures final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> open_picture_sink(const std::string& pattern, const OutputOptions& options) {
+std::unique_ptr<Sink> open_picture_sink(const std::string& pattern, const FileOptions& options) {
   if (pattern.find(frame_placeholder) == std::string::npos) {
     return std::make_unique<SinglePicture>(pattern, options);
   }

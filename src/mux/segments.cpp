@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/path.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "base/worker.hpp"
 
@@ -71,7 +72,7 @@ class SegmentNames {
 
 class SegmentSink final : public Sink {
  public:
-  SegmentSink(SegmentNames names, const OutputOptions& options, const Container& container,
+  SegmentSink(SegmentNames names, const FileOptions& options, const Container& container,
               const Track& track)
       : names_(std::move(names)),
         length_(options.segment_ns),
@@ -148,7 +149,7 @@ class SegmentSink final : public Sink {
 
   SegmentNames names_;
   int64_t length_;
-  OutputOptions options_;
+  FileOptions options_;
   Container container_;
   std::vector<uint8_t> headers_;
   Track track_;
@@ -161,27 +162,29 @@ class SegmentSink final : public Sink {
   Worker closer_{16};  ///< Closing waits for the disk, and the next segment's frames must not.
 };
 
+std::string segment_option() {
+  return spelled("segment_seconds", "segment_seconds", "--segment");
+}
+
 }  // namespace
 
-std::unique_ptr<Sink> open_segments(const std::string& path, const OutputOptions& options,
+std::unique_ptr<Sink> open_segments(const std::string& path, const FileOptions& options,
                                     const Container& container, const Track& track) {
   if (is_standard_output(path) || kind_of(path_of(path)) == FileKind::stream) {
-    fail(Fault::argument,
-         "'{}' is a stream, and segments are files; name a file, or drop --segment", path);
+    fail(Fault::argument, "'{}' is a stream, and segments are files; name a file, or drop {}", path,
+         segment_option());
   }
   if (container.framing == Container::Framing::pictures) {
-    fail(Fault::argument,
-         ".{} files are single pictures, not segments; use .mp4, or drop --segment",
-         container.extension);
+    fail(Fault::argument, ".{} files are single pictures, not segments; use .mp4, or drop {}",
+         container.extension, segment_option());
   }
   SegmentNames names(path_of(path));
   for (const uint64_t number : names.numbers_in_folder()) {
     OutputName::refuse_if_in_progress(names.path(number));
   }
   if (const fs::path old = options.overwrite ? fs::path() : names.find_old(0); !old.empty()) {
-    fail(Fault::argument,
-         "the segment '{}' exists; choose another name, or replace it with --overwrite",
-         text_of(old));
+    fail(Fault::argument, "the segment '{}' exists; choose another name, or replace it with {}",
+         text_of(old), option("overwrite"));
   }
   return std::make_unique<SegmentSink>(std::move(names), options, container, track);
 }

@@ -7,7 +7,7 @@
 
 namespace fl {
 
-std::unique_ptr<Sink> open_sink(const std::string& path, const OutputOptions& options,
+std::unique_ptr<Sink> open_sink(const std::string& path, const FileOptions& options,
                                 const Container& container, const Track& track) {
   if (options.segment_ns > 0) return open_segments(path, options, container, track);
   switch (container.framing) {

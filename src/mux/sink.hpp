@@ -57,7 +57,7 @@ class Sink : Immovable {
   Tally kept_;
 };
 
-std::unique_ptr<Sink> open_sink(const std::string& path, const OutputOptions& options,
+std::unique_ptr<Sink> open_sink(const std::string& path, const FileOptions& options,
                                 const Container& container, const Track& track);
 
 }  // namespace fl

@@ -21,7 +21,7 @@ constexpr int longest_hold_ms = 200;
 /// end. Elsewhere the first frames wait until their times bear the rate out, or give another.
 class StreamSink final : public Sink {
  public:
-  StreamSink(const std::string& path, const OutputOptions& options, bool y4m, const Track& track)
+  StreamSink(const std::string& path, const FileOptions& options, bool y4m, const Track& track)
       : file_(path, options),
         y4m_(y4m),
         track_{track.codec, track.spec, track.rate, {}},
@@ -101,7 +101,7 @@ class StreamSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> open_stream_sink(const std::string& path, const OutputOptions& options,
+std::unique_ptr<Sink> open_stream_sink(const std::string& path, const FileOptions& options,
                                        const Container& container, const Track& track) {
   const bool y4m = container.framing == Container::Framing::y4m;
   return std::make_unique<StreamSink>(path, options, y4m, track);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/log.hpp"
+#include "base/spelling.hpp"
 #include "codec/annex_b.hpp"
 
 namespace fl {
@@ -26,7 +27,8 @@ Sender::Sender(Address address, const Track& track, Waiting waiting)
 void Sender::send(const Packet& packet, bool after_skip) try {
   note_arrival();
   if (link_ && after_skip && !std::exchange(reported_slow_, true)) {
-    warn("{} is too slow for the video, and misses frames; a lower --bitrate would help", name_);
+    warn("{} is too slow for the video, and misses frames; a lower {} would help", name_,
+         spelled("bitrate", "bitrate", "--bitrate"));
   }
   if (headers_.empty() && packet.key) headers_ = headers_of(packet, track_.codec);
   // A datagram socket opens whether anyone listens or not, which is no reason for a key frame.

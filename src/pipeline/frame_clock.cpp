@@ -37,7 +37,7 @@ int64_t in_nanoseconds(Clock::duration duration) {
 int64_t DoubtfulTime::settle(std::optional<int64_t> time) {
   const std::lock_guard lock(mutex_);
   if (!time_) time_ = time.value_or(unless_settled_);
-  settled_.notify_one();
+  settled_.notify_all();
   return *time_;
 }
 

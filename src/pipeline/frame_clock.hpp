@@ -12,7 +12,7 @@
 namespace fl {
 
 /// The time of a frame whose timestamp leaps ahead. Only the next timestamp tells a pause from a
-/// wild value, so the thread that pushes settles it, unless the one that encodes has waited enough.
+/// wild value, so the thread that pushes settles it, unless one that encodes has waited enough.
 class DoubtfulTime {
  public:
   DoubtfulTime(int64_t unless_settled, Deadline deadline)

@@ -167,7 +167,7 @@ TEST(DevelopOptions, WrongValuesAreNamed) {
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "matrix entry of nan", develop({.ccm = {NAN}}));
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "128x96+1+0 is empty, or reaches outside",
                develop({.crop = {1, 0, 128, 96}}));
-  EXPECT_ERROR(FL_ERROR_ARGUMENT, "FL_AUTO_", develop({.automatic = 8}));
+  EXPECT_ERROR(FL_ERROR_ARGUMENT, "FL_AUTO_", develop({.automatic = 16}));
 }
 
 TEST(PackedFrames, RowsAndRegionsStartOnWholeBytes) {

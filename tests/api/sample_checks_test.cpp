@@ -72,13 +72,13 @@ TEST_P(Checked, OneCallIsToldBeforeItReturns) {
   const Frame rgb({extent, "rgb"});
   Developer developer({}, GetParam());
   developer.develop(waves<uint16_t>("rggb10", 4095), rgb);
-  EXPECT_TRUE(warned("name the format rggb12"));
+  EXPECT_TRUE(warned(R"(format = "rggb12")"));
   developer.develop(waves<uint16_t>("gray16", 1023), rgb);
-  EXPECT_TRUE(warned("name the format gray10"));
+  EXPECT_TRUE(warned(R"(format = "gray10")"));
   developer.develop(waves<uint16_t>("bgr16", 4095, 3), rgb);
-  EXPECT_TRUE(warned("set white to 4095"));
+  EXPECT_TRUE(warned("try white = 4095"));
   developer.develop(waves<float>("rgb_f32", 255, 3), rgb);
-  EXPECT_TRUE(warned("set white to 255"));
+  EXPECT_TRUE(warned("try white = 255"));
 }
 
 TEST_P(Checked, RightSamplesCostNoMessageAndNoAllocation) {
@@ -103,7 +103,7 @@ TEST_P(Checked, EachRecordingIsToldByItsFinish) {
         {.size = extent, .format = "rggb12", .device = GetParam(), .overwrite = true});
     for (int i = 0; i < before + after; ++i) recorder.push(i < before ? blank : wrong);
     recorder.finish();
-    EXPECT_TRUE(warned("name the format rggb16")) << before;
+    EXPECT_TRUE(warned(R"(format = "rggb16")")) << before;
   }
 }
 
@@ -123,7 +123,7 @@ TEST_P(Checked, AStreamThatGoesWrongLateIsTold) {
   Developer developer({}, GetParam());
   for (int i = 0; i < 100; ++i) developer.develop(right, rgb);
   for (int i = 0; i < 16; ++i) developer.develop(wrong, rgb);
-  EXPECT_TRUE(warned("set white to 255"));
+  EXPECT_TRUE(warned("try white = 255"));
 }
 
 #if FRAMELANE_HAS_CUDA
@@ -150,7 +150,7 @@ TEST_P(CheckedOnGpu, TheExcerptFollowsTheFrameAndNobodyWaitsForIt) {
     told = take_warnings();
   }
   ASSERT_EQ(told.size(), 1);
-  EXPECT_NE(told[0].find("name the format rggb16"), std::string::npos);
+  EXPECT_NE(told[0].find(R"(format = "rggb16")"), std::string::npos);
 }
 
 INSTANTIATE_TEST_SUITE_P(Develop, CheckedOnGpu, testing::Values(0));

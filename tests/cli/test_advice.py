@@ -140,9 +140,7 @@ def test_bytes_at_the_top_of_words_are_not_taken_for_the_other_order():
     picture = scene(64, 48)
     Path("in.raw").write_bytes((picture.astype("<u2") << 8).tobytes())
     message = grey_output("in.raw --size 64x48 --format gray12").message
-    done = grey_output(
-        f"in.raw --size 64x48 {message.split('command line try ')[1].splitlines()[0]}"
-    )
+    done = grey_output(f"in.raw --size 64x48 {message.split('try ')[1].splitlines()[0]}")
     assert np.abs(np.frombuffer(done.stdout, "u1")[::3] - picture.ravel().astype(int)).max() <= 1
 
 

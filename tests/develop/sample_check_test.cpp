@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/log.hpp"
+#include "base/spelling.hpp"
 #include "format/layout.hpp"
 
 namespace fl {
@@ -23,9 +24,13 @@ Camera reaching(int peak) {
 class SampleChecks : public testing::Test {
  protected:
   SampleChecks() {
+    set_spelling(Spelling::flags);
     set_log_handler([this](LogLevel, const std::string& message) { warnings_.push_back(message); });
   }
-  ~SampleChecks() override { set_log_handler({}); }
+  ~SampleChecks() override {
+    set_log_handler({});
+    set_spelling(Spelling::fields);
+  }
 
   void start(const Look& look) {
     check_.emplace();
@@ -124,7 +129,7 @@ TEST_F(SampleChecks, AFewSamplesJustOverAreOnlyClipped) {
 
 TEST_F(SampleChecks, ShallowerDataIsNamedOnce) {
   show("grbg16be", "gray16be", reaching(1023), 1000);
-  EXPECT_TRUE(warned("name the format grbg10be, or on the command line try --format grbg10be"));
+  EXPECT_TRUE(warned("try --format grbg10be"));
 }
 
 TEST_F(SampleChecks, PackedDataCanOnlyBeDark) {
@@ -177,7 +182,7 @@ TEST_F(SampleChecks, OptionsThatMakeUpForDarknessAreRespected) {
   }
   start({.automatic = {.white = true}});
   show("rggb16", "gray16", reaching(1000));
-  EXPECT_TRUE(warned("black; name the format rggb10"));
+  EXPECT_TRUE(warned("black; try --format rggb10"));
 }
 
 TEST_F(SampleChecks, AnUnrelatedPictureIsJudgedByItself) {
@@ -228,10 +233,10 @@ TEST_F(SampleChecks, EveryMisreadingOfWordsIsToldTheTrueFormatOrOneThatDevelopsA
         EXPECT_EQ(warnings_, std::vector<std::string>());
         continue;
       }
-      ASSERT_TRUE(warned("name the format "));
-      const size_t name = warnings_[0].find("the format ") + 11;
+      ASSERT_TRUE(warned("try --format "));
+      const size_t name = warnings_[0].find("--format ") + 9;
       const PixelFormat& advised =
-          find_format(warnings_[0].substr(name, warnings_[0].find(',', name) - name));
+          find_format(warnings_[0].substr(name, warnings_[0].find(' ', name) - name));
       EXPECT_EQ(advised.samples.packing, actual->samples.packing);
       EXPECT_EQ(top_of(advised), top_of(plausible ? *declared : *actual)) << warnings_[0];
     }

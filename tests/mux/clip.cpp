@@ -59,7 +59,7 @@ void Clip::write(Sink& sink, int first, int end) const {
   for (int frame = first; frame < end; ++frame) sink.write(at(frame, frame * 10 * millisecond));
 }
 
-std::unique_ptr<Sink> open_file(const std::string& path, const OutputOptions& options,
+std::unique_ptr<Sink> open_file(const std::string& path, const FileOptions& options,
                                 const Track& track) {
   return open_sink(path, options, choose_container(path, "", {}), track);
 }

@@ -34,7 +34,7 @@ class Clip {
   std::vector<fl::SharedBytes> packets_;
 };
 
-std::unique_ptr<fl::Sink> open_file(const std::string& path, const fl::OutputOptions& options,
+std::unique_ptr<fl::Sink> open_file(const std::string& path, const fl::FileOptions& options,
                                     const fl::Track& track = Clip::of().track());
 
 /// What FFmpeg makes of a file, in nanoseconds.

@@ -14,7 +14,7 @@ namespace {
 using namespace testing_support;
 using Names = std::set<std::string>;
 
-const OutputOptions live{.live = true};
+const FileOptions live{.live = true};
 
 class FileSizeLimit {
  public:
@@ -69,8 +69,8 @@ TEST_P(LiveFile, GoesByTheClockWhenTimestampsLag) {
 
 TEST_P(LiveFile, ReplacesAnOldOneOnlyWithAFrame) {
   scratch.write(name, "old");
-  EXPECT_FAULT(argument, "--overwrite", open_file(path, live));
-  const OutputOptions replacing{.overwrite = true, .live = true};
+  EXPECT_FAULT(argument, "the option overwrite", open_file(path, live));
+  const FileOptions replacing{.overwrite = true, .live = true};
   open_file(path, replacing)->close(Outcome::complete);
   const auto sink = open_file(path, replacing);
   EXPECT_EQ(scratch.read(name), "old");

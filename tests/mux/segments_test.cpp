@@ -18,7 +18,7 @@ class Segments : public testing::Test {
 
   const Clip& clip = Clip::of();
   Scratch scratch;
-  OutputOptions options{.live = true, .segment_ns = 700 * millisecond};
+  FileOptions options{.live = true, .segment_ns = 700 * millisecond};
 };
 
 TEST_F(Segments, StartAtTheFirstKeyFrameFromEachMultiple) {

@@ -1,7 +1,7 @@
 """Wrong samples and options without effect are told once, with advice that works."""
 
+import ast
 import logging
-import re
 import threading
 from pathlib import Path
 
@@ -41,18 +41,17 @@ WRONG = {
 def test_the_advice_works_in_python_and_on_the_command_line(array, format, scene, caplog):
     Developer(format)(array)
     (message,) = caplog.messages
-    options = {
-        name: float(value)
-        for name, value in re.findall(r"(\w+) to (-?\d+)", message[message.index(";") :])
-    }
-    options["format"] = (re.findall(r"name the format (\w+)", message) or [format])[0]
+    finding, _, keywords = message.rpartition("try ")
+    pairs = (pair.split("=") for pair in keywords.split(", "))
+    options = {"format": format} | {name: ast.literal_eval(value) for name, value in pairs}
     assert np.abs(Developer(**options)(array) - scene * 255).max() < 1.6
     assert caplog.messages == [message]
 
     array.tofile("a.raw")
     common = "a.raw - --container rgb --size 64x48"
-    assert convert(f"{common} --format {format}").message.count(message) == 1
-    advice = message.split("try ")[-1]
+    told = convert(f"{common} --format {format}").message
+    assert told.count(finding.partition(";")[0]) == 1
+    advice = told.rpartition("try ")[2].splitlines()[0]
     done = convert(f"{common} {'' if '--format' in advice else '--format ' + format} {advice}")
     assert "warning" not in done.message
     assert np.abs(np.frombuffer(done.stdout, "u1").reshape(48, 64, 3) - scene * 255).max() < 1.6
@@ -104,7 +103,7 @@ def test_each_recording_is_told_and_a_source_adds_no_message(caplog):
         with Recorder(f"{count}.nv12") as video:
             for frame in framelane.open("a.raw", "rggb12", size=(64, 48)):
                 video.write(frame)
-        assert ["format rggb16" in message for message in caplog.messages] == [True] * count
+        assert ['format="rggb16"' in message for message in caplog.messages] == [True] * count
 
 
 @pytest.mark.parametrize(
@@ -136,7 +135,7 @@ def test_a_dark_and_green_mosaic_gets_one_notice_that_names_auto(caplog):
     Developer("bggr8")((GREY * 255).astype("u1"))
     assert not caplog.messages
     Developer("bggr8")(np.stack([raw * 0] * 3 + [raw] * 40))
-    assert [(told.levelname, "--auto" in told.message) for told in caplog.records] == [
+    assert [(told.levelname, "auto=True" in told.message) for told in caplog.records] == [
         ("INFO", True)
     ]
 
@@ -181,7 +180,7 @@ def test_a_recording_without_ycbcr_has_no_use_for_a_matrix_or_range(name, value,
             video.write(RGB)
     assert [f"the {name} has no effect" in message for message in caplog.messages] == [True]
     done = convert(f"a.rgb b.png --size 64x48 --format rgb --{name} {value}")
-    assert caplog.messages[0] in done.message
+    assert caplog.messages[0].replace("[a.rgb]", "[b.png]") in done.message
 
 
 def test_options_that_have_an_effect_are_not(caplog):

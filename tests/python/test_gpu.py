@@ -345,7 +345,7 @@ def test_a_single_call_is_checked_without_a_wait(gpu, caplog):
     while not caplog.messages and time.monotonic() < end:
         time.sleep(0.001)
         framelane._core.run_errands()
-    assert ["set white to 255" in message for message in caplog.messages] == [True]
+    assert ["try white=255" in message for message in caplog.messages] == [True]
 
 
 @pytest.mark.parametrize("live", [False, True])
@@ -354,12 +354,12 @@ def test_each_recording_of_one_wrong_tensor_is_told_once(gpu, caplog, live):
     for count in (1, 2):
         with Recorder(f"{count}.mp4", live=live, flip="h") as video:
             video.write(wrong)
-        assert ["set white to 255" in message for message in caplog.messages] == [True] * count
+        assert ["try white=255" in message for message in caplog.messages] == [True] * count
 
 
 def test_a_script_that_ends_at_once_is_told(torch):
     done = run_python("import torch; framelane.develop(torch.rand(8, 8, 3).cuda() * 255).cpu()")
-    assert (done.returncode, done.stderr.count("set white to 255")) == (0, 1), done.stderr
+    assert (done.returncode, done.stderr.count("try white=255")) == (0, 1), done.stderr
 
 
 @pytest.mark.parametrize("kept", [True, False])
@@ -373,6 +373,6 @@ def test_what_was_drawn_into_a_frame_is_recorded_with_it(gpu, kept):
             array[...] = 200
         if not kept:
             del array
-        frame._handle.set_timestamp(10**9)
+        frame._handle.restamp((10**9, None))
         video.write(frame)
     assert list(np.fromfile("a.rgb", "u1").reshape(2, -1).mean(1)) == [0, 200]

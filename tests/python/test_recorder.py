@@ -1,4 +1,5 @@
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -34,7 +35,8 @@ def test_raw_rgb_and_nv12_give_one_video(format, picture):
 @pytest.mark.parametrize("code", snippets("python"))
 def test_the_manual_s_code_runs_as_it_stands(code):
     exec(code, {})
-    assert [probe(name)["width"] for name in files()] == [2064] * code.count("Recorder")
+    assert set(files()) == set(re.findall(r'"(\w+\.(?:mp4|raw))"', code))
+    assert "Recorder" not in code or probe("out.mp4")["width"] == 2064
 
 
 def test_the_readme_s_picture():

@@ -21,6 +21,7 @@ class FailingRecording : public Failing {
     bool replaces = true;
     double segment_seconds = 0;
     const char* address = nullptr;
+    bool has_siblings = false;  ///< A Y4M file and the newest frame, with one meter.
   };
 
   static void sweep(const Output& output) {
@@ -59,6 +60,18 @@ class FailingRecording : public Failing {
     recipe.options.segment_seconds = output.segment_seconds;
     recipe.options.publish = output.address;
     if (output.extension == "y4m") recipe.options.encode = nullptr;
+    const Scratch elsewhere;
+    const std::string sibling_path = elsewhere.path("b.y4m");
+    auto measured = filled<fl_develop_options>(fl_develop_options_init);
+    measured.automatic = FL_AUTO_WB;
+    auto file = filled<fl_output_options>(fl_output_options_init);
+    file.develop = &measured;
+    fl_output_options newest = file;
+    file.path = sibling_path.c_str();
+    newest.newest = 1;
+    const std::array<const fl_output_options*, 2> siblings{&file, &newest};
+    recipe.options.outputs = siblings.data();
+    recipe.options.output_count = output.has_siblings ? siblings.size() : 0;
     const fl_frame_spec spec = spec_of("bggr8", side, side);
     fl_recorder* opened = nullptr;
     if (caller.call(fl_recorder_open, path.c_str(), &spec, &recipe.options, &opened) < 0) {
@@ -77,6 +90,12 @@ class FailingRecording : public Failing {
     const bool ended_well = caller.call(end, opened) == FL_OK;
     stats = filled<fl_recorder_stats>(fl_recorder_get_stats, opened);
     EXPECT_EQ(stats.frames_in, pushed);
+    if (output.has_siblings) {
+      const auto sibling = filled<fl_recorder_stats>(fl_recorder_get_output_stats, opened, 1);
+      EXPECT_EQ(sibling.frames_out + sibling.dropped, pushed);
+      EXPECT_TRUE(sibling.failure != nullptr || sibling.dropped == 0);
+      examine(elsewhere, ended_well && pushed == frames, sibling.frames_out);
+    }
     return ended_well && pushed == frames;
   }
 
@@ -108,6 +127,10 @@ TEST_P(FailingRecording, Y4m) {
 
 TEST_P(FailingRecording, H264) {
   sweep({.extension = "h264", .replaces = false});
+}
+
+TEST_P(FailingRecording, SeveralOutputs) {
+  sweep({.extension = "y4m", .has_siblings = true});
 }
 
 TEST_P(FailingRecording, LiveMp4) {

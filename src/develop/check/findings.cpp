@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/spelling.hpp"
 #include "develop/check/excerpt.hpp"
 #include "develop/levels.hpp"
 #include "format/word_depth.hpp"
@@ -27,19 +28,22 @@ ptrdiff_t count_above(Words words, int limit) {
   return std::ranges::count_if(words, [=](int word) { return word > limit; });
 }
 
-/// Advice ends with command-line options, so that they can be pasted. C and Python use the same
-/// names for formats and options.
+/// Advice ends with the options, so that they can be pasted.
 std::string advise_format(const PixelFormat& declared, SampleLayout samples) {
   const PixelFormat& format = *with_samples(declared, samples);
   // A --shift that was given would override the one in the name.
-  const bool restates_shift = declared.samples.shift > 0;
-  return fmt::format("name the format {}, or on the command line try {}{}", format.name,
-                     restates_shift ? options_for(format) : "--format " + format.name,
-                     restates_shift && samples.shift == 0 ? " --shift 0" : "");
+  if (declared.samples.shift == 0 || spelling() != Spelling::flags) {
+    return "try " + option("format", format.name);
+  }
+  return fmt::format("try {}{}", options_for(format), samples.shift == 0 ? " --shift 0" : "");
 }
 
 std::string advise_white(float white) {
-  return fmt::format("set white to {0:g}, or on the command line try --white {0:g}", white);
+  return "try " + option("white", white);
+}
+
+std::string auto_option() {
+  return spelled("automatic = FL_AUTO_REST", "auto=True", "--auto");
 }
 
 /// The full scale of the smallest common bit depth (8, 10, 12, 14 or 16) that holds `peak`, or is
@@ -200,10 +204,7 @@ std::string advise_float_levels(const Evidence& seen, std::string_view consequen
   if (peak > widest * (1 + overshoot) || black < -widest) {
     advice = "scale them first";
   } else if (black < 0) {
-    advice = fmt::format(
-        "set black to {0:g} and white to {1:g}, or on the command line try --black {0:g} --white "
-        "{1:g}",
-        black, white);
+    advice = "try " + both_options(option("black", black), option("white", white));
   }
   return fmt::format(
       "floats run from {:g} to {:g}, and these from about {:.4g} to {:.4g}, so {}; {}",
@@ -315,7 +316,7 @@ std::string explain_darkness(const Evidence& seen) {
   return fmt::format(
       "samples reach only about {} of {}'s {:g}, so the picture is nearly black; {}{}", peak,
       format.name, white,
-      auto_is_enough ? "if the scene is dark, use --auto (auto=True, FL_AUTO_WHITE); if not, " : "",
+      auto_is_enough ? fmt::format("if the scene is dark, use {}; if not, ", auto_option()) : "",
       advice);
 }
 
@@ -341,9 +342,9 @@ Finding green_cast(const Evidence& seen) {
   const bool green = mean(1) > 1.1 * rival && 2 * mean(1) > mean(0) + mean(2);
   if (!green || mean(1) <= 0 || mean(1) > 0.6) return std::nullopt;
   return fmt::format(
-      "{} is developed without white balance or gamma, so the picture is dark and green; auto=True "
-      "in Python or the FL_AUTO_ flags in C measure the levels, or on the command line try --auto",
-      seen.format.name);
+      "{} is developed without white balance or gamma, so the picture is dark and green; to "
+      "measure the levels, try {}",
+      seen.format.name, auto_option());
 }
 
 }  // namespace fl

@@ -265,6 +265,7 @@ void SampleCheck::log_messages() {
   std::unique_lock lock(mutex_);
   const std::vector<Message> messages = std::exchange(unlogged_, {});
   lock.unlock();
+  const Subject subject(subject_);
   for (const auto& [severity, text] : messages) {
     severity == LogLevel::warning ? warn("{}", text) : inform("{}", text);
   }

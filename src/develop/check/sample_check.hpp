@@ -9,6 +9,7 @@
 
 #include "base/deadline.hpp"
 #include "base/log.hpp"
+#include "base/subject.hpp"
 #include "develop/check/excerpt_queue.hpp"
 
 namespace fl {
@@ -93,6 +94,9 @@ class SampleCheck : public std::enable_shared_from_this<SampleCheck>, Immovable 
   void report_darkness(FormatState& state);
   void queue_message(FormatState& state, std::string text, LogLevel severity = LogLevel::warning);
   void log_messages();
+
+  /// Findings may be logged by the thread that frees frames, which has no subject of its own.
+  const std::string subject_{Subject::current()};
 
   std::mutex mutex_;
   std::vector<FormatState> states_;

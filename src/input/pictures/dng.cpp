@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/log.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "input/pictures/dng_colour.hpp"
 #include "input/pictures/dng_levels.hpp"
@@ -181,7 +182,8 @@ class RawPicture {
            name);
     }
     if (!rate_.empty() && !has_rate() && !options.rate) {
-      warn("{} gives a frame rate of {}, which is ignored; set one with --fps", name, rate_[0]);
+      warn("{} gives a frame rate of {}, which is ignored; set one with {}", name, rate_[0],
+           option("fps"));
     }
   }
 
@@ -213,8 +215,8 @@ class RawPicture {
     }
     const PixelFormat& wanted = options.format ? *options.format : colour_layout_;
     if (colour_layout_.raw() ? !wanted.raw() : &wanted != &colour_layout_) {
-      fail(Fault::argument, "{} is DNG and holds {}, which cannot be {}; leave out --format", name,
-           colour_layout_.raw() ? "one sample a pixel" : "RGB", wanted.name);
+      fail(Fault::argument, "{} is DNG and holds {}, which cannot be {}; leave out {}", name,
+           colour_layout_.raw() ? "one sample a pixel" : "RGB", wanted.name, option("format"));
     }
     constexpr int shallowest_words = 1023;
     const int largest = std::max(static_cast<int>(levels_.white()), shallowest_words);

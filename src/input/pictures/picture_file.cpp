@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/log.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace fl {
@@ -29,10 +30,10 @@ const PixelFormat& declared_format(const std::string& name, const Picture& pictu
   if (same_kind && (samples.bits > 8) == picture.deep()) {
     if (const PixelFormat* const format = with_samples(declared, samples)) return *format;
   }
-  std::string way_out = "leave out --format";
+  std::string way_out = "leave out " + option("format");
   if (grey && same_kind) {
-    way_out = "give the depth of its samples, as in --format " +
-              tightest_format(declared, picture.largest).name;
+    way_out = "give the depth of its samples, as in " +
+              option("format", tightest_format(declared, picture.largest).name);
     if (picture.largest > 1023) way_out += " or " + with_samples(declared, {10})->name;
   } else if (declared.raw()) {
     way_out += ", or save the mosaic as a grey picture";
@@ -57,8 +58,8 @@ SourceInfo PictureFile::interpret(const std::string& name, const SourceOptions& 
 
 void PictureFile::announce(const std::string& name, const SourceOptions& options) const {
   if (options.format || picture().channels != 1) return;
-  inform("{} is read as grey; if it is a mosaic, give its pattern and depth, such as --format {}",
-         name, tightest_format(find_format("rggb8"), picture().largest).name);
+  inform("{} is read as grey; if it is a mosaic, give its pattern and depth, such as {}", name,
+         option("format", tightest_format(find_format("rggb8"), picture().largest).name));
 }
 
 std::string describe(const Picture& picture) {

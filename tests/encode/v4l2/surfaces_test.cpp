@@ -58,12 +58,11 @@ class JetsonSurfaces : public testing_support::PluginFixture {
 };
 
 TEST_F(JetsonSurfaces, ARecorderChoosesTheBoardAndMapsEachSurfaceOnce) {
-  RecorderOptions options{.rate = config.rate, .device = device_cpu};
-  options.on_packet = [&](const Packet& packet, int64_t) { keep(packet); };
-  Recorder recorder("", config.image, {}, options);
-  EXPECT_STREQ(recorder.encoder_name(), "v4l2");
+  Recorder recorder({config.image, {}},
+                    {.rate = config.rate, .device = device_cpu, .outputs = {{.on_packet = keep}}});
+  EXPECT_STREQ(recorder.branch(0).encoder_name(), "v4l2");
   for (int i = 0; i < 50; ++i) {
-    recorder.push(reinterpret_cast<const uint8_t*>(pixels(i).data()), 0, no_timestamp);
+    recorder.push(reinterpret_cast<const uint8_t*>(pixels(i).data()), 0, {});
   }
   recorder.finish(Outcome::complete);
   expect_packets(50, {0});

@@ -114,7 +114,7 @@ TEST_F(Dng, OrientationAndFrameRateAreUsed) {
   };
   EXPECT_EQ(rate(24000, 1001), (FrameRate{24000, 1001}));
   EXPECT_EQ(rate(25, 0), FrameRate{});
-  EXPECT_EQ(logged("--fps"), 1);
+  EXPECT_EQ(logged("the option fps"), 1);
 }
 
 TEST_F(Dng, EveryRawPictureOfABurstIsAFrame) {

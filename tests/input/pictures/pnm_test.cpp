@@ -37,8 +37,8 @@ TEST_F(Pnm, ALargestValueBelowTheDepthIsTheWhiteLevel) {
 }
 
 TEST_F(Pnm, OptionsThatContradictTheFileAreRefused) {
-  EXPECT_FAULT(argument, "--format grbg12", open("P5 1 1 4095 ab", as("grbg8")));
-  EXPECT_FAULT(argument, "--format grbg8", open("P5 1 1 255 a", as("grbg10")));
+  EXPECT_FAULT(argument, R"(format = "grbg12")", open("P5 1 1 4095 ab", as("grbg8")));
+  EXPECT_FAULT(argument, R"(format = "grbg8")", open("P5 1 1 255 a", as("grbg10")));
   EXPECT_FAULT(argument, "cannot be nv12", open("P5 1 1 255 a", as("nv12")));
   EXPECT_FAULT(argument, "as a grey picture", open("P6 1 1 255 abc", as("rggb8")));
   EXPECT_FAULT(argument, "holds a 1x1", open("P5 1 1 255 a", {.size = Size{2, 2}}));
@@ -50,7 +50,7 @@ TEST_F(Pnm, PicturesThatFollowOneAnotherAreFrames) {
   const std::string two = "P5 2 1 255 abP5\n#\n2 1 255 cd";
   EXPECT_EQ(open(two + "\n")->info().frames, 2);
   EXPECT_EQ(read(two + "\n"), (Samples{'a', 'b', 'c', 'd'}));
-  EXPECT_FAULT(input, "--frames 2", open(two + "P5 2 1 255 e"));
+  EXPECT_FAULT(input, "frames = 2", open(two + "P5 2 1 255 e"));
   EXPECT_EQ(read(two + "P5 2 1 255 e", {.frames = 2}).size(), 4U);
   EXPECT_FAULT(input, "is 1x2 8-bit grey, but the first is 2x1", read(two + "P5 1 2 255 ef"));
 }

@@ -56,7 +56,7 @@ TEST_F(Sequence, ErrorsNameTheFile) {
 TEST_F(Sequence, AdviceCountsTheFramesOfEarlierFiles) {
   scratch_.write("0", "P5 1 1 255 aP5 1 1 255 b");
   scratch_.write("1", "P5 1 1 255 cP5 1 1 255 ");
-  EXPECT_FAULT(input, "--frames 3 ", samples_of(open_named("{frame}")));
+  EXPECT_FAULT(input, "frames = 3 ", samples_of(open_named("{frame}")));
   EXPECT_EQ(samples_of(open_named("{frame}", {.frames = 3})), (Samples{'a', 'b', 'c'}));
 }
 

@@ -1,4 +1,4 @@
-#include "pipeline/outputs.hpp"
+#include "pipeline/packet_sinks.hpp"
 
 #include <algorithm>
 
@@ -6,8 +6,9 @@
 
 namespace fl {
 
-Outputs::Outputs(const std::string& path, const OutputOptions& options, const Container& container,
-                 const Track& track, const std::string& address, PacketCallback callback)
+PacketSinks::PacketSinks(const std::string& path, const FileOptions& options,
+                         const Container& container, const Track& track, const std::string& address,
+                         PacketHandler callback)
     : callback_(std::move(callback)) {
   if (!path.empty() && !is_url(path)) {
     file_ = open_sink(path, options, container, track);
@@ -20,44 +21,44 @@ Outputs::Outputs(const std::string& path, const OutputOptions& options, const Co
 }
 
 template <class Step>
-void Outputs::on_file(Step step) {
+void PacketSinks::on_file(Step step) {
   if (!file_ || file_failed_) return;
   file_failed_ = true;
   step(*file_);
   file_failed_ = false;
 }
 
-void Outputs::store(const Packet& packet) {
+void PacketSinks::store(const Packet& packet) {
   on_file([&](Sink& file) { file.write(packet); });
   for (const auto& publisher : publishers_) publisher->write(packet);
 }
 
-void Outputs::notify(const Packet& packet, int64_t time) {
+void PacketSinks::notify(const Packet& packet) {
   if (!callback_ || callback_failed_) return;
   callback_failed_ = true;
-  callback_(packet, time);
+  callback_(packet);
   callback_failed_ = false;
 }
 
-void Outputs::idle() {
+void PacketSinks::idle() {
   on_file([](Sink& file) { file.idle(); });
 }
 
-bool Outputs::take_key_frame_request() {
+bool PacketSinks::take_key_frame_request() {
   return std::ranges::count_if(publishers_, &Publisher::take_key_frame_request) > 0;
 }
 
-const Publisher& Outputs::best_publisher() const {
+const Publisher& PacketSinks::best_publisher() const {
   return **std::ranges::max_element(
       publishers_, {}, [](const auto& publisher) { return publisher->kept().packets; });
 }
 
-std::optional<Tally> Outputs::kept() const {
+std::optional<Tally> PacketSinks::kept() const {
   if (file_failed_) return file_->kept();
   return only_publishes() ? std::optional(best_publisher().kept()) : std::nullopt;
 }
 
-void Outputs::close(Outcome outcome) {
+void PacketSinks::close(Outcome outcome) {
   try {
     on_file([&](Sink& file) { file.close(outcome); });
   } catch (...) {

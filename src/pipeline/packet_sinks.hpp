@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,19 +8,16 @@
 
 namespace fl {
 
-/// Sees a packet, with its time in nanoseconds from the first.
-using PacketCallback = std::function<void(const Packet&, int64_t time)>;
-
-/// Everything that gets one recorder's packets: a file, then a network address, then a callback.
+/// Everything that gets one branch's packets: a file, then a network address, then a callback.
 /// One that has thrown gets no more.
-class Outputs {
+class PacketSinks {
  public:
   /// `path` may be an address too. It and `address` may be empty.
-  Outputs(const std::string& path, const OutputOptions& options, const Container& container,
-          const Track& track, const std::string& address, PacketCallback callback);
+  PacketSinks(const std::string& path, const FileOptions& options, const Container& container,
+              const Track& track, const std::string& address, PacketHandler callback);
 
   void store(const Packet& packet);
-  void notify(const Packet& packet, int64_t time);
+  void notify(const Packet& packet);
 
   /// For while no packet comes.
   void idle();
@@ -47,7 +43,7 @@ class Outputs {
 
   std::unique_ptr<Sink> file_;
   std::vector<std::unique_ptr<Publisher>> publishers_;
-  PacketCallback callback_;
+  PacketHandler callback_;
   bool file_failed_ = false;
   bool callback_failed_ = false;
 };

@@ -1,0 +1,103 @@
+#include "held.hpp"
+#include "pictures.hpp"
+
+namespace core {
+namespace {
+
+using namespace framelane;
+using namespace nb::literals;
+
+void bind_look(nb::module_& module) {
+  nb::enum_<Demosaic>(module, "Demosaic")
+      .value("bilinear", Demosaic::bilinear)
+      .value("malvar", Demosaic::malvar)
+      .value("best", Demosaic::best);
+  nb::enum_<Gamma>(module, "Gamma")
+      .value("none", Gamma::none)
+      .value("srgb", Gamma::srgb)
+      .value("bt709", Gamma::bt709);
+  nb::enum_<Flip>(module, "Flip")
+      .value("none", Flip::none)
+      .value("h", Flip::horizontal)
+      .value("v", Flip::vertical)
+      .value("hv", Flip::both);
+  module.attr("AUTO_REST") = int{FL_AUTO_REST};
+  module.attr("AUTO_WB") = int{FL_AUTO_WB};
+  module.attr("FIXED_BLACK") = int{FL_FIXED_BLACK};
+  module.attr("FIXED_WHITE") = int{FL_FIXED_WHITE};
+  module.attr("FIXED_WB") = int{FL_FIXED_WB};
+  module.attr("FIXED_CCM") = int{FL_FIXED_CCM};
+  module.attr("FIXED_GAMMA") = int{FL_FIXED_GAMMA};
+
+  using Options = DevelopOptions;
+  nb::class_<Options>(module, "DevelopOptions")
+      .def(nb::init<>())
+      .def_rw("black", &Options::black)
+      .def_rw("white", &Options::white)
+      .def_rw("wb", &Options::wb)
+      .def_rw("automatic", &Options::automatic)
+      .def_rw("fixed", &Options::fixed)
+      .def_rw("demosaic", &Options::demosaic)
+      .def_rw("ccm", &Options::ccm)
+      .def_rw("gamma", &Options::gamma)
+      .def_prop_rw(
+          "crop",
+          [](const Options& options) {
+            const auto [x, y, width, height] = options.crop;
+            return std::array{x, y, width, height};
+          },
+          [](Options& options, std::array<int, 4> crop) {
+            options.crop = {crop[0], crop[1], crop[2], crop[3]};
+          })
+      .def_rw("flip", &Options::flip)
+      .def_rw("mean", &Options::mean)
+      .def_rw("scale", &Options::scale)
+      .def_rw("threads", &Options::threads);
+  module.def("merge", merge);
+  module.def("developed_size",
+             [](const FrameSpec& source, const std::string& to, const Options& options) {
+               const Size size = developed_size(source, to, options);
+               return std::pair(size.width, size.height);
+             });
+}
+
+/// Unless a stream is named, it works on the target's if that is on a GPU, or else on the source's.
+void develop_all(Held<Developer>& developer, const Pictures& source, const Pictures& target,
+                 const DevelopOptions& options, bool separately, StreamNumber stream) {
+  const int device = target.device == cpu ? source.device : target.device;
+  for (const Pictures* side : {&target, &source}) {
+    if (!stream && side->device == device) stream = side->stream;
+  }
+  developer->set_options(options);
+  source.begin_use(device, stream);
+  target.begin_use(device, stream);
+  for (size_t i = 0; i < source.frames.size(); ++i) {
+    if (separately) {  // Other flags make the measurements and the checks start afresh.
+      developer->set_options({.automatic = options.automatic ^ FL_AUTO_WB});
+      developer->set_options(options);
+    }
+    developer->develop(source.frames[i], target.frames.at(i), to_stream(stream));
+  }
+  source.end_use(device, stream);
+  target.end_use(device, stream);
+}
+
+}  // namespace
+
+void bind_developer(nb::module_& module) {
+  bind_look(module);
+  nb::class_<Held<Developer>>(module, "Developer")
+      .def(nb::init<const DevelopOptions&>())
+      .def(
+          "measured", [](Held<Developer>& developer) { return developer->measured(); },
+          WithoutGil())
+      .def("develop_all", develop_all, "source"_a, "target"_a, "options"_a, "separately"_a,
+           "stream"_a.none(), WithoutGil())
+      .def(
+          "develop",
+          [](Held<Developer>& developer, const Frame& source, const Frame& target,
+             StreamNumber on) { developer->develop(source, target, to_stream(on)); },
+          "source"_a, "target"_a, "stream"_a.none(), WithoutGil());
+}
+
+}  // namespace core

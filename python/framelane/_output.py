@@ -1,0 +1,120 @@
+"""What a recorder can make of its frames."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Literal
+
+from . import _core
+from ._identity import Identity
+from ._options import CPU, Look, Path, choose, expect, to_options, to_path, to_place
+from ._reports import ArgumentError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass(frozen=True, slots=True)
+class Packet:
+    """One encoded frame. H.264 and HEVC are Annex B, with parameter sets in each key frame."""
+
+    data: bytes
+    time: int  # Nanoseconds from the first frame.
+    key_frame: bool
+    identity: Identity
+
+    def __repr__(self) -> str:
+        return f"<framelane.Packet of {len(self.data)} bytes at {self.time} ns, {self.identity}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Video:
+    """The video options. None is one that was left out."""
+
+    codec: str | None = None
+    encoder: str | None = None
+    preset: str | None = None
+    qp: int | None = None
+    bitrate: float | None = None
+    gop: int | None = None
+    depth: int | None = None
+
+    def __post_init__(self) -> None:
+        expect(str, encoder=self.encoder)
+        expect(numbers.Integral, qp=self.qp, gop=self.gop, depth=self.depth)
+        expect(numbers.Real, bitrate=self.bitrate)
+        self.to_core()
+
+    def over(self, inherited: Video) -> Video:
+        """A quantiser and a bitrate exclude each other, so either replaces both."""
+        if self.qp is not None or self.bitrate is not None:
+            inherited = replace(inherited, qp=None, bitrate=None)
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(inherited, **{name: own[name] for name in own if own[name] is not None})
+
+    def to_core(self) -> _core.EncodeOptions:
+        return _core.EncodeOptions(
+            codec=choose(_core.Codec, "codec", "auto" if self.codec is None else self.codec),
+            encoder=self.encoder or "auto",
+            preset=choose(
+                _core.Preset, "preset", "balanced" if self.preset is None else self.preset
+            ),
+            qp=self.qp,
+            bitrate=round(self.bitrate or 0),
+            gop=self.gop or 0,
+            depth=self.depth or 0,
+        )
+
+
+class Output:
+    """One of a Recorder's `outputs`. Picture and video options that it leaves out are the
+    recorder's."""
+
+    def __init__(
+        self,
+        path: Path | None = None,
+        *,
+        codec: Literal["auto", "h264", "hevc"] | None = None,
+        encoder: str | None = None,
+        preset: Literal["balanced", "fast"] | None = None,
+        qp: int | None = None,
+        bitrate: float | None = None,
+        gop: int | None = None,
+        depth: int | None = None,
+        container: str | None = None,
+        segment_seconds: float | None = None,
+        publish: str | None = None,
+        on_packet: Callable[[Packet], object] | None = None,
+        drop_when_full: bool = False,
+        to: str | None = None,
+        device: object = None,
+        **look: Unpack[Look],
+    ) -> None:
+        """The arguments are as for Recorder, but for these.
+
+        Args:
+            drop_when_full: no write waits for this output, which drops frames when it is behind.
+            to: nothing is encoded, and Recorder.newest() gives the newest frame in this format.
+            device: where those frames are to be: "cpu", the default, "cuda", "cuda:N" or "auto".
+        """
+        expect(str, container=container, publish=publish, to=to)
+        expect(numbers.Real, segment_seconds=segment_seconds)
+        if on_packet is not None and not callable(on_packet):
+            raise TypeError(f"on_packet is {on_packet!r}; expected a function")
+        if device is not None and to is None:
+            raise ArgumentError("an output's device goes with to=; give the recorder its own")
+        to_options(look)
+        self._path = b"" if path is None else to_path(path)
+        self._video = Video(codec, encoder, preset, qp, bitrate, gop, depth)
+        self._container, self._publish = container or "", publish or ""
+        self._segment_seconds = segment_seconds or 0
+        self._on_packet = on_packet
+        self._drop_when_full = bool(drop_when_full)
+        self._to = None if to is None else _core.format_info(to).name
+        self._device = CPU if device is None else to_place(device)
+        self._look = look
+
+    def _has_destination(self) -> bool:
+        return bool(self._path or self._publish or self._on_packet or self._to)

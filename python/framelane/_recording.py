@@ -1,0 +1,178 @@
+"""A recorder of the library's, once the frames' size and format are known."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from . import _core
+from ._callbacks import Callbacks
+from ._core import Pictures
+from ._frame import Frame, Spares
+from ._identity import Stamp
+from ._options import (
+    CPU,
+    Look,
+    Tags,
+    developed_size,
+    to_device,
+    to_lent_options,
+    to_look,
+    to_options,
+    to_rearranging_options,
+)
+from ._output import Output, Video
+from ._reports import ArgumentError, TimeLimitError
+from ._waiting import WAIT_SLICE
+
+_Fill = Callable[[_core.Frame, _core.Frame, int | None], None]
+
+# More than a recorder's queue holds, so that only the recorder decides when to wait or drop.
+_BACKLOG = 32
+
+
+@dataclass(frozen=True, slots=True)
+class RecorderStats:
+    frames_in: int = 0  # Written, dropped or on their way.
+    frames_out: int = 0
+    dropped: int = 0
+    bytes_out: int = 0
+    fps: float = 0  # Frames written a second, from the first.
+    latency_p50_ms: float = 0
+    latency_p99_ms: float = 0
+    latency_max_ms: float = 0
+    device: str = ""
+    encoder: str = ""
+    failure: str | None = None  # Why this output has ended.
+
+
+def _push_until_taken(core: _core.Recorder, frame: _core.Frame) -> None:
+    while True:
+        with contextlib.suppress(TimeLimitError):
+            return core.push(frame)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """All that a Recorder was told."""
+
+    options: _core.RecorderOptions
+    live: bool
+    look: Look
+    video: Video
+    outputs: Sequence[Output]
+
+    def develop_options(self, output: Output, tags: Tags) -> _core.DevelopOptions:
+        return to_options({**self.look, **output._look}, tags)
+
+    def to_core(self, output: Output, tags: Tags, callbacks: Callbacks) -> _core.Output:
+        return _core.Output(
+            path=output._path,
+            develop=self.develop_options(output, tags) if output._look else None,
+            encode=None if output._video == Video() else output._video.over(self.video).to_core(),
+            container=output._container,
+            drop_when_full=output._drop_when_full,
+            segment=output._segment_seconds,
+            publish=output._publish,
+            on_packet=output._on_packet and callbacks.wrap(output._on_packet),
+            newest=output._to is not None,
+        )
+
+
+class Recording:
+    def __init__(self, plan: Plan, spec: _core.Spec, tags: Tags, callbacks: Callbacks) -> None:
+        self.spec, self.tags, self._plan = spec, tags, plan
+        self._newest = {
+            number: self._frames_for(output, output._to)
+            for number, output in enumerate(plan.outputs)
+            if output._to is not None
+        }
+        outputs = [plan.to_core(output, tags, callbacks) for output in plan.outputs]
+        self.core = _core.Recorder(spec, plan.options, to_options(plan.look, tags), outputs)
+        stats = self.stats(0)
+        self._options = plan.develop_options(plan.outputs[0], tags)
+        self._developer = _core.Developer(self._options)
+        self._rearranger = _core.Developer(to_rearranging_options(self._options, spec.format))
+        # A recorder that may drop a frame cannot wait for one of the encoder's.
+        drops = plan.live or plan.outputs[0]._drop_when_full
+        self._can_lend = len(outputs) == 1 and stats.encoder != "none" and not drops
+        self._lending = False
+        self._device = to_device(stats.device)
+        self._is_ycbcr = _core.format_info(spec.format).subsampled
+        self._spares: dict[int, Spares] = {}
+
+    def _frames_for(self, output: Output, to: str) -> Spares:
+        spec = self.spec
+        size = spec.width, spec.height
+        options = self._plan.develop_options(output, self.tags)
+        try:
+            size = developed_size(spec.format, size, to, options)
+        except ArgumentError:
+            if to != spec.format:  # A mosaic's own format asks for a copy.
+                raise
+        return Spares(
+            to, *size, _core.Colour(spec.colour.matrix, spec.colour.range), output._device
+        )
+
+    def stats(self, output: int) -> RecorderStats:
+        return RecorderStats(*self.core.stats(output))
+
+    def measured(self, output: int) -> Look | None:
+        return to_look(self._developer.measured() if self._lending else self.core.measured(output))
+
+    def read_newest(self, output: int, milliseconds: int) -> Frame | None:
+        frame = self._newest[output].take()
+        return frame if self.core.read_newest(output, frame._handle, milliseconds) else None
+
+    def follow(self, tags: Tags) -> None:
+        """For the frames that come after those written so far."""
+        every = [self._plan.develop_options(output, tags) for output in self._plan.outputs]
+        for number, options in enumerate(every):
+            self.core.set_develop_options(options, number)
+        self.tags, self._options, self._lending = tags, every[0], False
+        self._developer = _core.Developer(self._options)
+
+    def _spare_for(self, device: int) -> Frame:
+        if device not in self._spares:
+            spec = self.spec
+            gpu = self._device if device == CPU else device
+            kind = spec.format, spec.width, spec.height, spec.colour
+            self._spares[device] = Spares(*kind, gpu, pinned=device == CPU, backlog=_BACKLOG)
+        return self._spares[device].take()
+
+    def _way_to_copy(self, source: _core.Spec) -> _Fill:
+        same_colour = not self._is_ycbcr or source.colour.same_as(self.spec.colour)
+        same = same_colour and source.format == self.spec.format
+        return _core.copy if same else self._rearranger.develop
+
+    def _write_copies(
+        self, pictures: Pictures, stamps: Sequence[Stamp], stream: int | None
+    ) -> None:
+        for picture, stamp in zip(pictures.frames, stamps, strict=True):
+            spare = self._spare_for(pictures.device)
+            self._way_to_copy(picture.spec)(picture, spare._handle, stream)
+            spare._handle.restamp(stamp)
+            _push_until_taken(self.core, spare._handle)
+
+    def write(self, pictures: Pictures, stamps: Sequence[Stamp], stream: int | None) -> None:
+        """GPU pictures are developed straight into a sole encoder's frames. Others are copied."""
+        gpu = pictures.device
+        # A stream serves only its own GPU, so work for another is waited for.
+        queued = gpu != CPU and (self._plan.live or self._device in (gpu, CPU))
+        stream = (stream or pictures.stream) if queued else None
+        pictures.begin_use(gpu, stream)
+        try:
+            lending = gpu != CPU and self._can_lend
+            if lending != self._lending:
+                options, self._lending = self._options, lending
+                self.core.set_develop_options(to_lent_options(options) if lending else options, 0)
+            if not lending:
+                self._write_copies(pictures, stamps, stream)
+                return
+            try_write = self.core.try_write
+            for index, stamp in enumerate(stamps):
+                while not try_write(self._developer, pictures, index, stamp, stream, WAIT_SLICE):
+                    pass
+        finally:
+            pictures.end_use(gpu, stream)

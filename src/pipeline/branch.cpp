@@ -1,0 +1,103 @@
+#include "pipeline/branch.hpp"
+
+#include <utility>
+
+#include "base/log.hpp"
+#include "develop/job.hpp"
+#include "develop/settings.hpp"
+
+namespace fl {
+
+Branch::Branch(BranchPlan plan, const ImageSpec& input)
+    : plan_(std::move(plan)),
+      input_(input),
+      room_(plan_.queue_length),
+      develop_wanted_(plan_.develop) {}
+
+DevelopOptions Branch::develop_options() const {
+  const std::lock_guard lock(mutex_);
+  return develop_wanted_;
+}
+
+void Branch::set_develop_options(const DevelopOptions& options) {
+  const DevelopOptions resolved = resolve_auto(options, *input_.format);
+  on_behalf_of(plan_, [&] {
+    validate(resolved);
+    check_look(resolved.look);
+  });
+  if (plan_.kind == BranchPlan::Kind::raw) return;
+  const std::lock_guard lock(mutex_);
+  develop_wanted_ = resolved;
+}
+
+void Branch::set_bitrate(int64_t bitrate) {
+  on_behalf_of(plan_, [&] {
+    validate_bitrate(bitrate);
+    if (plan_.encoder.options.bitrate == 0) {
+      fail(Fault::argument, "only a recorder that was opened with a bitrate can change it");
+    }
+    check_bitrate_can_change();
+  });
+  bitrate_wanted_ = bitrate;
+}
+
+Permit Branch::claim_room(Deadline deadline) {
+  // A branch that is known to be behind must not make every push wait, or it would slow the others.
+  const bool at_once =
+      plan_.overflow == Overflow::drop_at_once ||
+      (plan_.overflow == Overflow::drop_after_wait && plan_.has_siblings && dropping_);
+  return room_.take(at_once ? Deadline::after_ms(0) : deadline);
+}
+
+Ticket Branch::admit(Permit room, Clock::time_point pushed) {
+  statistics_.frame_arrived(pushed);
+  dropping_ = !room;
+  if (dropping_) {
+    statistics_.frame_dropped();
+    report_drop();
+  }
+  const Controls controls{!dropping_ && key_frame_wanted_.exchange(false), bitrate_wanted_};
+  return {std::move(room), controls, develop_options()};
+}
+
+void Branch::report_drop() try {
+  constexpr std::chrono::seconds between_complaints{10};
+  if (!plan_.encoder.live || Clock::now() < next_complaint_ || failure()) return;
+  next_complaint_ = Clock::now() + between_complaints;
+  warn("'{}' cannot keep up with {:g} frames a second, so frames are dropped; {}", plan_.name,
+       plan_.encoder.rate.fps(), advice_on_drops());
+} catch (const std::bad_alloc&) {
+  // The drop is counted all the same.
+}
+
+std::exception_ptr Branch::failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_;
+}
+
+void Branch::fail_with_current_exception() noexcept {
+  {
+    const std::lock_guard lock(mutex_);
+    if (failure_) return;
+    failure_ = std::current_exception();
+  }
+  cut_short();
+  // While other outputs go on, no push returns the failure.
+  const Subject subject(plan_.name);
+  if (plan_.has_siblings) warn("{}; this output has ended", message_of(std::current_exception()));
+}
+
+void Branch::cut_short() {
+  cut_short_ = true;
+  room_.close();
+}
+
+const char* message_of(const std::exception_ptr& failure) noexcept try {
+  std::rethrow_exception(failure);
+} catch (const std::exception& error) {
+  return error.what();
+} catch (...) {
+  return "an unknown exception was thrown";
+}
+
+}  // namespace fl

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "develop/options.hpp"
+#include "encode/encoder.hpp"
+
+namespace fl {
+
+/// What the user asked of one output of a recorder.
+struct OutputOptions {
+  std::string path{};  ///< A file, "-" or an address. It may be empty.
+  std::string container{};
+  std::optional<DevelopOptions> develop{};  ///< If these two are left out, the recorder's hold.
+  std::optional<EncodeOptions> encode{};
+  int64_t segment_ns = 0;
+  std::string publish{};
+  PacketHandler on_packet{};
+  bool drop_when_full = false;  ///< At once, whatever the recorder does for its other outputs.
+  bool newest = false;          ///< Nothing is encoded: a consumer asks for the newest frame.
+};
+
+struct RecorderOptions {
+  FrameRate rate{};
+  bool rate_is_known = false;   ///< The user or the source gave it,
+  bool rate_is_chosen = false;  ///< and it was the user.
+  DevelopOptions develop{};
+  EncodeOptions encode{};
+  int device = device_auto;
+  bool overwrite = false;
+  bool live = false;
+  int timeout_ms = -1;
+  bool drop_when_full = false;
+  std::vector<OutputOptions> outputs{};
+};
+
+}  // namespace fl

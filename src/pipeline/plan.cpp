@@ -1,0 +1,204 @@
+#include "pipeline/plan.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/log.hpp"
+#include "base/path.hpp"
+#include "develop/job.hpp"
+#include "develop/settings.hpp"
+#include "net/address.hpp"
+#include "net/publisher.hpp"
+#include "pipeline/naming.hpp"
+
+namespace fl {
+namespace {
+
+using Kind = BranchPlan::Kind;
+
+/// A live queue rides out a hiccup of the disk or the scheduler, and is short enough that a crash
+/// loses little.
+int queue_length(const RecorderOptions& options) {
+  constexpr int least = 4;
+  constexpr int most = 16;
+  constexpr double live_seconds = 0.16;
+  const auto frames = static_cast<int>(options.rate.fps() * live_seconds);
+  return options.live ? std::clamp(frames, least, most) : least;
+}
+
+Overflow overflow_of(const OutputOptions& output, const RecorderOptions& options) {
+  if (options.live || output.drop_when_full) return Overflow::drop_at_once;
+  return options.drop_when_full ? Overflow::drop_after_wait : Overflow::fail;
+}
+
+bool has_file(const OutputOptions& output) {
+  return !output.path.empty() && !is_url(output.path);
+}
+
+const Container& container_of(const OutputOptions& output, const EncodeOptions& encode) {
+  return has_file(output) ? choose_container(output.path, output.container, encode)
+                          : annex_b(encode);
+}
+
+/// The picture that a container stores of this input.
+ImageSpec stored_image(const ImageSpec& input, const Container& container, const Look& look,
+                       const EncodeOptions& encode) {
+  const PixelFormat& format = container.choose_format(encode, *input.format);
+  ImageSpec image{&format, developed_size(input, format, look), input.colour};
+  image.colour.gamma = look.gamma;
+  if (!is_repack(input, image, look)) {
+    Colour& colour = image.colour;
+    colour.siting = Siting::left;
+    // Readers of Y4M know no tag for the matrix, and take it to be BT.601.
+    const bool y4m = container.framing == Container::Framing::y4m;
+    if (colour.origin == MatrixOrigin::untagged || (colour.origin == MatrixOrigin::preset && y4m)) {
+      colour = colour.with_matrix(Matrix::bt601);
+    }
+  }
+  validate_develop(input, image, look);
+  return image;
+}
+
+void report_lost_edges(Size input, Size output) {
+  if (input == output) return;
+  const bool row = input.height != output.height;
+  const bool column = input.width != output.width;
+  warn("4:2:0 video has an even size, so {}x{} loses its last {} and becomes {}x{}", input.width,
+       input.height,
+       row && column ? "row and column"
+       : row         ? "row"
+                     : "column",
+       output.width, output.height);
+}
+
+void plan_newest(BranchPlan& branch, const OutputOptions& output, const ImageSpec& input) {
+  if (!output.path.empty() || !output.publish.empty() || output.on_packet || output.encode ||
+      !output.container.empty() || output.segment_ns > 0) {
+    fail(Fault::argument,
+         "an output of the newest frame encodes nothing, so it takes no path, address, callback, "
+         "container, segments or video options");
+  }
+  branch.kind = Kind::newest;
+  developed_size(input, *input.format, branch.develop.look);
+}
+
+void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageSpec& input,
+                   const RecorderOptions& options) {
+  if (output.path.empty() && output.publish.empty() && !output.on_packet) {
+    fail(Fault::argument,
+         "a recorder needs a path to write, an address, or a callback for its packets");
+  }
+  EncodeOptions encode = output.encode.value_or(options.encode);
+  const Container& container = container_of(output, encode);
+  // What several outputs inherit is meant for those that can use it.
+  const bool inherits = branch.has_siblings && !output.encode;
+  if (inherits && container.codec && !is_video(*container.codec)) encode = {};
+  const Codec codec = container.choose_codec(encode);
+  if (!is_video(codec) && !encode.leave_video_alone()) {
+    warn("the video options have no effect on a .{} file", container.extension);
+  }
+  if (!has_file(output) && (output.segment_ns > 0 || !output.container.empty())) {
+    warn("a container and segments have no effect without a file");
+  }
+
+  ImageSpec stored = input;
+  const Look& look = branch.develop.look;
+  if (container.holds_frames_as_they_are()) {
+    const bool meant = !branch.has_siblings || output.develop;
+    if (meant && (look != Look() || encode.depth != 0)) {
+      warn("a .raw file holds the samples as they are, so no picture option, tag or depth applies");
+    }
+    branch.kind = Kind::raw;
+    branch.develop = {};
+  } else {
+    stored = stored_image(input, container, look, encode);
+    report_lost_edges(area_of(input, look).size, stored.size);
+  }
+  branch.encoder = {.codec = codec,
+                    .image = stored,
+                    .rate = options.rate,
+                    .options = encode,
+                    .live = options.live};
+  branch.container = &container;
+  branch.path = output.path;
+  branch.file = {options.overwrite, options.live, output.segment_ns};
+  branch.publish = output.publish;
+  branch.on_packet = output.on_packet;
+}
+
+void refuse_shared_destinations(const RecorderOptions& options) {
+  std::set<std::string> taken;
+  const auto take = [&](const std::string& key, const std::string& shown) {
+    if (taken.insert(key).second) return;
+    fail(Fault::argument, "two outputs would write to '{}'; give each its own name", shown);
+  };
+  for (const OutputOptions& output : options.outputs) {
+    for (const std::string& name : {output.path, output.publish}) {
+      if (is_url(name)) {
+        const Address address = parse_address(name);
+        take(address.shown() + address.query, address.shown());
+      } else if (is_standard_output(name)) {
+        take("-", name);
+      } else if (!name.empty()) {
+        std::error_code unresolved;  // Opening the output will say why.
+        const auto path = weakly_canonical(absolute(path_of(name), unresolved), unresolved);
+        if (!unresolved) take(text_of(path), name);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool needs_developing(const RecorderOptions& options) {
+  return std::ranges::any_of(options.outputs, [&](const OutputOptions& output) {
+    return !container_of(output, output.encode.value_or(options.encode)).holds_frames_as_they_are();
+  });
+}
+
+std::vector<std::string> output_names(const RecorderOptions& options, int number) {
+  std::vector<std::string> names;
+  for (const OutputOptions& output : options.outputs) {
+    const std::string& destination = output.path.empty() ? output.publish : output.path;
+    if (!destination.empty()) {
+      names.push_back(is_url(destination)  ? parse_address(destination).shown()
+                      : destination == "-" ? "standard output"
+                                           : destination);
+    } else if (options.outputs.size() > 1) {
+      names.push_back(fmt::format("output {} of recorder {}", names.size(), number));
+    } else {
+      names.push_back(fmt::format("recorder {}", number));
+    }
+  }
+  return names;
+}
+
+Plan make_plan(const Input& input, const RecorderOptions& options,
+               const std::vector<std::string>& names, Gpu* gpu) {
+  validate(input.spec);
+  Plan plan{.input = input, .gpu = gpu, .gpu_is_chosen = options.device != device_auto};
+  const bool several = options.outputs.size() > 1;
+  if (several) refuse_shared_destinations(options);
+  for (const OutputOptions& output : options.outputs) {
+    BranchPlan branch{
+        .name = names.at(plan.branches.size()),
+        .has_siblings = several,
+        .queue_length = queue_length(options),
+        .overflow = overflow_of(output, options),
+        .develop = resolve_auto(output.develop.value_or(options.develop), *input.spec.format)};
+    on_behalf_of(branch, [&] {
+      validate(branch.develop);
+      output.newest ? plan_newest(branch, output, input.spec)
+                    : plan_encoding(branch, output, input.spec, options);
+    });
+    branch.encoder.gpu = gpu;
+    plan.branches.push_back(std::move(branch));
+  }
+  if (several || options.outputs.at(0).newest) {
+    plan.copies = gpu ? Place{Memory::device, gpu} : Place{};
+  }
+  return plan;
+}
+
+}  // namespace fl

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mux/container.hpp"
+#include "mux/output_file.hpp"
+#include "pipeline/options.hpp"
+
+namespace fl {
+
+/// Frames as they are expected: what they hold, and where.
+struct Input {
+  ImageSpec spec;
+  Place place;
+};
+
+/// What a push does about a branch whose queue is full.
+enum class Overflow {
+  fail,             ///< It waits for the recorder's time limit, and then does nothing.
+  drop_after_wait,  ///< It waits likewise, and then leaves this branch out.
+  drop_at_once
+};
+
+/// How one output is made.
+struct BranchPlan {
+  enum class Kind {
+    encoded,  ///< Developed, and then encoded.
+    raw,      ///< Stored as it comes.
+    newest    ///< Developed when a consumer asks.
+  };
+
+  std::string name;  ///< For messages.
+  bool has_siblings = false;
+  Kind kind = Kind::encoded;
+  int queue_length = 0;
+  Overflow overflow = Overflow::fail;
+  DevelopOptions develop{};
+
+  // The rest is not for Kind::newest.
+  EncoderConfig encoder{};
+  const Container* container = nullptr;
+  std::string path{};
+  FileOptions file{};
+  std::string publish{};
+  PacketHandler on_packet{};
+};
+
+/// All that a recorder decides before it opens or allocates anything.
+struct Plan {
+  Input input;
+  Gpu* gpu = nullptr;          ///< Where developing runs, unless that is on the CPU.
+  bool gpu_is_chosen = false;  ///< By the user.
+  /// If the branches read the intake's own copy of each frame, where that is. A sole branch that
+  /// encodes reads the caller's frames.
+  std::optional<Place> copies{};
+  std::vector<BranchPlan> branches{};
+};
+
+/// Whether any output has work for a GPU.
+bool needs_developing(const RecorderOptions& options);
+
+/// What messages call the outputs of the `number`th recorder of the process.
+std::vector<std::string> output_names(const RecorderOptions& options, int number);
+
+/// Checks the options, and logs those that have no effect. It does nothing else.
+Plan make_plan(const Input& input, const RecorderOptions& options,
+               const std::vector<std::string>& names, Gpu* gpu);
+
+}  // namespace fl

@@ -3,6 +3,7 @@
 #include <nppi_color_conversion.h>
 
 #include "develop/cuda/develop.hpp"
+#include "develop/cuda/measure.hpp"
 #include "floor_kernel.hpp"
 #include "gpu.hpp"
 
@@ -62,7 +63,7 @@ void compare(fl::Size size, int sets) {
     check(cudaMemcpy(raw[i].get(), mosaic.data(), mosaic.size(), cudaMemcpyDefault));
   }
   const auto rgb = device_bytes(3 * area);
-  const auto meter = device_bytes(sizeof(fl::Meter));
+  const auto meter = device_bytes(sizeof(fl::MeterState));
 
   check(cudaDeviceSynchronize());
 
@@ -74,13 +75,15 @@ void compare(fl::Size size, int sets) {
     const fl::ImageSpec spec{&fl::find_format(to), area_of({nullptr, size}, look).size};
     const fl::Layout layout = fl::Layout::aligned(spec);
     auto contender = graph_time(stream, sets, [&](int i) {
-      fl::cuda::develop({packed(from, size, raw[i].get()),
-                         {spec, layout.planes_at(out[i].get())},
-                         method,
-                         look,
-                         reinterpret_cast<fl::Meter*>(meter.get()),
-                         first_frames || i == 0},
-                        {&fl::open_gpu(0), stream});
+      const fl::Stream work{&fl::open_gpu(0), stream};
+      fl::DevelopJob job{
+          packed(from, size, raw[i].get()), {spec, layout.planes_at(out[i].get())}, method, look};
+      if (look.automatic.any()) {
+        auto* const state = reinterpret_cast<fl::MeterState*>(meter.get());
+        fl::cuda::measure({job.source, look, state, first_frames || i == 0}, work);
+        job.reading = &state->reading;
+      }
+      fl::cuda::develop(job, work);
     });
     if (size == reference_size) {
       contender();

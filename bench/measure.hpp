@@ -14,7 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "develop/meter.hpp"
+#include "develop/component.hpp"
+#include "develop/meter/job.hpp"
 #include "develop/reference/develop.hpp"
 #include "format/layout.hpp"
 
@@ -80,9 +81,12 @@ inline void verify(fl::DevelopJob job, int frames_before = 0) {
   const auto got =
       components_of(std::exchange(job.target, {spec, layout.planes_at(expected.data())}));
   const auto wanted = components_of(job.target);
-  fl::Meter meter{};
-  job.meter = &meter;
-  for (; frames_before > 0; --frames_before, job.meter_is_new = false) fl::measure_on_host(job);
+  fl::MeterState meter{};
+  if (job.look.automatic.any()) {
+    for (int i = 0; i <= frames_before; ++i)
+      fl::measure_on_host({job.source, job.look, &meter, i == 0});
+    job.reading = &meter.reading;
+  }
   fl::reference::develop(job);
 
   const float tolerance = spec.format->samples.bits <= 10 ? 1 : full_scale(*spec.format) / 4096;

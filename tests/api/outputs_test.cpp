@@ -277,18 +277,22 @@ TEST_P(Outputs, ControlsReachTheOutputThatTheyName) {
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "no output 3", recorder.stats(3));
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "lends", recorder.acquire());
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "is encoded", recorder.read_newest(0, Frame({sensor, "rgb"})));
+  Developer developer({}, GetParam());
+  const Frame rgb({sensor, "rgb"});
+  std::string expected;
   while (const auto frame = source.read()) {
     if (frame->identity().index == 2) {
+      developer.set_options({.flip = Flip::both});
       recorder.request_key_frame();
-      recorder.set_develop_options({.ccm = {}}, 2);
+      recorder.set_develop_options({.flip = Flip::both}, 2);
     }
     recorder.push(*frame);
+    developer.develop(*frame, rgb);
+    for (const uint8_t byte : bytes_of(rgb)) expected += static_cast<char>(byte);
   }
   recorder.finish();
   for (const auto& seen : keys) EXPECT_EQ(seen, (std::vector{true, false, true, false}));
-  const std::string rgb = scratch.read("a.rgb");
-  EXPECT_LT(rgb.find_last_not_of('\0'), rgb.size() / 2);
-  EXPECT_GT(rgb.find_last_not_of('\0'), rgb.size() / 4);
+  EXPECT_TRUE(scratch.read("a.rgb") == expected);
 }
 
 TEST_P(Outputs, AWrongOneIsNamedAndNoFileIsLeft) {

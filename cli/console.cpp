@@ -33,10 +33,10 @@ class Printer {
   }
 
   void print(std::string line) {
-    constexpr size_t most_waiting = 1000;
+    constexpr size_t max_queued_messages = 1000;
     const std::lock_guard lock(mutex_);
     // The latest lines say how the run ended.
-    if (lines_.size() == most_waiting) lines_.pop_front();
+    if (lines_.size() == max_queued_messages) lines_.pop_front();
     lines_.push_back(std::move(line));
     wake();
   }

@@ -151,11 +151,12 @@ int run(int argc, char** argv) {
   CLI::App& viewer = *app.add_subcommand("view", "Show a camera in a window");
   add_view_options(viewer, settings);
   const CLI::App& prober = add_probe(app, probe_settings);
-  CLI::App& examiner = *app.add_subcommand("doctor", "Show what works here, and why not");
-  bool thorough = false;
+  CLI::App& doctor_command = *app.add_subcommand("doctor", "Show what works here, and why not");
+  bool run_self_test = false;
   bool network = false;
-  examiner.add_flag("--network", network, "Also broadcast for GigE cameras");
-  examiner.add_flag("--self-test", thorough, "Record with each encoder, and check the video");
+  doctor_command.add_flag("--network", network, "Also broadcast for GigE cameras");
+  doctor_command.add_flag("--self-test", run_self_test,
+                          "Record with each encoder, and check the video");
 
   const std::vector<Words> sections = split_at_cameras({argv + std::min(argc, 1), argv + argc});
   try {
@@ -169,7 +170,7 @@ int run(int argc, char** argv) {
     return record(settings_of_each(sources, settings, std::span(sections).subspan(1)));
   if (viewer.parsed()) return view(settings);
   if (prober.parsed()) return probe(probe_settings);
-  if (examiner.parsed()) return thorough ? self_test() : doctor(network);
+  if (doctor_command.parsed()) return run_self_test ? self_test() : doctor(network);
   fmt::print(stderr, "{}", app.help());
   return exit_wrong_call;
 }

@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string complaint(const std::string& path, int error) {
+std::string error_message(const std::string& path, int error) {
   return fmt::format("cannot write --stats '{}': {}", path, std::generic_category().message(error));
 }
 
@@ -58,11 +58,11 @@ int store(const std::string& path, const std::string& text) {
 void check_stats_path(const std::string& path) {
   if (path == "-") return;
   std::error_code ignored;
-  if (fs::is_directory(path, ignored)) wrong_call(complaint(path, EISDIR));
+  if (fs::is_directory(path, ignored)) wrong_call(error_message(path, EISDIR));
   refuse_other_content(path);
   const fs::path written =
       fs::exists(path, ignored) ? fs::path(path) : fs::absolute(path).parent_path();
-  if (::access(written.c_str(), W_OK) != 0) wrong_call(complaint(path, errno));
+  if (::access(written.c_str(), W_OK) != 0) wrong_call(error_message(path, errno));
 }
 
 void write_stats(const std::string& path, const std::vector<Account>& streams) {
@@ -98,11 +98,11 @@ void write_stats(const std::string& path, const std::vector<Account>& streams) {
   std::error_code ignored;
   while (stored.wait_for(stall_timeout) != std::future_status::ready) {
     if (path == "-" || !fs::is_regular_file(path, ignored)) {
-      throw framelane::Error(FL_ERROR_IO, complaint(path, ETIMEDOUT).c_str());
+      throw framelane::Error(FL_ERROR_IO, error_message(path, ETIMEDOUT).c_str());
     }
   }
   if (const int error = stored.get(); error != 0) {
-    throw framelane::Error(FL_ERROR_IO, complaint(path, error).c_str());
+    throw framelane::Error(FL_ERROR_IO, error_message(path, error).c_str());
   }
 }
 

@@ -43,7 +43,7 @@ std::optional<double> parse_real(std::string_view text) {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
-std::optional<double> parse_level(std::string_view text) {
+std::optional<double> parse_non_negative(std::string_view text) {
   const std::optional<double> value = parse_real(text);
   return value >= 0 ? value : std::nullopt;
 }
@@ -54,7 +54,7 @@ std::optional<double> parse_seconds(std::string_view text) {
 }
 
 std::optional<double> parse_positive(std::string_view text) {
-  const std::optional<double> value = parse_level(text);
+  const std::optional<double> value = parse_non_negative(text);
   return value > 0 ? value : std::nullopt;
 }
 

@@ -18,7 +18,7 @@ std::optional<double> parse_positive(std::string_view text);
 std::optional<double> parse_seconds(std::string_view text);
 
 /// Zero or more.
-std::optional<double> parse_level(std::string_view text);
+std::optional<double> parse_non_negative(std::string_view text);
 
 struct WhiteBalance {
   bool automatic = false;

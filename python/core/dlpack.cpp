@@ -81,10 +81,10 @@ struct Export {
 };
 
 template <class Managed>
-nb::object capsule_of(Managed filled, Tensor tensor, std::unique_ptr<Export> lent) {
+nb::object capsule_of(Managed filled, Tensor tensor, std::unique_ptr<Export> exported) {
   auto managed = std::make_unique<Managed>(filled);
   managed->tensor = tensor;
-  managed->context = lent.get();
+  managed->context = exported.get();
   managed->deleter = [](Managed* done) {
     const nb::handle owner = static_cast<Export*>(done->context)->owner;
     delete static_cast<Export*>(done->context);
@@ -95,7 +95,7 @@ nb::object capsule_of(Managed filled, Tensor tensor, std::unique_ptr<Export> len
     if (auto* const unwanted = unclaimed<Managed>(self)) unwanted->deleter(unwanted);
   });
   if (!capsule) throw nb::python_error();
-  lent.release()->owner.inc_ref();
+  exported.release()->owner.inc_ref();
   std::ignore = managed.release();
   return nb::steal(capsule);
 }
@@ -104,18 +104,18 @@ nb::object capsule_of(Managed filled, Tensor tensor, std::unique_ptr<Export> len
 nb::object export_access(framelane::ReadAccess& access, Numbers shape, Numbers strides,
                          std::array<uint8_t, 2> code_and_bits, std::array<int32_t, 2> device,
                          nb::handle owner, bool versioned, bool copied) {
-  auto lent = std::make_unique<Export>(
+  auto exported = std::make_unique<Export>(
       Export{std::move(access), std::move(shape), std::move(strides), owner});
-  const Tensor tensor{.data = const_cast<uint8_t*>(lent->access.data()),
+  const Tensor tensor{.data = const_cast<uint8_t*>(exported->access.data()),
                       .device = {device[0], device[1]},
-                      .ndim = static_cast<int32_t>(lent->shape.size()),
+                      .ndim = static_cast<int32_t>(exported->shape.size()),
                       .dtype = {code_and_bits[0], code_and_bits[1], 1},
-                      .shape = lent->shape.data(),
-                      .strides = lent->strides.data()};
-  if (!versioned) return capsule_of(Legacy(), tensor, std::move(lent));
+                      .shape = exported->shape.data(),
+                      .strides = exported->strides.data()};
+  if (!versioned) return capsule_of(Legacy(), tensor, std::move(exported));
   Versioned header;
   header.flags = copied ? Versioned::copied : 0;
-  return capsule_of(header, tensor, std::move(lent));
+  return capsule_of(header, tensor, std::move(exported));
 }
 
 }  // namespace

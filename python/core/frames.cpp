@@ -118,7 +118,8 @@ void bind_frames(nb::module_& module) {
   nb::class_<Held<Pool>>(module, "Pool")
       .def(nb::init<const FrameSpec&, int>())
       .def(
-          "acquire", [](Held<Pool>& pool, int limit) { return pool->acquire(Timeout(limit)); },
+          "acquire",
+          [](Held<Pool>& pool, int timeout_ms) { return pool->acquire(Timeout(timeout_ms)); },
           WithoutGil());
 
   module.def(

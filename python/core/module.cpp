@@ -32,12 +32,13 @@ void log_in_python(fl_log_level level, const char* message, void* log) {
 NB_MODULE(_core, module) {
   using namespace core;
   nb::set_leak_warnings(false);  // Tensors may hold frames to the very end.
-  const auto for_good = [reports = nb::module_::import_("framelane._reports")](const char* name) {
+  const auto keep_forever = [reports =
+                                 nb::module_::import_("framelane._reports")](const char* name) {
     return nb::getattr(reports, name).release().ptr();
   };
-  nb::register_exception_translator(raise_in_python, for_good("BY_STATUS"));
+  nb::register_exception_translator(raise_in_python, keep_forever("BY_STATUS"));
   fl_set_option_spelling(FL_SPELLING_KEYWORDS);
-  fl_set_log_callback(log_in_python, for_good("log"));
+  fl_set_log_callback(log_in_python, keep_forever("log"));
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_errands));
 
   module.def("version", fl_version);

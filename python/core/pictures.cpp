@@ -35,9 +35,11 @@ void wrap_all(Pictures& pictures, const Placement& placement, bool hold) {
 }
 
 Pictures of_array(nb::object layout, const Placement* placement, nb::object array,
-                  uintptr_t address, bool writable, int device, StreamNumber stream, bool blind) {
+                  uintptr_t address, bool writable, int device, StreamNumber stream,
+                  bool unknown_stream) {
   run_errands();
-  Pictures pictures{std::move(layout), std::move(array), address, writable, device, stream, blind};
+  Pictures pictures{std::move(layout), std::move(array), address, writable, device, stream,
+                    unknown_stream};
   if (placement) wrap_all(pictures, *placement, true);
   return pictures;
 }
@@ -78,7 +80,7 @@ void Pictures::begin_use(int work_device, StreamNumber work) const {
 }
 
 void Pictures::end_use(int work_device, StreamNumber work) const {
-  if (!blind) return begin_use(work_device, work);
+  if (!unknown_stream) return begin_use(work_device, work);
   for (const Frame& frame : frames) frame.wait();
 }
 
@@ -97,7 +99,8 @@ void bind_pictures(nb::module_& module) {
       .def("begin_use", &Pictures::begin_use, "device"_a, "stream"_a.none(), WithoutGil())
       .def("end_use", &Pictures::end_use, "device"_a, "stream"_a.none(), WithoutGil());
   module.def("of_array", of_array, "layout"_a, "placement"_a.none(), "array"_a, "address"_a,
-             "writable"_a, "device"_a = cpu, "stream"_a.none() = nb::none(), "blind"_a = false);
+             "writable"_a, "device"_a = cpu, "stream"_a.none() = nb::none(),
+             "unknown_stream"_a = false);
   module.def("of_result", of_result);
   module.def("of_frame", of_frame);
   module.def("gpu_holding", gpu_holding);

@@ -20,8 +20,8 @@ struct Pictures {
   uintptr_t address = 0;
   bool writable = true;
   int device = framelane::cpu;
-  StreamNumber stream{};  ///< Where the owner's work is ordered. Frames keep their own order.
-  bool blind = false;     ///< The owner may go on to use it on a stream that we do not know.
+  StreamNumber stream{};        ///< Where the owner's work is ordered. Frames keep their own order.
+  bool unknown_stream = false;  ///< The owner may go on to use it on a stream that we do not know.
   std::vector<framelane::Frame> frames{};
 
   /// Puts work on that stream behind what the owner has queued.

@@ -44,7 +44,8 @@ void bind_source(nb::module_& module) {
                                            states.at(now.state));
                    })
       .def(
-          "read", [](Self& self, int limit) { return self->read(Timeout(limit)); }, WithoutGil())
+          "read", [](Self& self, int timeout_ms) { return self->read(Timeout(timeout_ms)); },
+          WithoutGil())
       .def("stop", [](Self& self) { self->stop(); });
 }
 

@@ -270,7 +270,7 @@ def of_array(
     writable: bool,
     device: int = -1,
     stream: int | None = None,
-    blind: bool = False,
+    unknown_stream: bool = False,
 ) -> Pictures: ...
 def of_result(
     source: Pictures, placement: Placement | None, array: object, address: int, /

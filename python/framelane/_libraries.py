@@ -268,8 +268,10 @@ def _by_dlpack(
     if not on_gpu:
         seen = np.asarray(Interface(tensor, address, geometry, writable))
         return _core.of_array(layout, layout.placement, seen, address, writable)
-    blind = stream is None
-    return _core.of_array(layout, layout.placement, tensor, address, writable, device, ours, blind)
+    unknown_stream = stream is None
+    return _core.of_array(
+        layout, layout.placement, tensor, address, writable, device, ours, unknown_stream
+    )
 
 
 def _by_cuda_interface(

@@ -73,7 +73,7 @@ def _streams_take_more() -> bool:
     return True
 
 
-class _Courier:
+class _LogThread:
     """Logs from a thread of its own, as a handler may be stuck on a paused terminal."""
 
     def __init__(self) -> None:
@@ -105,22 +105,22 @@ class _Courier:
             delivered.wait(_FLUSH_TIMEOUT)
 
 
-_courier = _Courier()
+_log_thread = _LogThread()
 
 
 def log(is_warning: bool, message: str, from_frame_path: bool = False) -> None:
     level = logging.WARNING if is_warning else logging.INFO
     call = functools.partial(logging.getLogger("framelane").log, level, message)
     if from_frame_path or not _streams_take_more():
-        _courier.send(call)
+        _log_thread.send(call)
     else:
         call()
 
 
 def flush_log() -> None:
     """Waits until the messages about frames are logged, but not for a handler that is stuck."""
-    _courier.flush()
+    _log_thread.flush()
 
 
-os.register_at_fork(after_in_child=functools.partial(_Courier.__init__, _courier))
+os.register_at_fork(after_in_child=functools.partial(_LogThread.__init__, _log_thread))
 atexit.register(flush_log)

@@ -59,7 +59,7 @@ FrameRequest request_for(const fl_frame_spec& given) {
 FrameRequest request_to_wrap(const fl_frame_spec* spec, const void* pixels) {
   fl_frame_spec given = read_spec(spec);
   if (given.memory == FL_MEMORY_AUTO) {
-    const Whereabouts found = locate(pixels);
+    const MemoryLocation found = locate(pixels);
     given.memory = static_cast<fl_memory>(found.memory);
     given.device = found.ordinal;
   }

@@ -15,7 +15,7 @@
 namespace fl {
 namespace {
 
-constexpr size_t most_waiting = 1000;
+constexpr size_t max_queued_messages = 1000;
 constexpr int flush_timeout_ms = 2000;
 
 thread_local int deferrals = 0;
@@ -50,7 +50,7 @@ class Logger {
 
   void defer(Message message) {
     const std::lock_guard lock(mutex_);
-    if (waiting_.size() >= most_waiting) {
+    if (waiting_.size() >= max_queued_messages) {
       ++left_out_;
       return;
     }

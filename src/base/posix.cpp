@@ -53,7 +53,7 @@ bool write_all(const Descriptor& descriptor, std::span<const uint8_t> head,
   return true;
 }
 
-void stop_blocking(Descriptor& stream) {
+void make_nonblocking(Descriptor& stream) {
   struct stat status {};
   if (::fstat(stream.get(), &status) != 0 || !S_ISFIFO(status.st_mode)) return;
   // Copies of a descriptor share its flags, so the pipe is opened anew.
@@ -70,7 +70,7 @@ int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes) {
   return sent < 0 && errno == ENOTSOCK ? ::write(stream.get(), bytes.data(), bytes.size()) : sent;
 }
 
-void widen_if_pipe([[maybe_unused]] const Descriptor& descriptor) {
+void enlarge_pipe_buffer([[maybe_unused]] const Descriptor& descriptor) {
 #ifdef F_SETPIPE_SZ
   ::fcntl(descriptor.get(), F_SETPIPE_SZ, 1 << 20);  // Anything else refuses, which is fine.
 #endif

@@ -45,13 +45,13 @@ bool write_all(const Descriptor& descriptor, std::span<const uint8_t> head,
 
 /// Makes write_some() fail with EAGAIN rather than wait for a pipe's reader. Whoever shares the
 /// pipe sees no change.
-void stop_blocking(Descriptor& stream);
+void make_nonblocking(Descriptor& stream);
 
 /// For a pipe, a socket or a device. Returns how many bytes it took, or -1 with errno set.
 int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes);
 
 /// A pipe's usual 64 KiB would cost dozens of context switches a frame.
-void widen_if_pipe(const Descriptor& descriptor);
+void enlarge_pipe_buffer(const Descriptor& descriptor);
 
 /// Makes a closed pipe or a file size limit fail this thread's writes, instead of killing the
 /// process. Only for the library's own threads.

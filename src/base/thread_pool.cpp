@@ -23,8 +23,8 @@ namespace {
 /// Falling asleep and waking take tens of microseconds, so a thread first watches for about that
 /// long. `ready` must be safe to call without the lock.
 template <class Ready>
-void watch_then_wait(std::condition_variable& change, std::unique_lock<std::mutex>& lock,
-                     Ready ready) {
+void spin_then_wait(std::condition_variable& change, std::unique_lock<std::mutex>& lock,
+                    Ready ready) {
   using Clock = std::chrono::steady_clock;
   if (ready()) return;
   lock.unlock();
@@ -46,10 +46,10 @@ int available_cores() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-class ThreadPool::Crew : Immovable {
+class ThreadPool::Impl : Immovable {
  public:
-  Crew() = default;
-  ~Crew();
+  Impl() = default;
+  ~Impl();
 
   void run(int parts, const std::function<void(int)>& task);
   bool inherited() const { return birthplace_.inherited(); }
@@ -74,20 +74,20 @@ class ThreadPool::Crew : Immovable {
 ThreadPool::ThreadPool() = default;
 
 ThreadPool::~ThreadPool() {
-  disown_inherited_crew();
+  abandon_inherited_threads();
 }
 
 void ThreadPool::run(int parts, const std::function<void(int)>& task) {
-  disown_inherited_crew();
-  if (!crew_) crew_ = std::make_unique<Crew>();
-  crew_->run(parts, task);
+  abandon_inherited_threads();
+  if (!impl_) impl_ = std::make_unique<Impl>();
+  impl_->run(parts, task);
 }
 
-void ThreadPool::disown_inherited_crew() {
-  if (crew_ && crew_->inherited()) std::ignore = crew_.release();
+void ThreadPool::abandon_inherited_threads() {
+  if (impl_ && impl_->inherited()) std::ignore = impl_.release();
 }
 
-ThreadPool::Crew::~Crew() {
+ThreadPool::Impl::~Impl() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -96,7 +96,7 @@ ThreadPool::Crew::~Crew() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void ThreadPool::Crew::run(int parts, const std::function<void(int)>& task) {
+void ThreadPool::Impl::run(int parts, const std::function<void(int)>& task) {
   while (std::ssize(threads_) < parts - 1) threads_.emplace_back([this] { serve(); });
 
   std::unique_lock lock(mutex_);
@@ -104,19 +104,19 @@ void ThreadPool::Crew::run(int parts, const std::function<void(int)>& task) {
   untaken_ = unfinished_ = parts;
   has_work_.notify_all();
   take_parts(lock);
-  watch_then_wait(finished_, lock, [&] { return unfinished_ == 0; });
+  spin_then_wait(finished_, lock, [&] { return unfinished_ == 0; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-void ThreadPool::Crew::serve() {
+void ThreadPool::Impl::serve() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     take_parts(lock);
-    watch_then_wait(has_work_, lock, [&] { return stopping_ || untaken_ > 0; });
+    spin_then_wait(has_work_, lock, [&] { return stopping_ || untaken_ > 0; });
   }
 }
 
-void ThreadPool::Crew::take_parts(std::unique_lock<std::mutex>& lock) {
+void ThreadPool::Impl::take_parts(std::unique_lock<std::mutex>& lock) {
   while (untaken_ > 0) {
     const int part = --untaken_;
     std::exception_ptr failure;

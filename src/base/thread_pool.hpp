@@ -21,12 +21,12 @@ class ThreadPool : Immovable {
   void run(int parts, const std::function<void(int)>& task);
 
  private:
-  class Crew;
+  class Impl;
 
   /// A forked child has none of its parent's threads, and must neither wake nor join them.
-  void disown_inherited_crew();
+  void abandon_inherited_threads();
 
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace fl

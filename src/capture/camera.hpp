@@ -28,7 +28,7 @@ class Camera : Immovable {
 
   /// Only a replay ends, and only its failures are final.
   virtual bool ended() const { return false; }
-  virtual bool can_return() const { return true; }
+  virtual bool can_reconnect() const { return true; }
 };
 
 /// Connects and applies the settings, or throws. After a loss it is called again until it works,

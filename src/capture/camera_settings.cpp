@@ -53,11 +53,11 @@ FormatOffer choose_format(const std::string& camera, std::span<const FormatOffer
     fail(Fault::input, "{} has no pixel format that framelane reads; it offers {}", camera,
          list(offers));
   }
-  const auto unfitness = [&](const FormatOffer& offer) {
+  const auto penalty = [&](const FormatOffer& offer) {
     const bool unwanted = options.format && offer.format != unshifted(*options.format);
     return std::tuple(unwanted, offer.code != current, rank(offer));
   };
-  FormatOffer chosen = *std::ranges::min_element(usable, {}, unfitness);
+  FormatOffer chosen = *std::ranges::min_element(usable, {}, penalty);
   if (options.format) {
     if (chosen.format != unshifted(*options.format)) {
       fail(Fault::argument, "{} does not give {}; it offers {}", camera, options.format->name,
@@ -87,19 +87,19 @@ FrameRate settle_rate(const std::string& camera, std::optional<FrameRate> wanted
   return FrameRate::from_fps(*fps);
 }
 
-void turn(const std::string& camera, const Dial& dial, double value) {
-  if (!(value >= dial.least && value <= dial.most)) {
+void set_checked(const std::string& camera, const NumericControl& setting, double value) {
+  if (!(value >= setting.least && value <= setting.most)) {
     fail(Fault::argument, "the {} of {} goes from {:.9g} to {:.9g}{}, and cannot be {:.9g}",
-         dial.name, camera, dial.least, dial.most, dial.unit, value);
+         setting.name, camera, setting.least, setting.most, setting.unit, value);
   }
-  if (const double real = dial.set(value); !nearly(real, value)) {
-    warn("the {} of {} is {:.9g}{}, the nearest it can be to {:.9g}", dial.name, camera, real,
-         dial.unit, value);
+  if (const double real = setting.set(value); !nearly(real, value)) {
+    warn("the {} of {} is {:.9g}{}, the nearest it can be to {:.9g}", setting.name, camera, real,
+         setting.unit, value);
   }
 }
 
-Connect keeping_mode(SourceOptions options,
-                     std::function<std::unique_ptr<Camera>(const SourceOptions&)> connect) {
+Connect restoring_mode(SourceOptions options,
+                       std::function<std::unique_ptr<Camera>(const SourceOptions&)> connect) {
   return [options, connect = std::move(connect), first = true]() mutable {
     std::unique_ptr<Camera> camera = connect(options);
     if (std::exchange(first, false)) {

@@ -28,7 +28,7 @@ FrameRate settle_rate(const std::string& camera, std::optional<FrameRate> wanted
                       std::optional<double> fps);
 
 /// A numeric setting, such as the gain.
-struct Dial {
+struct NumericControl {
   std::string name;
   std::string unit;  ///< With its leading space.
   double least;
@@ -37,10 +37,10 @@ struct Dial {
 };
 
 /// Refuses a value outside the dial's range, and warns if the camera takes another.
-void turn(const std::string& camera, const Dial& dial, double value);
+void set_checked(const std::string& camera, const NumericControl& setting, double value);
 
 /// Makes each later connection ask for the first one's mode, which a camera forgets with its power.
-Connect keeping_mode(SourceOptions options,
-                     std::function<std::unique_ptr<Camera>(const SourceOptions&)> connect);
+Connect restoring_mode(SourceOptions options,
+                       std::function<std::unique_ptr<Camera>(const SourceOptions&)> connect);
 
 }  // namespace fl

@@ -6,8 +6,8 @@
 
 namespace fl {
 
-std::optional<Pool> LastingPool::fitting(const SourceInfo& info, size_t pitch, size_t bytes,
-                                         int count) {
+std::optional<Pool> PersistentPool::fitting(const SourceInfo& info, size_t pitch, size_t bytes,
+                                            int count) {
   const std::tuple wanted(info.spec, pitch, bytes, count);
   if (wanted == made_for_) return pool_;
   Layout layout = Layout::pitched(info.spec, pitch);
@@ -28,8 +28,8 @@ std::optional<DriverFrames::VacantSlot> DriverFrames::next_vacant(Deadline deadl
 
   const Buffer* const buffer = frame->buffer().get();
   const auto slot = std::ranges::min_element(slots_, {}, [&](const Slot& each) {
-    return std::tuple(each.frame.has_value(), each.accustomed != buffer,
-                      each.accustomed != nullptr);
+    return std::tuple(each.frame.has_value(), each.last_buffer != buffer,
+                      each.last_buffer != nullptr);
   });
   *slot = {buffer, std::move(frame)};
   ++queued_;

@@ -11,7 +11,7 @@ namespace fl {
 
 /// A camera's pool, from one connection to the next. Page-locking memory, or freeing it, would hold
 /// up the other cameras on its GPU.
-class LastingPool {
+class PersistentPool {
  public:
   /// Frames with this pitch and room for `bytes`, which drivers may want beyond the pixels. There
   /// are none if the extra rows would move a later plane.
@@ -45,7 +45,7 @@ class DriverFrames {
 
  private:
   struct Slot {
-    const Buffer* accustomed = nullptr;
+    const Buffer* last_buffer = nullptr;
     std::optional<Frame> frame;
   };
 

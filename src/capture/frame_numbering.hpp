@@ -26,11 +26,11 @@ class FrameNumbering {
  private:
   /// A leap that no loss explains is a restart, which says nothing of what was missed.
   int64_t step_to(uint64_t number) const {
-    constexpr uint64_t longest_leap = uint64_t{1} << 24;
+    constexpr uint64_t max_gap = uint64_t{1} << 24;
     const uint64_t period = highest_ - lowest_ + 1;
     const bool wrapped = number < *last_ && *last_ <= highest_;
     const uint64_t step = number - *last_ + (wrapped ? period : 0);
-    const bool plausible = step <= longest_leap && (!wrapped || step <= period / 8);
+    const bool plausible = step <= max_gap && (!wrapped || step <= period / 8);
     return plausible ? static_cast<int64_t>(step) : 1;
   }
 

@@ -19,7 +19,7 @@ using Seconds = std::chrono::duration<double>;
 
 /// A signal handler cannot wake a wait, so no wait is longer.
 constexpr std::chrono::milliseconds poll_timeout = 20ms;
-constexpr Clock::duration between_attempts = 250ms;
+constexpr Clock::duration reconnect_interval = 250ms;
 
 /// Gives timestamps that start from the host's clock and advance by the camera's. They start afresh
 /// when that one jumps, as after a wrap or a restart.
@@ -84,11 +84,11 @@ class LiveSource final : public Source {
     try {
       if (camera_) capture = camera_->next(wait);
     } catch (const Error& error) {
-      if (!camera_->can_return()) throw;
+      if (!camera_->can_reconnect()) throw;
       lose(error);
     }
     if (capture) return accept(*std::move(capture));
-    notice_silence();
+    handle_silence();
     return std::nullopt;
   }
 
@@ -99,7 +99,7 @@ class LiveSource final : public Source {
       inform("{} is back after {:.1f} s", name_, Seconds(now - *last_heard_).count());
     }
     if (before == State::lost) {
-      // Connecting can take many periods, and notice_silence() has not counted those.
+      // Connecting can take many periods, and handle_silence() has not counted those.
       capture.missed +=
           std::max<int64_t>((now - *last_heard_) / period_ - 1 - missed_while_lost_, 0);
     }
@@ -144,7 +144,7 @@ class LiveSource final : public Source {
 
   /// A camera that is only silent may be waiting for a trigger, so it is left alone, and its own
   /// numbering says what was missed. A lost one has no numbering, so its frames are reckoned.
-  void notice_silence() {
+  void handle_silence() {
     const Clock::duration silence = Clock::now() - *last_heard_;
     const Clock::duration allowed = 1s + 4 * period_;
     const State state = stats().state;
@@ -171,7 +171,7 @@ class LiveSource final : public Source {
     }
     camera_.reset();  // This can take seconds, if the camera is no longer there to be told.
     clock_.forget();
-    next_attempt_ = Clock::now() + between_attempts;
+    next_attempt_ = Clock::now() + reconnect_interval;
   }
 
   void reconnect(std::chrono::milliseconds wait) {
@@ -186,7 +186,7 @@ class LiveSource final : public Source {
     if (spec.same_shape(info_.spec)) return;
     const Error changed(
         Fault::input, fmt::format("it now gives {}, not {}", describe(spec), describe(info_.spec)));
-    if (std::exchange(complaint_, changed.what()) != changed.what()) {
+    if (std::exchange(last_warning_, changed.what()) != changed.what()) {
       warn("{} cannot be picked up: {}", name_, changed.what());
     }
     lose(changed);
@@ -211,7 +211,7 @@ class LiveSource final : public Source {
   int64_t missed_while_lost_ = 0;                ///< As reckoned from its rate.
   Clock::time_point next_attempt_;
   Clock::time_point connected_;
-  std::string complaint_;
+  std::string last_warning_;
   mutable std::mutex mutex_;
   SourceStats stats_;
 };

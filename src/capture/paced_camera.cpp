@@ -20,7 +20,7 @@ class PacedCamera : public Camera {
       : info_(info), backlog_(backlog), period_(info.rate.duration_of(1)) {}
 
   const SourceInfo& info() const override { return info_; }
-  bool can_return() const override { return false; }
+  bool can_reconnect() const override { return false; }
 
   std::optional<Capture> next(std::chrono::milliseconds timeout) override {
     const Clock::time_point limit = Clock::now() + timeout;

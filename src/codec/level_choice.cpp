@@ -17,7 +17,7 @@ int highest_for_default_quality(const LevelRequest& request) {
   return std::min(std::max(needed, common), request.highest);
 }
 
-bool holds_any_picture(const VideoLevel& level, const LevelRequest& request) {
+bool fits_worst_picture(const VideoLevel& level, const LevelRequest& request) {
   const Vbv vbv = level.vbv(request.size, request.rate);
   return request.qp && worst_picture_bits(request.standard, request.size, *request.qp) <=
                            std::min({vbv.drain_bits, vbv.picture_bits, vbv.first_picture_bits});
@@ -26,7 +26,7 @@ bool holds_any_picture(const VideoLevel& level, const LevelRequest& request) {
 bool has_headroom(const VideoLevel& level, const LevelRequest& request) {
   // Hardware encoders check a bitrate against the Main profile's limit, which is a fifth lower.
   if (request.bitrate > 0) return request.bitrate <= level.max_bitrate / 5 * 4;
-  if (request.qp) return holds_any_picture(level, request);
+  if (request.qp) return fits_worst_picture(level, request);
   // Ten times what ordinary footage takes at the default quality.
   constexpr int bits_a_pixel = 4;
   return bits_a_pixel * coded_luma_samples(request.standard, request.size) <=
@@ -64,7 +64,7 @@ LevelChoice choose_level(const LevelRequest& request) {
           .vbv = chosen.vbv(request.size, request.rate),
           .fits = fits,
           // A cap would cost quality, and still not bring the stream within a level.
-          .needs_cap = fits && !holds_any_picture(chosen, request),
+          .needs_cap = fits && !fits_worst_picture(chosen, request),
           .max_slices = fits ? max_slices(chosen, request.rate) : portable_slices};
 }
 

@@ -98,10 +98,10 @@ Opened open_first_that_works(const EncoderConfig& config) {
 }
 
 void validate(const EncodeOptions& options) {
-  constexpr int coarsest_qp = 51;
+  constexpr int highest_qp = 51;
   if (options.encoder != "auto") backend_named(options.encoder);
-  if (options.qp && (*options.qp < 0 || *options.qp > coarsest_qp)) {
-    fail(Fault::argument, "the quantiser {} is outside 0 to {}", *options.qp, coarsest_qp);
+  if (options.qp && (*options.qp < 0 || *options.qp > highest_qp)) {
+    fail(Fault::argument, "the quantiser {} is outside 0 to {}", *options.qp, highest_qp);
   }
   if (options.bitrate != 0) validate_bitrate(options.bitrate);
   if (options.qp && options.bitrate != 0) {

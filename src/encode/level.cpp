@@ -10,7 +10,7 @@ namespace fl {
 namespace {
 
 /// The byte that a decoder reads at `offset` of a NAL unit, or null if the unit is shorter.
-uint8_t* byte_in_unit(std::span<uint8_t> unit, int offset) {
+uint8_t* rbsp_byte(std::span<uint8_t> unit, int offset) {
   int zeros = 0;
   for (uint8_t& byte : unit) {
     const bool emulation_prevention = zeros >= 2 && byte == 3;
@@ -22,7 +22,7 @@ uint8_t* byte_in_unit(std::span<uint8_t> unit, int offset) {
 
 void raise_in_h264_sps(std::span<uint8_t> sps, const VideoLevel& level) {
   constexpr int level_idc_at = 3;  // 7.3.2.1.1
-  uint8_t* const idc = byte_in_unit(sps, level_idc_at);
+  uint8_t* const idc = rbsp_byte(sps, level_idc_at);
   if (idc && *idc != 0) *idc = std::max<int>(*idc, level.idc());
 }
 
@@ -30,9 +30,9 @@ void raise_in_h264_sps(std::span<uint8_t> sps, const VideoLevel& level) {
 void raise_in_hevc_set(std::span<uint8_t> set, NalKind kind, const VideoLevel& level) {
   const int start = kind == NalKind::vps ? 6 : 3;
   constexpr uint8_t tier_flag = 0x20;
-  if (uint8_t* const idc = byte_in_unit(set, start + 11); idc && *idc != 0) {
+  if (uint8_t* const idc = rbsp_byte(set, start + 11); idc && *idc != 0) {
     *idc = std::max<int>(*idc, level.idc());
-    if (level.high_tier) *byte_in_unit(set, start) |= tier_flag;
+    if (level.high_tier) *rbsp_byte(set, start) |= tier_flag;
   }
 }
 
@@ -66,21 +66,21 @@ LevelWatch::LevelWatch(const EncoderConfig& config, const LevelChoice& choice, b
     : choice_(choice),
       qp_(config.options.qp),
       max_bitrate_(std::max(max_bitrate, config.options.bitrate)),
-      cap_is_news_(capped && config.options.bitrate == 0),
-      excess_is_news_(choice.fits) {}
+      warn_of_cap_(capped && config.options.bitrate == 0),
+      warn_of_excess_(choice.fits) {}
 
 void LevelWatch::add(const Packet& packet) {
   const Vbv& vbv = choice_.vbv;
   const int64_t bits = 8 * std::ssize(packet.bytes);
   const int64_t largest = std::exchange(first_, false) ? vbv.first_picture_bits : vbv.picture_bits;
-  const int64_t filled = backlog_ + bits;
-  backlog_ = std::max<int64_t>(filled - vbv.drain_bits, 0);
+  const int64_t filled = vbv_fullness_ + bits;
+  vbv_fullness_ = std::max<int64_t>(filled - vbv.drain_bits, 0);
   const auto limit = [&] {
     return fmt::format("the {:g} Mbit/s of {}", static_cast<double>(vbv.bitrate) / 1e6,
                        choice_.level.name());
   };
   // The encoders begin to hold back when an eighth to a half of the buffer is in use.
-  if (backlog_ > vbv.buffer_bits / 8 && std::exchange(cap_is_news_, false)) {
+  if (vbv_fullness_ > vbv.buffer_bits / 8 && std::exchange(warn_of_cap_, false)) {
     if (qp_) {
       warn(
           "at QP {} this video needs more than {}, so the QP rises if that lasts; .y4m keeps "
@@ -93,7 +93,7 @@ void LevelWatch::add(const Packet& packet) {
           limit());
     }
   }
-  if ((filled > vbv.buffer_bits || bits > largest) && std::exchange(excess_is_news_, false)) {
+  if ((filled > vbv.buffer_bits || bits > largest) && std::exchange(warn_of_excess_, false)) {
     warn(
         "the encoder has exceeded the limits of {}, so hardware decoders may refuse the video; a "
         "bitrate or a higher QP prevents that",
@@ -103,7 +103,7 @@ void LevelWatch::add(const Packet& packet) {
 
 int64_t LevelWatch::allow(int64_t wanted) {
   if (wanted <= max_bitrate_ || !choice_.fits) return wanted;
-  if (std::exchange(limit_is_news_, false)) {
+  if (std::exchange(warn_of_bitrate_limit_, false)) {
     warn(
         "the bitrate stops at {} rather than {}, as this video began in {}; open the recorder with "
         "the highest bitrate that it will need, and then lower it",

@@ -34,9 +34,7 @@ class LevelWatch {
 
   void add(const Packet& packet);
 
-  int64_t room_in_buffer() const {
-    return std::max<int64_t>(choice_.vbv.buffer_bits - backlog_, 1);
-  }
+  int64_t vbv_room() const { return std::max<int64_t>(choice_.vbv.buffer_bits - vbv_fullness_, 1); }
 
   /// The bitrate to change to when `wanted` is asked for. The level cannot rise with it.
   int64_t allow(int64_t wanted);
@@ -45,11 +43,11 @@ class LevelWatch {
   LevelChoice choice_;
   std::optional<int> qp_;
   int64_t max_bitrate_;
-  bool cap_is_news_;
-  bool excess_is_news_;
-  bool limit_is_news_ = true;
+  bool warn_of_cap_;
+  bool warn_of_excess_;
+  bool warn_of_bitrate_limit_ = true;
   bool first_ = true;
-  int64_t backlog_ = 0;
+  int64_t vbv_fullness_ = 0;
 };
 
 }  // namespace fl

@@ -55,7 +55,7 @@ void LibavCodec::set_bitrate(int64_t bitrate) {
   context_->rc_buffer_size = static_cast<int>(bitrate);
 }
 
-void LibavCodec::set_cap(const Vbv& vbv) {
+void LibavCodec::set_vbv(const Vbv& vbv) {
   context_->rc_max_rate = vbv.bitrate;
   context_->rc_buffer_size = static_cast<int>(vbv.buffer_bits);
 }
@@ -63,8 +63,8 @@ void LibavCodec::set_cap(const Vbv& vbv) {
 void LibavCodec::continue_stream_of(const LibavCodec& earlier) {
   watch_ = earlier.watch_;
   skip_a_packet_ = earlier.ends_with_idr_pic_id_0_ && context_->codec_id == AV_CODEC_ID_H264;
-  if (watch_ && watch_->room_in_buffer() < context_->rc_buffer_size / 10 * 9) {
-    context_->rc_initial_buffer_occupancy = static_cast<int>(watch_->room_in_buffer());
+  if (watch_ && watch_->vbv_room() < context_->rc_buffer_size / 10 * 9) {
+    context_->rc_initial_buffer_occupancy = static_cast<int>(watch_->vbv_room());
   }
 }
 

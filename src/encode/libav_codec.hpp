@@ -25,7 +25,7 @@ class LibavCodec {
   void set_bitrate(int64_t bitrate);
 
   /// Limits the stream without giving it a mean.
-  void set_cap(const Vbv& vbv);
+  void set_vbv(const Vbv& vbv);
 
   /// It will see every packet, and every change of the bitrate.
   void set_watch(const LevelWatch& watch) { watch_ = watch; }

@@ -46,7 +46,7 @@ Engine engine_for(const EncoderConfig& config) {
 
 /// Whether the usual preset could fall behind. That does about 20 megapixels a second on a core,
 /// and other cameras may want the cores too.
-bool is_heavy(const EncoderConfig& config) {
+bool could_fall_behind(const EncoderConfig& config) {
   constexpr double pixels_a_core = 4e6;
   const auto [width, height] = config.image.size;
   return config.rate.fps() * width * height > pixels_a_core * available_cores();
@@ -58,12 +58,12 @@ int live_frame_threads(const EncoderConfig& config) {
   constexpr double most_seconds = 0.1;
   const auto frames = static_cast<int>(config.rate.fps() * most_seconds);
   const int cores = available_cores();
-  return is_heavy(config) && 2 * frames >= cores ? std::clamp(frames, 1, cores + 1) : 1;
+  return could_fall_behind(config) && 2 * frames >= cores ? std::clamp(frames, 1, cores + 1) : 1;
 }
 
 /// Whether `balanced` gives way to `fast`.
-bool must_hurry(const EncoderConfig& config) {
-  return config.options.preset == Preset::balanced && config.live && is_heavy(config);
+bool needs_fast_preset(const EncoderConfig& config) {
+  return config.options.preset == Preset::balanced && config.live && could_fall_behind(config);
 }
 
 bool is_lossless(const EncoderConfig& config) {
@@ -95,7 +95,7 @@ std::string configure_rate(LibavCodec& codec, const EncoderConfig& config,
     codec.set_bitrate(options.bitrate);
     return chroma_offset(0);
   }
-  if (choice.needs_cap) codec.set_cap(choice.vbv);
+  if (choice.needs_cap) codec.set_vbv(choice.vbv);
   if (!options.qp) {
     codec.set_option("crf", "18");
     // An error in Cb is twice as large in blue, so constant quality quantises chroma more finely.
@@ -127,7 +127,7 @@ void configure_threads(LibavCodec& codec, const EncoderConfig& config, const Lev
 
 void configure_video(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice,
                      Delay delay) {
-  const bool fast = config.options.preset == Preset::fast || must_hurry(config);
+  const bool fast = config.options.preset == Preset::fast || needs_fast_preset(config);
   std::string settings = configure_rate(codec, config, choice);
   configure_threads(codec, config, choice, delay);
   codec.set_option("forced-idr", "1");
@@ -159,7 +159,7 @@ class SoftwareEncoder final : public Encoder {
                 Place::host_for(config.gpu), encoder_input_frames) {
     open(Delay::allowed);
     description_ = codec_->description();
-    if (is_video(config.codec) && must_hurry(config)) {
+    if (is_video(config.codec) && needs_fast_preset(config)) {
       inform("using the fast preset, as with the balanced one {} could fall behind on {}",
              engine.library, count_of(available_cores(), "core"));
     }

@@ -58,13 +58,13 @@ class Reaper {
   /// spinning in CUDA, would slow a caller who wraps memory for every frame.
   void serve() {
     constexpr std::chrono::microseconds interval{200};
-    constexpr int looks_before_sleep = 10;
+    constexpr int polls_before_sleep = 10;
     const DeferredLog deferred;
     std::unique_lock lock(mutex_);
-    for (int idle_looks = 0; !exiting_;) {
-      idle_looks = waiting_.empty() ? idle_looks + 1 : 0;
+    for (int idle_polls = 0; !exiting_;) {
+      idle_polls = waiting_.empty() ? idle_polls + 1 : 0;
       sweep(lock);
-      asleep_ = idle_looks > looks_before_sleep;
+      asleep_ = idle_polls > polls_before_sleep;
       if (asleep_) {
         woken_.wait(lock, [&] { return exiting_ || !waiting_.empty(); });
         asleep_ = false;

@@ -30,7 +30,7 @@ const GpuCensus& gpu_census() {
   return immortal<NoGpus>();
 }
 
-Whereabouts locate(const void* /*address*/) {
+MemoryLocation locate(const void* /*address*/) {
   return {};
 }
 

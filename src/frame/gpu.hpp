@@ -51,13 +51,13 @@ class Gpu : Immovable {
   virtual void copy(Plane from, Plane to, PlaneExtent extent, StreamHandle stream) = 0;
 };
 
-struct Whereabouts {
+struct MemoryLocation {
   Memory memory = Memory::host;
   int ordinal = 0;
 };
 
 /// What an address points into. It does not start CUDA: until someone has, all memory is pageable.
-Whereabouts locate(const void* address);
+MemoryLocation locate(const void* address);
 
 struct GpuCensus {
   int count = 0;

@@ -24,11 +24,11 @@ std::vector<std::unique_ptr<Storage>> allocate_storages(const Layout& layout, Pl
 }  // namespace
 
 /// The buffers that have no handle, oldest first. Some may still have GPU work pending.
-class Pool::Shelf : Immovable {
+class Pool::FreeList : Immovable {
  public:
-  explicit Shelf(size_t capacity) { buffers_.reserve(capacity); }
+  explicit FreeList(size_t capacity) { buffers_.reserve(capacity); }
 
-  ~Shelf() {
+  ~FreeList() {
     for (std::unique_ptr<Buffer>& buffer : buffers_) retire(std::move(buffer));
   }
 
@@ -65,19 +65,19 @@ Pool::Pool(const ImageSpec& spec, Place place, const Layout& layout, int count)
 Pool::Pool(const ImageSpec& spec, std::vector<std::unique_ptr<Storage>> storages)
     : spec_(spec),
       place_(storages.at(0)->place()),
-      shelf_(std::make_shared<Shelf>(storages.size())) {
+      free_list_(std::make_shared<FreeList>(storages.size())) {
   for (std::unique_ptr<Storage>& storage : storages) {
     auto buffer = std::make_unique<Buffer>(std::move(storage));
     members_.push_back(buffer.get());
-    shelf_->put(std::move(buffer));
+    free_list_->put(std::move(buffer));
   }
 }
 
 std::optional<Frame> Pool::try_acquire(Deadline deadline) const {
-  std::unique_ptr<Buffer> buffer = shelf_->take_idle(deadline);
+  std::unique_ptr<Buffer> buffer = free_list_->take_idle(deadline);
   if (!buffer) return std::nullopt;
-  const auto put_back = [shelf = shelf_](Buffer* used) {
-    shelf->put(std::unique_ptr<Buffer>(used));
+  const auto put_back = [free_list = free_list_](Buffer* used) {
+    free_list->put(std::unique_ptr<Buffer>(used));
   };
   Frame frame(spec_, std::shared_ptr<Buffer>(buffer.release(), put_back));
   frame.set_stamp({});

@@ -31,12 +31,12 @@ class Pool {
   bool owns(const Frame& frame) const;
 
  private:
-  class Shelf;
+  class FreeList;
 
   ImageSpec spec_;
   Place place_;
   std::vector<const Buffer*> members_;
-  std::shared_ptr<Shelf> shelf_;
+  std::shared_ptr<FreeList> free_list_;
 };
 
 }  // namespace fl

@@ -7,7 +7,7 @@ namespace fl {
 void wait_for(Stream stream) {
   Fence end;
   end.set(stream, 0);
-  end.hold_back(Stream{}, 0);
+  end.make_wait(Stream{}, 0);
 }
 
 Fence::~Fence() {
@@ -31,7 +31,7 @@ bool Fence::reached() const {
   return !pending_;
 }
 
-void Fence::hold_back(Stream stream, uint64_t stream_id) const {
+void Fence::make_wait(Stream stream, uint64_t stream_id) const {
   if (!pending_) return;
   if (stream.is_host()) {
     for (const Backoff backoff; !reached();) backoff.pause();

@@ -66,7 +66,7 @@ class Fence : Immovable {
   bool reached() const;
 
   /// Puts later work on `stream` behind the fence. For the host, that is a real wait.
-  void hold_back(Stream stream, uint64_t stream_id) const;
+  void make_wait(Stream stream, uint64_t stream_id) const;
 
  private:
   Gpu* gpu_ = nullptr;

@@ -8,29 +8,29 @@ namespace fl {
 
 Timeline::Claim Timeline::begin(bool exclusive, Stream stream) {
   const uint64_t stream_id = stream.is_host() ? 0 : stream.gpu->stream_id(stream.handle);
-  const uint64_t number = admit(exclusive, std::this_thread::get_id());
+  const uint64_t number = add_holder(exclusive, std::this_thread::get_id());
 
   // No lock is needed to wait: the claim keeps out everyone who could move these fences.
   try {
-    write_.hold_back(stream, stream_id);
+    write_.make_wait(stream, stream_id);
     if (exclusive) {
-      for (const Fence& read : reads_) read.hold_back(stream, stream_id);
+      for (const Fence& read : reads_) read.make_wait(stream, stream_id);
     }
   } catch (...) {
     const std::lock_guard lock(mutex_);
-    dismiss(number);
+    remove_holder(number);
     throw;
   }
   return {number, exclusive, stream, stream_id};
 }
 
 Timeline::Claim Timeline::reserve() {
-  return {.number = admit(false, std::thread::id())};
+  return {.number = add_holder(false, std::thread::id())};
 }
 
 void Timeline::end(const Claim& claim) {
   const std::lock_guard lock(mutex_);
-  dismiss(claim.number);
+  remove_holder(claim.number);
   if (claim.stream.is_host()) return;
   try {
     if (claim.exclusive) {
@@ -52,7 +52,7 @@ bool Timeline::idle() const noexcept {
   }
 }
 
-uint64_t Timeline::admit(bool exclusive, std::thread::id owner) {
+uint64_t Timeline::add_holder(bool exclusive, std::thread::id owner) {
   const auto conflicts = [&](const Holder& holder) { return exclusive || holder.exclusive; };
   std::unique_lock lock(mutex_);
   for (const Holder& holder : holders_) {
@@ -68,7 +68,7 @@ uint64_t Timeline::admit(bool exclusive, std::thread::id owner) {
   return claims_made_;
 }
 
-void Timeline::dismiss(uint64_t number) {
+void Timeline::remove_holder(uint64_t number) {
   std::erase_if(holders_, [&](const Holder& holder) { return holder.number == number; });
   claim_ended_.notify_all();
 }

@@ -48,8 +48,8 @@ class Timeline : Immovable {
     std::thread::id thread;
   };
 
-  uint64_t admit(bool exclusive, std::thread::id owner);
-  void dismiss(uint64_t number);
+  uint64_t add_holder(bool exclusive, std::thread::id owner);
+  void remove_holder(uint64_t number);
   Fence& read_fence_for(const Claim& claim);
 
   std::mutex mutex_;

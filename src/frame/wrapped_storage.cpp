@@ -6,7 +6,7 @@ namespace fl {
 namespace {
 
 void require_in(Place place, const uint8_t* address, const char* what, int plane) {
-  const Whereabouts real = locate(address);
+  const MemoryLocation real = locate(address);
   // Calling pinned or managed memory pageable only forgoes some speed.
   const bool harmless = place.memory == Memory::host && real.memory != Memory::device;
   if (real.memory != place.memory && !harmless) {

@@ -73,7 +73,7 @@ bool is_bmp(Start start) {
 
 struct Foreign {
   std::string_view kind;
-  std::string way_out;
+  std::string advice;
   bool may_hold_samples = false;  ///< Uncompressed, after a header.
 };
 
@@ -170,7 +170,7 @@ void refuse_foreign_file(InputFile& file, int64_t offset) {
   const std::optional<Foreign> foreign = identify(start, file.name_in_commands());
   if (!foreign || (foreign->may_hold_samples && offset > 0)) return;
   fail(Fault::input, "{} is {}, not headerless frames; {}", file.name(), foreign->kind,
-       foreign->way_out);
+       foreign->advice);
 }
 
 }  // namespace fl

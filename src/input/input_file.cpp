@@ -19,7 +19,7 @@ InputFile::InputFile(const std::string& path, const std::atomic<bool>& stopped)
   if (!status) fail(Fault::input, "cannot open {}: {}", name_, last_system_error());
   if (status->kind == FileKind::folder) fail(Fault::input, "{} is a folder, not a file", name_);
   if (status->kind == FileKind::regular) unread_ = status->size - position();
-  widen_if_pipe(descriptor_);
+  enlarge_pipe_buffer(descriptor_);
 }
 
 int64_t InputFile::position() const {

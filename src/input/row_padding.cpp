@@ -7,7 +7,7 @@ namespace fl {
 namespace {
 
 /// The mean difference between bytes that are `distance` apart, if there are enough of them.
-std::optional<double> unlikeness(std::span<const uint8_t> bytes, int64_t distance) {
+std::optional<double> mean_abs_difference(std::span<const uint8_t> bytes, int64_t distance) {
   constexpr int64_t most_pairs = 1 << 15;
   const int64_t pairs = std::ssize(bytes) - distance;
   if (pairs < distance) return std::nullopt;
@@ -39,9 +39,9 @@ std::optional<int64_t> evident_stride(std::span<const uint8_t> bytes, int64_t ro
   // has added up to a shift that shows above the noise.
   std::optional<int64_t> best;
   for (const int rows : {2, 8}) {
-    double least = unlikeness(bytes, rows * row_bytes).value_or(0) / 2;
+    double least = mean_abs_difference(bytes, rows * row_bytes).value_or(0) / 2;
     for (const int64_t stride : strides) {
-      if (const auto found = unlikeness(bytes, rows * stride); found && *found < least) {
+      if (const auto found = mean_abs_difference(bytes, rows * stride); found && *found < least) {
         least = *found;
         best = stride;
       }

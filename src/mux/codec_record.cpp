@@ -11,8 +11,7 @@ namespace {
 constexpr int chroma_420 = 1;
 
 /// The first `count` bytes of the sequence parameter set, without those that escape start codes.
-std::vector<uint8_t> start_of_sequence_set(Codec codec, std::span<const uint8_t> headers,
-                                           size_t count) {
+std::vector<uint8_t> sps_prefix(Codec codec, std::span<const uint8_t> headers, size_t count) {
   for (const NalUnit unit : find_parameter_sets(ParameterSet::sequence, codec, headers)) {
     std::vector<uint8_t> plain = without_emulation_prevention(unit);
     if (plain.size() < count) break;
@@ -30,15 +29,15 @@ void write_units(ByteWriter& out, const std::vector<NalUnit>& units) {
   }
 }
 
-void write_sampling(ByteWriter& out, int depth) {
+void write_chroma_format_and_depth(ByteWriter& out, int depth) {
   out.u8(0xFC | chroma_420);
   out.u8(0xF8 | (depth - 8));  // Luma,
   out.u8(0xF8 | (depth - 8));  // and chroma.
 }
 
 /// Clause 5.3.3.1.
-void write_h264(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
-  const auto start = start_of_sequence_set(Codec::h264, headers, 4);
+void write_avcc(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
+  const auto start = sps_prefix(Codec::h264, headers, 4);
   out.append(std::span(start).subspan(1));  // Profile, constraints and level.
   out.u8(0xFC | (nal_length_size - 1));
   for (const ParameterSet kind : {ParameterSet::sequence, ParameterSet::picture}) {
@@ -48,17 +47,17 @@ void write_h264(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
   }
   constexpr int high_profile = 100;
   if (start[1] < high_profile) return;
-  write_sampling(out, depth);
+  write_chroma_format_and_depth(out, depth);
   out.u8(0);  // No extensions of the sequence parameter set.
 }
 
 /// Clause 8.3.3.1.
-void write_hevc(ByteWriter& out, int depth, std::span<const uint8_t> headers, bool in_band) {
-  const auto start = start_of_sequence_set(Codec::hevc, headers, 15);
+void write_hvcc(ByteWriter& out, int depth, std::span<const uint8_t> headers, bool in_band) {
+  const auto start = sps_prefix(Codec::hevc, headers, 15);
   out.append(std::span(start).subspan(3));  // Profile, tier, constraints and level.
   out.u16(0xF000);                          // No promise of spatial segments,
   out.u8(0xFC);                             // nor of parallelism.
-  write_sampling(out, depth);
+  write_chroma_format_and_depth(out, depth);
   out.u16(0);  // No average frame rate.
   const int layers = (start[2] >> 1 & 7) + 1;
   const int nested = start[2] & 1;
@@ -81,7 +80,7 @@ void write_hevc(ByteWriter& out, int depth, std::span<const uint8_t> headers, bo
 CodecRecord codec_record(Codec codec, int depth, std::span<const uint8_t> headers, bool in_band) {
   ByteWriter out;
   out.u8(1);  // The version.
-  codec == Codec::hevc ? write_hevc(out, depth, headers, in_band) : write_h264(out, depth, headers);
+  codec == Codec::hevc ? write_hvcc(out, depth, headers, in_band) : write_avcc(out, depth, headers);
   return {{out.bytes().begin(), out.bytes().end()}, in_band};
 }
 

@@ -9,7 +9,7 @@
 
 namespace fl {
 
-/// One frame in a container. All times here are in the ticks of FragmentWriter::clock_rate().
+/// One frame in a container. All times here are in the ticks of FragmentWriter::timescale().
 struct Sample {
   int64_t time;
   size_t size;
@@ -38,7 +38,7 @@ class FragmentWriter : Immovable {
  public:
   virtual ~FragmentWriter() = default;
 
-  virtual int clock_rate() const = 0;
+  virtual int timescale() const = 0;
 
   /// What goes into the body before its last sample.
   virtual void sample_header(Fragment& /*fragment*/) const {}

@@ -11,8 +11,8 @@
 namespace fl {
 namespace {
 
-constexpr int longest_fragment_ms = 200;
-constexpr size_t largest_fragment = 8 << 20;
+constexpr int max_fragment_ms = 200;
+constexpr size_t max_fragment_bytes = 8 << 20;
 
 class FragmentSink final : public Sink {
  public:
@@ -22,7 +22,7 @@ class FragmentSink final : public Sink {
         writer_((container.extension == "mp4" ? mp4_writer : matroska_writer)(file_, track)),
         headers_(track.headers.begin(), track.headers.end()),
         track_{track.codec, track.spec, track.rate, {}},
-        longest_(ticks(longest_fragment_ms * (nanoseconds_per_second / 1000))),
+        longest_(ticks(max_fragment_ms * (nanoseconds_per_second / 1000))),
         meter_(track.rate) {}
 
   void write(const Packet& packet) override {
@@ -33,7 +33,7 @@ class FragmentSink final : public Sink {
     earliest_next_ = now + 1;  // Frames closer than the container's tick must still be in order.
     // Cutting before a frame, rather than after one, tells how long the last one really lasted.
     if (!fragment_.samples.empty() && starts_fragment(now, packet.key)) flush(now);
-    if (fragment_.samples.empty()) due_ = Deadline::after_ms(longest_fragment_ms);
+    if (fragment_.samples.empty()) due_ = Deadline::after_ms(max_fragment_ms);
     add(packet, now);
     given_.add(packet);
     if (first && file_.seekable()) idle();
@@ -62,7 +62,7 @@ class FragmentSink final : public Sink {
  private:
   int64_t ticks(int64_t nanoseconds) const {
     constexpr int64_t second = nanoseconds_per_second;
-    const int64_t rate = writer_->clock_rate();
+    const int64_t rate = writer_->timescale();
     return nanoseconds / second * rate + (nanoseconds % second * rate + second / 2) / second;
   }
 
@@ -73,7 +73,7 @@ class FragmentSink final : public Sink {
   /// Players seek to fragments that start with a key frame, but need no more than one in each span.
   bool starts_fragment(int64_t time, bool key) const {
     return time - fragment_.start() >= longest_ || (key && !fragment_.samples[0].key) ||
-           fragment_.body.size() >= largest_fragment || due_.passed();
+           fragment_.body.size() >= max_fragment_bytes || due_.passed();
   }
 
   /// Parameter sets belong in the header alone (ISO/IEC 14496-15), unless the encoder changes them.

@@ -13,7 +13,7 @@ enum class Id : uint32_t {
   doc_type = 0x4282,
   doc_type_version = 0x4287,
   doc_type_read_version = 0x4285,
-  padding = 0xEC,
+  ebml_void = 0xEC,
   segment = 0x18538067,
   seek_head = 0x114D9B74,
   seek = 0x4DBB,
@@ -71,7 +71,7 @@ void write_id(ByteWriter& out, Id id) {
 }
 
 /// A leading bit tells how wide a size is.
-uint64_t coded_size(uint64_t size, int width = size_width) {
+uint64_t vint(uint64_t size, int width = size_width) {
   return uint64_t{1} << 7 * width | size;
 }
 
@@ -81,32 +81,32 @@ void element(ByteWriter& out, Id id, Content content) {
   const size_t field = out.size();
   out.zeros(size_width);
   content();
-  out.patch(field, size_width, coded_size(out.size() - field - size_width));
+  out.patch(field, size_width, vint(out.size() - field - size_width));
 }
 
 void element_header(ByteWriter& out, Id id, size_t content_size) {
   write_id(out, id);
-  out.number(size_width, coded_size(content_size));
+  out.number(size_width, vint(content_size));
 }
 
-void padding_header(ByteWriter& out, size_t content_size) {
-  element_header(out, Id::padding, content_size);
+void void_header(ByteWriter& out, size_t content_size) {
+  element_header(out, Id::ebml_void, content_size);
 }
 
 /// Fills `out` up to `size`, which leaves room for the padding's own header.
 void pad_to(ByteWriter& out, size_t size) {
-  element(out, Id::padding, [&] { out.zeros(size - out.size()); });
+  element(out, Id::ebml_void, [&] { out.zeros(size - out.size()); });
 }
 
 void number(ByteWriter& out, Id id, uint64_t value, int width = 8) {
   write_id(out, id);
-  out.u8(coded_size(width, 1));
+  out.u8(vint(width, 1));
   out.number(width, value);
 }
 
 void text(ByteWriter& out, Id id, std::string_view value) {
   write_id(out, id);
-  out.u8(coded_size(value.size(), 1));
+  out.u8(vint(value.size(), 1));
   out.text(value);
 }
 
@@ -119,12 +119,12 @@ size_t preamble(ByteWriter& out, int64_t file_size) {
   text(out, Id::doc_type, "matroska");
   number(out, Id::doc_type_version, 4, 1);
   number(out, Id::doc_type_read_version, 2, 1);
-  out.patch(start - 1, 1, coded_size(out.size() - start, 1));
+  out.patch(start - 1, 1, vint(out.size() - start, 1));
 
   constexpr uint64_t unknown = (uint64_t{1} << 7 * segment_size_width) - 1;
   write_id(out, Id::segment);
   const uint64_t size = file_size > 0 ? file_size - out.size() - segment_size_width : unknown;
-  out.number(segment_size_width, coded_size(size, segment_size_width));
+  out.number(segment_size_width, vint(size, segment_size_width));
   return out.size();
 }
 
@@ -134,15 +134,15 @@ class Matroska final : public FragmentWriter {
       : file_(file),
         hevc_(track.codec == Codec::hevc),
         spec_(track.spec),
-        cues_(file, padding_header) {}
+        cues_(file, void_header) {}
 
-  int clock_rate() const override { return ticks_per_second; }
+  int timescale() const override { return ticks_per_second; }
 
   void sample_header(Fragment& fragment) const override {
     const Sample& sample = fragment.samples.back();
     ByteWriter& out = fragment.body;
     element_header(out, Id::simple_block, 4 + sample.size);
-    out.u8(coded_size(track_number, 1));
+    out.u8(vint(track_number, 1));
     out.u16(sample.time - fragment.start());
     out.u8(sample.key ? 0x80 : 0);
   }
@@ -186,7 +186,7 @@ class Matroska final : public FragmentWriter {
   void header(const Summary& summary, int64_t cues_position = 0) {
     constexpr size_t seek_head_room = 112;
     constexpr size_t info_room = 72;
-    const size_t info_position = origin_ + seek_head_room;
+    const size_t info_position = segment_start_ + seek_head_room;
     const size_t tracks_position = info_position + info_room;
     out_.clear();
     preamble(out_, cues_position > 0 ? file_.size() : 0);
@@ -214,7 +214,7 @@ class Matroska final : public FragmentWriter {
   void seek_entry(Id id, size_t position) {
     element(out_, Id::seek, [&] {
       number(out_, Id::seek_id, static_cast<uint32_t>(id), 4);
-      number(out_, Id::seek_position, position - origin_);
+      number(out_, Id::seek_position, position - segment_start_);
     });
   }
 
@@ -224,7 +224,7 @@ class Matroska final : public FragmentWriter {
       number(out, Id::cue_time, time);
       element(out, Id::cue_track_positions, [&] {
         number(out, Id::cue_track, track_number, 1);
-        number(out, Id::cue_cluster_position, position - origin_);
+        number(out, Id::cue_cluster_position, position - segment_start_);
       });
     });
   }
@@ -264,7 +264,7 @@ class Matroska final : public FragmentWriter {
   ImageSpec spec_;
   Spool cues_;
   ByteWriter out_;  ///< Scratch, kept for its memory.
-  size_t origin_ = preamble(out_, 0);
+  size_t segment_start_ = preamble(out_, 0);
   size_t header_size_ = 0;
 };
 

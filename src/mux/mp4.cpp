@@ -22,7 +22,7 @@ namespace {
 
 constexpr size_t large_box_header_size = 16;
 
-void file_type(ByteWriter& out, std::string_view brand, std::string_view later_brand) {
+void ftyp(ByteWriter& out, std::string_view brand, std::string_view later_brand) {
   box(out, "ftyp", [&] {
     out.text(brand);
     out.u32(0);
@@ -35,7 +35,7 @@ class Writer final : public FragmentWriter {
   Writer(OutputFile& file, const Track& track)
       : file_(file), track_{track.codec, track.spec, track.rate, {}}, table_(file) {}
 
-  int clock_rate() const override { return track_.clock_rate(); }
+  int timescale() const override { return track_.timescale(); }
 
   ByteWriter empty_file(const Summary& summary) override {
     header(summary);
@@ -48,7 +48,7 @@ class Writer final : public FragmentWriter {
     if (first) header(summary);
     if (!first && file_.seekable()) correct_last_duration(fragment.start());
     const int64_t start = file_.size();
-    fragment_header(fragment);
+    moof_and_mdat_header(fragment);
     if (first || !file_.seekable()) {
       file_.write(out_.bytes(), fragment.body.bytes());
     } else {
@@ -79,23 +79,23 @@ class Writer final : public FragmentWriter {
           "many frames",
           file_.quoted());
     }
-    ByteWriter movie;
-    indexed_movie(movie, track_, summary, *size_of_tables);
+    ByteWriter moov;
+    indexed_moov(moov, track_, summary, *size_of_tables);
     out_.clear();
-    free_header(out_, movie.size() + *size_of_tables);
-    const int64_t movie_position = file_.size() + std::ssize(out_.bytes());
-    out_.append(movie.bytes());
+    free_header(out_, moov.size() + *size_of_tables);
+    const int64_t moov_position = file_.size() + std::ssize(out_.bytes());
+    out_.append(moov.bytes());
     file_.write_part(out_.bytes());
     table_.copy_out();
     file_.commit();
     file_.sync();  // The index must be on the disk before the header points to it.
 
     out_.clear();
-    file_type(out_, "isom", "iso2");
+    ftyp(out_, "isom", "iso2");
     const size_t data_position = out_.size();
     out_.u32(1);  // The size has 64 bits, and follows the type.
     out_.text("mdat");
-    out_.u64(movie_position - data_position);
+    out_.u64(moov_position - data_position);
     file_.write_at(0, out_.bytes());
   }
 
@@ -109,8 +109,8 @@ class Writer final : public FragmentWriter {
   /// It has the same size each time.
   void header(const Summary& summary) {
     part_.clear();
-    fragmented_movie(part_, track_, summary);
-    file_type(out_, "iso5", "iso6");
+    fragmented_moov(part_, track_, summary);
+    ftyp(out_, "iso5", "iso6");
     if (file_.seekable()) {
       if (room_ == 0) room_ = part_.size() + large_box_header_size + header_slack;
       box(out_, "free", [&] { out_.zeros(room_ - part_.size() - box_header_size); });
@@ -119,7 +119,9 @@ class Writer final : public FragmentWriter {
   }
 
   /// A gap of hours does not fit, and need not: the next fragment states its own time.
-  static int64_t duration(int64_t from, int64_t to) { return std::min(to - from, longest_sample); }
+  static int64_t duration(int64_t from, int64_t to) {
+    return std::min(to - from, max_sample_duration);
+  }
 
   void correct_last_duration(int64_t end) {
     if (end == last_.end) return;
@@ -128,21 +130,21 @@ class Writer final : public FragmentWriter {
     out_.clear();
   }
 
-  void fragment_header(const Fragment& fragment) {
-    constexpr uint32_t offsets_from_moof = 0x20000;
+  void moof_and_mdat_header(const Fragment& fragment) {
+    constexpr uint32_t default_base_is_moof = 0x20000;
     constexpr uint32_t with_offset_durations_sizes_and_flags = 0x701;
     const size_t start = out_.size();
     size_t offset_field = 0;
     box(out_, "moof", [&] {
       full_box(out_, {"mfhd"}, [&] { out_.u32(fragments_); });
       box(out_, "traf", [&] {
-        full_box(out_, {"tfhd", 0, offsets_from_moof}, [&] { out_.u32(track_id); });
+        full_box(out_, {"tfhd", 0, default_base_is_moof}, [&] { out_.u32(track_id); });
         full_box(out_, {"tfdt", 1}, [&] { out_.u64(fragment.start()); });
         full_box(out_, {"trun", 0, with_offset_durations_sizes_and_flags}, [&] {
           out_.u32(fragment.samples.size());
           offset_field = out_.size();
           out_.u32(0);
-          sample_list(fragment);
+          trun_entries(fragment);
         });
       });
     });
@@ -150,7 +152,7 @@ class Writer final : public FragmentWriter {
     out_.patch(offset_field, 4, out_.size() - start);
   }
 
-  void sample_list(const Fragment& fragment) {
+  void trun_entries(const Fragment& fragment) {
     constexpr uint32_t independent = 0x2000000;
     constexpr uint32_t dependent_and_not_sync = 0x1010000;
     const std::vector<Sample>& samples = fragment.samples;

@@ -11,10 +11,10 @@ void identity_matrix(ByteWriter& out) {
   for (const uint32_t entry : {one, 0U, 0U, 0U, one, 0U, 0U, 0U, 1U << 30}) out.u32(entry);
 }
 
-class Movie {
+class Moov {
  public:
   /// Without tables, the samples are in fragments, which the durations here leave out.
-  Movie(ByteWriter& out, const Track& track, const Summary& summary, uint64_t size_of_tables)
+  Moov(ByteWriter& out, const Track& track, const Summary& summary, uint64_t size_of_tables)
       : out_(out),
         track_(track),
         summary_(summary),
@@ -24,12 +24,12 @@ class Movie {
 
   void write() {
     around_tables("moov", [&] {
-      movie_header();
+      mvhd();
       around_tables("trak", [&] {
-        track_header();
-        around_tables("mdia", [&] { media(); });
+        tkhd();
+        around_tables("mdia", [&] { mdia_content(); });
       });
-      if (fragmented()) movie_extends();
+      if (fragmented()) mvex();
     });
   }
 
@@ -50,11 +50,11 @@ class Movie {
 
   void clock() {
     no_dates();
-    out_.u32(track_.clock_rate());
+    out_.u32(track_.timescale());
     time(duration_);
   }
 
-  void movie_header() {
+  void mvhd() {
     full_box(out_, {"mvhd", version_}, [&] {
       clock();
       out_.u32(one);    // Speed.
@@ -66,7 +66,7 @@ class Movie {
     });
   }
 
-  void track_header() {
+  void tkhd() {
     constexpr uint32_t enabled_and_in_movie = 3;
     full_box(out_, {"tkhd", version_, enabled_and_in_movie}, [&] {
       no_dates();
@@ -80,7 +80,7 @@ class Movie {
     });
   }
 
-  void media() {
+  void mdia_content() {
     full_box(out_, {"mdhd", version_}, [&] {
       clock();
       out_.u16(0x55C4);  // The language "und".
@@ -149,7 +149,7 @@ class Movie {
     full_box(out_, {"stsz"}, [&] { out_.zeros(8); });
   }
 
-  void movie_extends() {
+  void mvex() {
     box(out_, "mvex", [&] {
       full_box(out_, {"mehd", 1}, [&] { out_.u64(summary_.duration); });
       full_box(out_, {"trex"}, [&] {
@@ -170,13 +170,13 @@ class Movie {
 
 }  // namespace
 
-void fragmented_movie(ByteWriter& out, const Track& track, const Summary& summary) {
-  Movie(out, track, summary, 0).write();
+void fragmented_moov(ByteWriter& out, const Track& track, const Summary& summary) {
+  Moov(out, track, summary, 0).write();
 }
 
-void indexed_movie(ByteWriter& out, const Track& track, const Summary& summary,
-                   uint64_t size_of_tables) {
-  Movie(out, track, summary, size_of_tables).write();
+void indexed_moov(ByteWriter& out, const Track& track, const Summary& summary,
+                  uint64_t size_of_tables) {
+  Moov(out, track, summary, size_of_tables).write();
 }
 
 }  // namespace fl::mp4

@@ -37,7 +37,7 @@ void SampleTable::add(const Fragment& fragment, int64_t position) {
 }
 
 void SampleTable::add_duration(int64_t ticks) {
-  durations_fit_ &= ticks <= longest_sample;
+  durations_fit_ &= ticks <= max_sample_duration;
   if (ticks != run_duration_) end_run();
   run_duration_ = ticks;
   ++run_length_;
@@ -65,7 +65,7 @@ ByteWriter SampleTable::header_of(const Table& table) {
 }
 
 std::optional<uint64_t> SampleTable::finish(int64_t end) {
-  add_duration(std::min(end - last_time_, longest_sample));
+  add_duration(std::min(end - last_time_, max_sample_duration));
   end_run();
   uint64_t size = 0;
   for (const Table& table : tables_) size += header_of(table).size() + table.spool.size();

@@ -9,7 +9,7 @@
 namespace fl::mp4 {
 
 /// The longest that a sample can last, in ticks. Readers take the field to be signed.
-inline constexpr int64_t longest_sample = INT32_MAX;
+inline constexpr int64_t max_sample_duration = INT32_MAX;
 
 /// The index of an ordinary MP4: the tables of its `stbl` box. Each fragment is a chunk.
 class SampleTable {

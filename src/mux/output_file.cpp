@@ -29,8 +29,8 @@ OutputFile::OutputFile(const std::string& path, const FileOptions& options)
     const std::optional<FileStatus> status = descriptor_ ? status_of(descriptor_) : std::nullopt;
     if (!status) fail(Fault::argument, "cannot write to {}: {}", quoted_, last_system_error());
     is_stream_ = status->kind == FileKind::stream;
-    if (is_stream_) stop_blocking(descriptor_);
-    widen_if_pipe(descriptor_);
+    if (is_stream_) make_nonblocking(descriptor_);
+    enlarge_pipe_buffer(descriptor_);
     return;
   }
   name_.emplace(path, options.overwrite);
@@ -60,7 +60,7 @@ void OutputFile::write_part(std::span<const uint8_t> bytes) {
 }
 
 void OutputFile::append(std::span<const uint8_t> head, std::span<const uint8_t> body) {
-  if (!descriptor_) descriptor_ = as_failure_of_the_run([&] { return name_->create_partial(); });
+  if (!descriptor_) descriptor_ = with_io_fault([&] { return name_->create_partial(); });
   if (!is_stream_ && options_.syncs) periodic_sync_.expect_write();
   if (name_) notice_if_cut();
   const bool written = is_stream_ ? write_to_stream(head) && write_to_stream(body)

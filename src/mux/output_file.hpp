@@ -39,7 +39,7 @@ inline bool is_standard_output(std::string_view path) {
 /// For creating a file once frames flow: by then a name that cannot be used is not the call's
 /// fault.
 template <class Create>
-auto as_failure_of_the_run(Create create) try {
+auto with_io_fault(Create create) try {
   return create();
 } catch (const Error& error) {
   throw Error(Fault::io, error.what());

@@ -57,8 +57,7 @@ class NumberedPictures final : public Sink {
 
   void write(const Packet& packet) override {
     if (!file_) {
-      file_ = as_failure_of_the_run(
-          [&] { return std::make_unique<OutputFile>(path_of_next(), options_); });
+      file_ = with_io_fault([&] { return std::make_unique<OutputFile>(path_of_next(), options_); });
     }
     periodic_sync_.expect_write();
     file_->write(packet.bytes);

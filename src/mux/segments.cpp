@@ -94,7 +94,7 @@ class SegmentSink final : public Sink {
       const std::shared_ptr full = std::move(segment_);
       kept_ += full->kept();
       close_later(full);
-      as_failure_of_the_run([&] { open_next(); });
+      with_io_fault([&] { open_next(); });
       start_ = time;
     }
     Packet in_segment = packet;

@@ -18,7 +18,7 @@ struct Track {
   std::span<const uint8_t> headers;
 
   /// Ticks a second for MP4: a whole number of them a frame, and fine enough for real timestamps.
-  int clock_rate() const {
+  int timescale() const {
     constexpr int least = 90'000;
     return (least + rate.numerator - 1) / rate.numerator * rate.numerator;
   }

@@ -13,9 +13,9 @@ namespace fl {
 namespace {
 
 // The most that waits at the start of a stream for its rate to show.
-constexpr int64_t most_held_frames = 16;
-constexpr int64_t most_held_bytes = 64 << 20;
-constexpr int longest_hold_ms = 200;
+constexpr int64_t max_held_frames = 16;
+constexpr int64_t max_held_bytes = 64 << 20;
+constexpr int hold_timeout_ms = 200;
 
 /// Annex B and Y4M state a rate before the first frame. A Y4M file's header is put right at the
 /// end. Elsewhere the first frames wait until their times bear the rate out, or give another.
@@ -30,11 +30,11 @@ class StreamSink final : public Sink {
         holding_(is_video(track.codec) || (y4m && !file_.seekable())) {}
 
   void write(const Packet& packet) override {
-    last_time_ = packet.props.pts;
-    meter_.add(last_time_);
+    last_pts_ = packet.props.pts;
+    meter_.add(last_pts_);
     if (holding_ && !held_.empty() && rate_has_shown()) idle();
     if (!holding_) return put(packet);
-    if (held_.empty()) due_ = Deadline::after_ms(longest_hold_ms);
+    if (held_.empty()) due_ = Deadline::after_ms(hold_timeout_ms);
     held_.push_back(y4m_ ? Packet{SharedBytes::copy_of(packet.bytes)} : packet);
     held_in_all_.add(packet);
   }
@@ -58,15 +58,15 @@ class StreamSink final : public Sink {
 
  private:
   bool rate_has_shown() const {
-    return meter_.is_exact() || meter_.steps() >= most_held_frames ||
-           held_in_all_.bytes >= most_held_bytes || due_.passed();
+    return meter_.is_exact() || meter_.steps() >= max_held_frames ||
+           held_in_all_.bytes >= max_held_bytes || due_.passed();
   }
 
   void report_lost_gaps() const {
     const FrameRate rate = meter_.rate();
-    const int64_t lost = last_time_ - rate.duration_of(meter_.steps());
+    const int64_t lost = last_pts_ - rate.duration_of(meter_.steps());
     // The share allows for a camera's clock, which the rate does not follow exactly.
-    if (lost < rate.duration_of(2) + last_time_ / 1000) return;
+    if (lost < rate.duration_of(2) + last_pts_ / 1000) return;
     warn(
         "{} holds no timestamps, so {:.3g} s of gaps between its frames are left out; MP4 and MKV "
         "keep them",
@@ -91,7 +91,7 @@ class StreamSink final : public Sink {
   bool y4m_;
   Track track_;
   RateMeter meter_;
-  int64_t last_time_ = 0;
+  int64_t last_pts_ = 0;
   FrameRate stated_;
   bool holding_;
   std::vector<Packet> held_;

@@ -24,13 +24,14 @@ void write_field(std::span<uint8_t> rbsp, size_t at, uint64_t value) {
 /// Both standards have timing_info_present_flag, num_units_in_tick and time_scale in a row (E.1.1
 /// of H.264; 7.3.2.1 and E.2.1 of H.265). Their ratio is known, so they are found without parsing
 /// all that comes before: no other 65 bits of a parameter set have it.
-void restate(std::span<uint8_t> rbsp, uint64_t ticks_a_frame, FrameRate old, FrameRate rate) {
+void rewrite_timing_info(std::span<uint8_t> rbsp, uint64_t ticks_a_frame, FrameRate old,
+                         FrameRate rate) {
   constexpr size_t length = 1 + 2 * field_bits;
   for (size_t at = 0; at + length <= 8 * rbsp.size(); ++at) {
-    const uint64_t units = read_bits(rbsp, at + 1, field_bits);
-    const uint64_t scale = read_bits(rbsp, at + 1 + field_bits, field_bits);
-    if (read_bits(rbsp, at, 1) == 1 && units != 0 &&
-        scale * old.denominator == units * ticks_a_frame * old.numerator) {
+    const uint64_t num_units_in_tick = read_bits(rbsp, at + 1, field_bits);
+    const uint64_t time_scale = read_bits(rbsp, at + 1 + field_bits, field_bits);
+    if (read_bits(rbsp, at, 1) == 1 && num_units_in_tick != 0 &&
+        time_scale * old.denominator == num_units_in_tick * ticks_a_frame * old.numerator) {
       write_field(rbsp, at + 1, rate.denominator);
       write_field(rbsp, at + 1 + field_bits, ticks_a_frame * rate.numerator);
       return;
@@ -50,7 +51,7 @@ std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& tra
       continue;
     }
     std::vector<uint8_t> rbsp = without_emulation_prevention(unit);
-    restate(rbsp, track.codec == Codec::h264 ? 2 : 1, track.rate, rate);
+    rewrite_timing_info(rbsp, track.codec == Codec::h264 ? 2 : 1, track.rate, rate);
     append_unit(restated, with_emulation_prevention(rbsp));
   }
   if (rate.fps() > track.rate.fps()) {

@@ -17,7 +17,7 @@ using WrittenBytes = uint8_t*;
 #endif
 
 void describe_stream(const Track& track, AVStream& stream) {
-  stream.time_base = {1, track.clock_rate()};
+  stream.time_base = {1, track.timescale()};
   stream.avg_frame_rate = {track.rate.numerator, track.rate.denominator};
 
   AVCodecParameters& codec = *stream.codecpar;
@@ -84,11 +84,11 @@ void LibavMuxer::write(const Packet& packet) {
   if (!stream_->codecpar->extradata) set_headers(headers_of(packet, codec_));
   start();
   // Frames closer than the container's tick must still be in order.
-  last_time_ = std::max(last_time_ + 1, av_rescale_q(packet.props.pts, {1, nanoseconds_per_second},
-                                                     stream_->time_base));
+  last_pts_ = std::max(last_pts_ + 1, av_rescale_q(packet.props.pts, {1, nanoseconds_per_second},
+                                                   stream_->time_base));
   packet_->data = const_cast<uint8_t*>(packet.bytes.data());
   packet_->size = static_cast<int>(packet.bytes.size());
-  packet_->pts = packet_->dts = last_time_;
+  packet_->pts = packet_->dts = last_pts_;
   packet_->duration = av_rescale_q(1, {rate_.denominator, rate_.numerator}, stream_->time_base);
   packet_->flags = packet.key ? AV_PKT_FLAG_KEY : 0;
   check(av_write_frame(context_.get(), packet_.get()));

@@ -52,7 +52,7 @@ class LibavMuxer : Immovable {
   AVStream* stream_ = nullptr;
   ffmpeg::Owned<AVPacket> packet_;
   std::exception_ptr failure_;
-  int64_t last_time_ = -1;
+  int64_t last_pts_ = -1;
   bool started_ = false;
 };
 

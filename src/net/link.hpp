@@ -7,7 +7,7 @@
 namespace fl {
 
 /// UDP's only sign of absence is a refusal, which hosts send as seldom as once a second.
-inline constexpr int proof_of_life_ms = 1200;
+inline constexpr int refusal_timeout_ms = 1200;
 
 /// One connection to a receiver, which ends with the first call that throws.
 ///

@@ -17,9 +17,9 @@ using namespace std::chrono_literals;
 
 // The queue holds this much video, unless that is too many bytes.
 constexpr double queued_seconds = 2;
-constexpr size_t most_queued_bytes = 32 << 20;
+constexpr size_t max_queued_bytes = 32 << 20;
 
-constexpr auto time_to_close = 800ms;
+constexpr auto close_timeout = 800ms;
 constexpr auto poll_interval = 5ms;
 constexpr int idle_ms = 250;
 
@@ -49,7 +49,7 @@ class QueuedPublisher final : public Publisher {
     queue_.close();
     while (waits() && sent_all_.wait_for(poll_interval) != std::future_status::ready) {
     }
-    stop_within(time_to_close);
+    stop_within(close_timeout);
   }
 
   Tally kept() const override { return sender_.delivered(); }
@@ -65,7 +65,7 @@ class QueuedPublisher final : public Publisher {
 
   bool enqueue(const Packet& packet) try {
     Item item{packet, skipping_};
-    while (queued_bytes_ - sent_bytes_ > most_queued_bytes ||
+    while (queued_bytes_ - sent_bytes_ > max_queued_bytes ||
            !queue_.push(item, Deadline::after_ms(waits() ? idle_ms : 0))) {
       if (!waits()) return false;
       std::this_thread::sleep_for(poll_interval);

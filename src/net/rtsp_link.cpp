@@ -19,7 +19,7 @@ class RtspLink final : public Link {
       : muxer_(
             "rtp", track,
             {.write = [this](auto packet) { interleave(packet); }, .packet_size = rtp_packet_size}),
-        session_(address, description(), waiting) {}
+        session_(address, sdp(), waiting) {}
 
   ~RtspLink() override {
     try {
@@ -34,14 +34,14 @@ class RtspLink final : public Link {
     muxer_.write(packet);
     session_.send(batch_);
     arrived();
-    on_their_way_.push_back({session_.socket().sent(), std::ssize(packet.bytes)});
+    unacknowledged_.push_back({session_.socket().sent(), std::ssize(packet.bytes)});
   }
 
   /// Some servers time a publisher out by its requests, and others by its packets.
   void keep_alive() override {
     if (!session_.keep_alive()) return;
-    constexpr uint8_t receiver_report = 201;  // An empty one: RFC 3550, section 6.4.2.
-    std::array<uint8_t, 8> report{0x80, receiver_report, 0, 1};
+    constexpr uint8_t rtcp_receiver_report = 201;  // An empty one: RFC 3550, section 6.4.2.
+    std::array<uint8_t, 8> report{0x80, rtcp_receiver_report, 0, 1};
     std::ranges::copy(ssrc_, &report[4]);
     batch_.clear();
     interleave(report);
@@ -52,8 +52,9 @@ class RtspLink final : public Link {
 
   Tally arrived() override {
     const int64_t taken = session_.socket().taken();
-    for (; !on_their_way_.empty() && on_their_way_.front().end <= taken; on_their_way_.pop_front())
-      arrived_ += {1, on_their_way_.front().bytes};
+    for (; !unacknowledged_.empty() && unacknowledged_.front().end <= taken;
+         unacknowledged_.pop_front())
+      arrived_ += {1, unacknowledged_.front().bytes};
     return arrived_;
   }
 
@@ -64,7 +65,7 @@ class RtspLink final : public Link {
   };
 
   /// In SDP.
-  std::string description() {
+  std::string sdp() {
     AVFormatContext* context = &muxer_.context();
     // SDP needs a connection line, though over TCP it means nothing.
     av_freep(static_cast<void*>(&context->url));
@@ -76,17 +77,17 @@ class RtspLink final : public Link {
 
   /// RFC 2326, section 10.12. Reports are told from data by their type, as in RFC 5761.
   void interleave(std::span<const uint8_t> packet) {
-    const bool report = packet[1] >= 192 && packet[1] <= 223;
-    batch_.insert(batch_.end(), {'$', report, static_cast<uint8_t>(packet.size() >> 8),
+    const bool is_rtcp = packet[1] >= 192 && packet[1] <= 223;
+    batch_.insert(batch_.end(), {'$', is_rtcp, static_cast<uint8_t>(packet.size() >> 8),
                                  static_cast<uint8_t>(packet.size())});
     batch_.insert(batch_.end(), packet.begin(), packet.end());
-    if (!report) std::ranges::copy(packet.subspan(8, ssrc_.size()), ssrc_.begin());
+    if (!is_rtcp) std::ranges::copy(packet.subspan(8, ssrc_.size()), ssrc_.begin());
   }
 
   std::vector<uint8_t> batch_;
   std::array<uint8_t, 4> ssrc_{};
   bool sent_any_ = false;
-  std::deque<SentPacket> on_their_way_;
+  std::deque<SentPacket> unacknowledged_;
   Tally arrived_;
   LibavMuxer muxer_;
   RtspSession session_;

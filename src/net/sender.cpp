@@ -39,7 +39,7 @@ void Sender::send(const Packet& packet, bool after_skip) try {
 
   if (waiting_.for_slow_peer && !is_rtsp()) keep_pace(packet.props.pts);
   link_->send(packet);
-  if (reported_lost_ && proven_.passed()) {
+  if (reported_lost_ && refusal_deadline_.passed()) {
     reported_lost_ = false;
     inform("{} is back, {:.1f} s into the video", name_,
            static_cast<double>(packet.props.pts) / nanoseconds_per_second);
@@ -68,14 +68,14 @@ void Sender::finish() try {
 } catch (const std::exception& failure) {
   drop_link();
   last_cause_ = failure.what();
-  end_is_in_doubt_ = true;
+  finish_failed_ = true;
 }
 
 void Sender::fail_unless_delivered() const {
   if (delivered_.packets == 0) {
     fail(Fault::io, "no frame reached {}, the only output: {}", name_, last_cause_);
   }
-  if (end_is_in_doubt_ && waiting_.for_slow_peer) {
+  if (finish_failed_ && waiting_.for_slow_peer) {
     fail(Fault::io, "{} has not read the video to its end: {}", name_, last_cause_);
   }
 }
@@ -86,14 +86,14 @@ void Sender::connect() {
   if constexpr (FRAMELANE_HAS_FFMPEG) {
     link_ = (is_rtsp() ? open_rtsp_link : open_udp_link)(address_, track_, waiting_);
   }
-  proven_ = Deadline::after_ms(proof_of_life_ms);
+  refusal_deadline_ = Deadline::after_ms(refusal_timeout_ms);
   awaits_key_frame_ = true;
   if (reported_lost_ && is_rtsp()) key_frame_wanted_ = true;
 }
 
-void Sender::keep_pace(int64_t time) {
+void Sender::keep_pace(int64_t pts) {
   constexpr auto slice = 50ms;
-  const auto offset = std::chrono::nanoseconds(time);
+  const auto offset = std::chrono::nanoseconds(pts);
   // Frames that came late are not made up for in a burst.
   if (!start_ || *start_ + offset < Clock::now() - slice) start_ = Clock::now() - offset;
   while (Clock::now() < *start_ + offset && !waiting_.cancelled()) {

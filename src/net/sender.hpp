@@ -31,7 +31,7 @@ class Sender {
  private:
   bool is_rtsp() const { return address_.scheme == Address::Scheme::rtsp; }
   void connect();
-  void keep_pace(int64_t time);
+  void keep_pace(int64_t pts);
   void note_arrival();
   void drop_link();
   void lose_link(const char* cause);
@@ -45,7 +45,7 @@ class Sender {
   std::unique_ptr<Link> link_;
   bool awaits_key_frame_ = true;  ///< A receiver can start only at one.
   Deadline next_try_ = Deadline::after_ms(0);
-  Deadline proven_;
+  Deadline refusal_deadline_;
   Tally delivered_;
 
   std::optional<Clock::time_point> start_;  ///< When time 0 was due.
@@ -55,7 +55,7 @@ class Sender {
   std::atomic<bool> key_frame_wanted_ = false;
 
   std::string last_cause_ = "it took no data in time";
-  bool end_is_in_doubt_ = false;
+  bool finish_failed_ = false;
   bool reported_lost_ = false;
   bool reported_slow_ = false;
 };

@@ -76,9 +76,9 @@ void Socket::connect(const addrinfo& peer) {
 }
 
 int64_t Socket::taken() const {
-  int on_their_way = 0;
-  ::ioctl(descriptor_.get(), TIOCOUTQ, &on_their_way);
-  return sent_ - on_their_way;
+  int unacknowledged = 0;
+  ::ioctl(descriptor_.get(), TIOCOUTQ, &unacknowledged);
+  return sent_ - unacknowledged;
 }
 
 /// The system's buffer may hold minutes of a small video, so a full one is no timely sign.

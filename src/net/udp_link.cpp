@@ -31,15 +31,15 @@ class UdpLink final : public Link {
     datagrams_of_frame_ = 0;
     muxer_.write(packet);
     muxer_.flush();
-    unproven_.add(packet);
-    if (proven_.passed()) arrived_ += std::exchange(unproven_, {});
+    unconfirmed_.add(packet);
+    if (refusal_deadline_.passed()) arrived_ += std::exchange(unconfirmed_, {});
   }
 
   /// A refusal of the last datagram shows in the next call on the socket.
   void finish() override {
     std::array<char, 1> nothing{};
     socket_.receive(nothing);
-    arrived_ += std::exchange(unproven_, {});
+    arrived_ += std::exchange(unconfirmed_, {});
   }
 
   Tally arrived() override { return arrived_; }
@@ -62,8 +62,8 @@ class UdpLink final : public Link {
   Socket socket_;
   LibavMuxer muxer_;
   int datagrams_of_frame_ = 0;
-  Deadline proven_ = Deadline::after_ms(proof_of_life_ms);
-  Tally unproven_;  ///< They may yet turn out to have been refused.
+  Deadline refusal_deadline_ = Deadline::after_ms(refusal_timeout_ms);
+  Tally unconfirmed_;  ///< They may yet turn out to have been refused.
   Tally arrived_;
 };
 

@@ -11,9 +11,9 @@ namespace {
 
 /// A longer gap is taken for a clock that was set, unless the host has waited as long or the frames
 /// keep coming at that interval.
-constexpr int64_t longest_unproven_gap = 3600 * nanoseconds_per_second;
+constexpr int64_t max_unconfirmed_gap = 3600 * nanoseconds_per_second;
 
-constexpr int64_t most_steps_in_last_gap = 1000;
+constexpr int64_t max_steps_in_last_gap = 1000;
 
 /// Times stay below this, some 70 years, so that no sum overflows.
 constexpr int64_t latest_time = int64_t{1} << 61;
@@ -34,14 +34,14 @@ int64_t in_nanoseconds(Clock::duration duration) {
 
 }  // namespace
 
-int64_t DoubtfulTime::settle(std::optional<int64_t> time) {
+int64_t PendingTime::settle(std::optional<int64_t> time) {
   const std::lock_guard lock(mutex_);
-  if (!time_) time_ = time.value_or(unless_settled_);
+  if (!time_) time_ = time.value_or(default_time_);
   settled_.notify_all();
   return *time_;
 }
 
-int64_t DoubtfulTime::await() {
+int64_t PendingTime::await() {
   {
     std::unique_lock lock(mutex_);
     deadline_.wait(settled_, lock, [&] { return time_.has_value(); });
@@ -55,7 +55,7 @@ FrameClock::FrameClock(std::shared_ptr<const ClockOptions> options) : options_(s
 
 FrameTime FrameClock::advance(int64_t timestamp, Clock::time_point arrival) {
   const bool stamped = timestamp != no_timestamp;
-  if (leap_) settle_leap(stamped ? std::optional(timestamp) : std::nullopt);
+  if (jump_) settle_jump(stamped ? std::optional(timestamp) : std::nullopt);
   if (outlier_ && stamped && follows_outlier(timestamp)) {
     anchor_ = std::exchange(outlier_, std::nullopt);
     since_anchor_ = counted_ - 1;
@@ -86,7 +86,7 @@ FrameTime FrameClock::follow(int64_t stamp, Clock::time_point arrival) {
   // Without a rate to go by, only what is beyond 10,000 frames a second is suspect.
   const int64_t period = options_->rate.duration_of(1);
   const int64_t tiny = options_->rate_is_known ? period / 50 : 100'000;
-  if (gap / since_anchor_ < tiny && ++tiny_steps_ > 4 * believed_steps_) {
+  if (gap / since_anchor_ < tiny && ++tiny_steps_ > 4 * accepted_steps_) {
     last_tiny_step_ = gap / since_anchor_;
     accept({stamp, last_time_ + period, arrival});
     return {last_time_};
@@ -94,8 +94,8 @@ FrameTime FrameClock::follow(int64_t stamp, Clock::time_point arrival) {
 
   const Mark mark{stamp, anchor.time + gap, arrival};
   const bool host_waited_too = in_nanoseconds(arrival - anchor.arrival) >= gap / 2;
-  const bool leaps = (gap - usual_step() * 3 / 2) / since_anchor_ > usual_step();
-  if (!leaps || host_waited_too || mark.time <= last_time_) {
+  const bool jumps = (gap - usual_step() * 3 / 2) / since_anchor_ > usual_step();
+  if (!jumps || host_waited_too || mark.time <= last_time_) {
     accept(mark);
     return {last_time_};
   }
@@ -103,14 +103,14 @@ FrameTime FrameClock::follow(int64_t stamp, Clock::time_point arrival) {
   const auto interval = std::chrono::ceil<std::chrono::milliseconds>(arrival - last_arrival_);
   const int wait_ms = static_cast<int>(std::clamp<int64_t>(2 * interval.count(), 250, 1000));
   const int64_t fallback = fallback_time(arrival);
-  const auto doubt = std::make_shared<DoubtfulTime>(
-      gap <= longest_unproven_gap ? mark.time : fallback, Deadline::after_ms(wait_ms));
-  leap_ = {mark, fallback, doubt};
-  return {mark.time, doubt};
+  const auto pending = std::make_shared<PendingTime>(
+      gap <= max_unconfirmed_gap ? mark.time : fallback, Deadline::after_ms(wait_ms));
+  jump_ = {mark, fallback, pending};
+  return {mark.time, pending};
 }
 
-void FrameClock::settle_leap(std::optional<int64_t> next_stamp) {
-  const auto [mark, fallback, doubt] = std::exchange(leap_, std::nullopt).value();
+void FrameClock::settle_jump(std::optional<int64_t> next_stamp) {
+  const auto [mark, fallback, pending] = std::exchange(jump_, std::nullopt).value();
   std::optional<int64_t> verdict;
   if (next_stamp && *next_stamp < mark.stamp) {
     verdict = fallback;
@@ -119,7 +119,7 @@ void FrameClock::settle_leap(std::optional<int64_t> next_stamp) {
     const int64_t next_gap = gap_between(mark.stamp, *next_stamp);
     if (next_gap >= gap / 4 && next_gap / 4 <= gap) verdict = mark.time;
   }
-  const int64_t time = doubt->settle(verdict);
+  const int64_t time = pending->settle(verdict);
   time == mark.time ? accept(mark) : reject({mark.stamp, time, mark.arrival});
 }
 
@@ -128,8 +128,8 @@ void FrameClock::accept(Mark mark) {
       anchor_ && mark.time - anchor_->time == gap_between(anchor_->stamp, mark.stamp);
   if (is_step) {
     const int64_t step = (mark.time - anchor_->time) / since_anchor_;
-    last_steps_[believed_steps_++ % last_steps_.size()] = step;
-    believed_span_ += step;
+    last_steps_[accepted_steps_++ % last_steps_.size()] = step;
+    accepted_span_ += step;
   }
   // Frames that were placed by guess may have run ahead. Shorter steps then let the clock catch up.
   last_time_ = mark.time > last_time_ ? mark.time : last_time_ + usual_step() / 2 + 1;
@@ -144,7 +144,8 @@ void FrameClock::reject(Mark mark) {
   outlier_ = mark;
   ++outliers_;
   last_outlier_ = mark.stamp;
-  last_jump_ = static_cast<double>(mark.stamp) - static_cast<double>(anchor_.value().stamp);
+  last_outlier_offset_ =
+      static_cast<double>(mark.stamp) - static_cast<double>(anchor_.value().stamp);
   counted_from_ = last_time_ = mark.time;
   counted_ = 1;
 }
@@ -164,7 +165,7 @@ int64_t FrameClock::usual_step() const {
 /// A live camera whose clock restarts has often been away, and the host knows for how long.
 int64_t FrameClock::fallback_time(Clock::time_point arrival) const {
   const int64_t waited = in_nanoseconds(arrival - last_arrival_);
-  const int64_t step = std::min(usual_step(), longest_unproven_gap);
+  const int64_t step = std::min(usual_step(), max_unconfirmed_gap);
   const bool was_away = options_->live && waited > std::max(4 * step, nanoseconds_per_second / 2);
   return last_time_ + (was_away ? waited : step);
 }
@@ -175,28 +176,28 @@ void FrameClock::report() {
     warn(
         "the timestamp {} ns is {:+.4g} s from the last good one, which is taken for a fault or a "
         "clock that was set, so in {} its frame follows the one before{}",
-        last_outlier_, last_jump_ / nanoseconds_per_second, options_->name,
+        last_outlier_, last_outlier_offset_ / nanoseconds_per_second, options_->name,
         outliers_ > 1 ? fmt::format("; that makes {} such frames", outliers_) : "");
   }
   if (tiny_steps_ >= steps_to_judge_unit) report_unit();
-  if (believed_steps_ >= steps_to_judge_rate) report_rate();
+  if (accepted_steps_ >= steps_to_judge_rate) report_rate();
 }
 
 void FrameClock::conclude() {
-  if (leap_) {
+  if (jump_) {
     // With no timestamp to bear it out, a vast leap after regular frames is taken for a wild value.
-    const bool vast = believed_steps_ >= std::ssize(last_steps_) &&
-                      (leap_->mark.time - last_time_) / most_steps_in_last_gap > usual_step();
-    if (vast) leap_->doubt->settle(leap_->fallback);
-    settle_leap(std::nullopt);
+    const bool vast = accepted_steps_ >= std::ssize(last_steps_) &&
+                      (jump_->mark.time - last_time_) / max_steps_in_last_gap > usual_step();
+    if (vast) jump_->pending->settle(jump_->fallback);
+    settle_jump(std::nullopt);
   }
   report();
   report_unit();
-  if (believed_steps_ >= std::ssize(last_steps_)) report_rate();
+  if (accepted_steps_ >= std::ssize(last_steps_)) report_rate();
 }
 
 void FrameClock::report_unit() {
-  if (tiny_steps_ <= 4 * believed_steps_ || std::exchange(reported_unit_, true)) return;
+  if (tiny_steps_ <= 4 * accepted_steps_ || std::exchange(reported_unit_, true)) return;
   warn(
       "timestamps are nanoseconds, and these are only {} apart, so {} has {:g} frames a second "
       "instead; if they are in another unit convert them, and if they are right give that fps",
@@ -208,7 +209,7 @@ void FrameClock::report_rate() {
   if (std::exchange(reported_rate_, true)) return;
   const auto period = static_cast<double>(options_->rate.duration_of(1));
   const auto step = static_cast<double>(usual_step());
-  const double mean = static_cast<double>(believed_span_) / static_cast<double>(believed_steps_);
+  const double mean = static_cast<double>(accepted_span_) / static_cast<double>(accepted_steps_);
   constexpr double factor = 1.5;
   if (std::max(step, mean) > period / factor && std::min(step, mean) < period * factor) return;
   const double fps = nanoseconds_per_second / step;

@@ -13,10 +13,10 @@ namespace fl {
 
 /// The time of a frame whose timestamp leaps ahead. Only the next timestamp tells a pause from a
 /// wild value, so the thread that pushes settles it, unless one that encodes has waited enough.
-class DoubtfulTime {
+class PendingTime {
  public:
-  DoubtfulTime(int64_t unless_settled, Deadline deadline)
-      : unless_settled_(unless_settled), deadline_(deadline) {}
+  PendingTime(int64_t default_time, Deadline deadline)
+      : default_time_(default_time), deadline_(deadline) {}
 
   /// The first to settle it wins. Both return the time that holds.
   int64_t settle(std::optional<int64_t> time);
@@ -26,17 +26,17 @@ class DoubtfulTime {
   std::mutex mutex_;
   std::condition_variable settled_;
   std::optional<int64_t> time_;
-  int64_t unless_settled_;
+  int64_t default_time_;
   Deadline deadline_;
 };
 
 /// A frame's time, in nanoseconds from the start of the recording.
 struct FrameTime {
   int64_t time = 0;
-  std::shared_ptr<DoubtfulTime> doubt{};
+  std::shared_ptr<PendingTime> pending{};
 
   /// Blocks for a short while if the time is in doubt.
-  int64_t get() const { return doubt ? doubt->await() : time; }
+  int64_t get() const { return pending ? pending->await() : time; }
 };
 
 struct ClockOptions {
@@ -70,16 +70,16 @@ class FrameClock {
     int64_t time;
     Clock::time_point arrival;
   };
-  struct Leap {
+  struct Jump {
     Mark mark;
     int64_t fallback;  ///< The time if the timestamp is wrong.
-    std::shared_ptr<DoubtfulTime> doubt;
+    std::shared_ptr<PendingTime> pending;
   };
 
   FrameTime follow(int64_t stamp, Clock::time_point arrival);
   void accept(Mark mark);
   void reject(Mark mark);
-  void settle_leap(std::optional<int64_t> next_stamp);
+  void settle_jump(std::optional<int64_t> next_stamp);
   bool follows_outlier(int64_t stamp) const;
   int64_t usual_step() const;
   int64_t fallback_time(Clock::time_point arrival) const;
@@ -89,7 +89,7 @@ class FrameClock {
   std::shared_ptr<const ClockOptions> options_;
   std::optional<Mark> anchor_;   ///< The latest timestamp that was believed.
   std::optional<Mark> outlier_;  ///< The latest that was not, if none has been believed since.
-  std::optional<Leap> leap_;
+  std::optional<Jump> jump_;
   std::array<int64_t, 3> last_steps_;
 
   int64_t last_time_ = -1;
@@ -98,13 +98,13 @@ class FrameClock {
   int64_t counted_ = 0;
   int64_t since_anchor_ = 0;  ///< Frames.
 
-  int64_t believed_steps_ = 0;
-  int64_t believed_span_ = 0;
+  int64_t accepted_steps_ = 0;
+  int64_t accepted_span_ = 0;
   int64_t tiny_steps_ = 0;
   int64_t last_tiny_step_ = 0;
   int64_t outliers_ = 0;
   int64_t last_outlier_ = 0;
-  double last_jump_ = 0;
+  double last_outlier_offset_ = 0;
   int64_t next_reported_outlier_ = 1;
   bool reported_unit_ = false;
   bool reported_rate_ = false;

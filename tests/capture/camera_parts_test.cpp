@@ -56,9 +56,9 @@ TEST(DriverFrames, LendsAFrameAgainOnceReleasedAndInItsOwnSlot) {
   EXPECT_EQ(again.planes[0].data, second);
 }
 
-TEST(LastingPool, IsKeptUntilOtherFramesAreNeeded) {
+TEST(PersistentPool, IsKeptUntilOtherFramesAreNeeded) {
   const SourceInfo info{{&find_format("gray8"), {8, 8}}};
-  LastingPool lasting;
+  PersistentPool lasting;
   const Frame frame = lasting.fitting(info, 16, 200, 1).value().acquire();
   EXPECT_EQ(frame.buffer()->storage->fixed_planes()->front().pitch, 16U);
   EXPECT_TRUE(lasting.fitting(info, 16, 200, 1).value().owns(frame));

@@ -47,14 +47,14 @@ bool write_all(const Descriptor& descriptor, std::span<const uint8_t> head,
 }
 
 /// A pipe's mode is its maker's choice.
-void stop_blocking(Descriptor& /*stream*/) {}
+void make_nonblocking(Descriptor& /*stream*/) {}
 
 int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes) {
   return write_all(stream, bytes, {}) ? std::ssize(bytes) : -1;
 }
 
 /// A pipe keeps the size that it was made with.
-void widen_if_pipe(const Descriptor& /*descriptor*/) {}
+void enlarge_pipe_buffer(const Descriptor& /*descriptor*/) {}
 
 /// A write never raises one.
 void block_write_signals() {}

@@ -18,15 +18,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Pool pool_for(const Device& device, const Setup& setup, int count, LastingPool& lasting) {
-  if (auto pool = lasting.fitting(setup.info, setup.pitch, setup.payload, count)) return *pool;
+Pool pool_for(const Device& device, const Setup& setup, int count, PersistentPool& persistent) {
+  if (auto pool = persistent.fitting(setup.info, setup.pitch, setup.payload, count)) return *pool;
   fail(Fault::input, "{} sends {} bytes for {}; turn its chunks off, or choose another format",
        device.name, setup.payload, describe(setup.info.spec));
 }
 
 class GenicamCamera final : public Camera {
  public:
-  GenicamCamera(Device device, const SourceOptions& options, LastingPool& pool)
+  GenicamCamera(Device device, const SourceOptions& options, PersistentPool& pool)
       : device_(std::move(device)),
         route_(route_of(device_)),
         setup_(configure(device_, options)),
@@ -65,7 +65,7 @@ class GenicamCamera final : public Camera {
     }
     last_heard_ = Clock::now();
     Frame frame = frames_.take_back(GPOINTER_TO_SIZE(arv_buffer_get_user_data(buffer.get())));
-    if (!as_ordered(buffer.get()) || !arrange(buffer.get(), frame)) {
+    if (!matches_setup(buffer.get()) || !arrange(buffer.get(), frame)) {
       numbering_.pass_unnumbered();  // The number came in a packet that may be among the lost.
       return Capture{};
     }
@@ -105,7 +105,7 @@ class GenicamCamera final : public Camera {
     if (lost_) fail(Fault::io, "it has stopped answering, or has restarted");
   }
 
-  bool as_ordered(ArvBuffer* buffer) const {
+  bool matches_setup(ArvBuffer* buffer) const {
     if (arv_buffer_get_status(buffer) != ARV_BUFFER_STATUS_SUCCESS) return false;
     const ArvBufferPayloadType type = arv_buffer_get_payload_type(buffer);
     const bool image = type == ARV_BUFFER_PAYLOAD_TYPE_IMAGE ||
@@ -159,8 +159,8 @@ class GenicamCamera final : public Camera {
 }  // namespace genicam
 
 Connect connect_genicam(const std::string& id, const SourceOptions& options) {
-  return keeping_mode(
-      options, [id = id, pool = LastingPool()](const SourceOptions& settings) mutable {
+  return restoring_mode(
+      options, [id = id, pool = PersistentPool()](const SourceOptions& settings) mutable {
         const genicam::Quiet quiet;
         return std::make_unique<genicam::GenicamCamera>(genicam::open_device(id), settings, pool);
       });

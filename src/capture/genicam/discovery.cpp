@@ -17,7 +17,7 @@ namespace {
 /// Guards the list of cameras that Aravis keeps for each interface. No frame waits for it.
 struct ListMutex : std::mutex {};
 
-struct Sighting {
+struct DiscoveredCamera {
   std::string id;
   std::string serial;
   std::string description;
@@ -32,9 +32,9 @@ std::vector<ArvInterface*> interfaces(bool network) {
   return all;
 }
 
-std::vector<Sighting> search(ArvInterface* interface) {
+std::vector<DiscoveredCamera> search(ArvInterface* interface) {
   arv_interface_update_device_list(interface);
-  std::vector<Sighting> found;
+  std::vector<DiscoveredCamera> found;
   for (unsigned i = 0; i < arv_interface_get_n_devices(interface); ++i) {
     const auto text = [&](auto field) {
       const char* const value = field(interface, i);
@@ -54,7 +54,7 @@ Owned<ArvDevice> open_by_id(std::string& id) {
   const std::lock_guard lock(immortal<ListMutex>());
   std::vector<std::string> others;
   for (ArvInterface* const interface : interfaces(true)) {
-    for (const Sighting& camera : search(interface)) {
+    for (const DiscoveredCamera& camera : search(interface)) {
       if (!id.empty() && id != camera.id && id != camera.serial) {
         others.push_back("genicam:" + camera.id);
         continue;
@@ -134,7 +134,7 @@ std::vector<CameraListing> list_genicam_cameras(bool network) {
   const std::lock_guard lock(immortal<genicam::ListMutex>());
   std::vector<CameraListing> listings;
   for (ArvInterface* const interface : genicam::interfaces(network)) {
-    for (const genicam::Sighting& camera : genicam::search(interface)) {
+    for (const genicam::DiscoveredCamera& camera : genicam::search(interface)) {
       listings.push_back({"genicam:" + camera.id, camera.description});
     }
   }

@@ -10,12 +10,12 @@
 namespace fl::genicam {
 namespace {
 
-constexpr uint16_t control_port = 3956;
+constexpr uint16_t gvcp_port = 3956;
 
-Descriptor control_socket(const GigeRoute& route) {
+Descriptor gvcp_socket(const GigeRoute& route) {
   Descriptor udp(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const sockaddr_in from{AF_INET, 0, route.host, {}};
-  const sockaddr_in to{AF_INET, htons(control_port), route.camera, {}};
+  const sockaddr_in to{AF_INET, htons(gvcp_port), route.camera, {}};
   const bool ready =
       udp && ::bind(udp.get(), reinterpret_cast<const sockaddr*>(&from), sizeof from) == 0 &&
       ::connect(udp.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) == 0;
@@ -25,7 +25,7 @@ Descriptor control_socket(const GigeRoute& route) {
 }  // namespace
 
 std::optional<GigeRoute> route_to(in_addr camera) {
-  const Descriptor udp = control_socket({{INADDR_ANY}, camera});
+  const Descriptor udp = gvcp_socket({{INADDR_ANY}, camera});
   sockaddr_in host{};
   socklen_t size = sizeof host;
   if (!udp || ::getsockname(udp.get(), reinterpret_cast<sockaddr*>(&host), &size) != 0) {
@@ -43,7 +43,7 @@ bool answers(const GigeRoute& route) {
                                                  0x00, 0x01,  // request 1,
                                                  0x00, 0x00, 0x00, 0x00};
 
-  const Descriptor udp = control_socket(route);
+  const Descriptor udp = gvcp_socket(route);
   for (int i = 0; udp && i < attempts; ++i) {
     if (::send(udp.get(), read_version.data(), read_version.size(), 0) < 0) return false;
     if (wait_until_ready(udp, Direction::in, timeout_ms)) {

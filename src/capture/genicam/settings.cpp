@@ -36,14 +36,14 @@ Size current_size(const Device& device) {
 }
 
 /// The values that an integer feature takes.
-struct Steps {
-  Steps(const Device& device, const char* feature) {
+struct IntegerRange {
+  IntegerRange(const Device& device, const char* feature) {
     const std::string action = fmt::format("read the limits of {} of", feature);
     device.call(action, arv_camera_get_integer_bounds, feature, &least, &most);
     step = std::max<gint64>(device.call(action, arv_camera_get_integer_increment, feature), 1);
   }
 
-  bool include(gint64 value) const {
+  bool contains(gint64 value) const {
     return value >= least && value <= most && (value - least) % step == 0;
   }
   std::string describe() const {
@@ -60,9 +60,9 @@ void set_size(const Device& device, Size size) {
   if (current_size(device) == size) return;
   // The largest size depends on where the region starts.
   device.call("move the region of", arv_camera_set_region, 0, 0, 0, 0);
-  const Steps widths(device, "Width");
-  const Steps heights(device, "Height");
-  if (widths.include(size.width) && heights.include(size.height)) {
+  const IntegerRange widths(device, "Width");
+  const IntegerRange heights(device, "Height");
+  if (widths.contains(size.width) && heights.contains(size.height)) {
     device.call("set the size of", arv_camera_set_region, 0, 0, size.width, size.height);
   }
   if (current_size(device) == size) return;
@@ -79,9 +79,9 @@ size_t settle_pitch(const Device& device, const ImageSpec& spec, int64_t stride)
   std::string offer = fmt::format("it has no LinePitch to set, and its rows are {} bytes", pitch);
   if (device.has("LinePitch")) {
     if (stride > 0) {
-      const Steps pitches(device, "LinePitch");
+      const IntegerRange pitches(device, "LinePitch");
       offer = "it offers " + pitches.describe();
-      if (pitches.include(stride)) {
+      if (pitches.contains(stride)) {
         device.call("set the stride of", arv_camera_set_integer, "LinePitch", stride);
       }
     }
@@ -128,12 +128,12 @@ void set_control(const Device& device, const Control& control, double value) {
   if (!device.call(action, control.available)) {
     fail(Fault::argument, "{0} has no {1} control; leave the {1} out", device.name, control.name);
   }
-  Dial dial{control.name, control.unit, 0, 0, [&](double wanted) {
-              device.call(action, control.set, wanted);
-              return device.call(action, control.get);
-            }};
-  device.call(action, control.bounds, &dial.least, &dial.most);
-  turn(device.name, dial, value);
+  NumericControl setting{control.name, control.unit, 0, 0, [&](double wanted) {
+                           device.call(action, control.set, wanted);
+                           return device.call(action, control.get);
+                         }};
+  device.call(action, control.bounds, &setting.least, &setting.most);
+  set_checked(device.name, setting, value);
 }
 
 std::optional<double> set_rate(const Device& device, std::optional<FrameRate> wanted) {

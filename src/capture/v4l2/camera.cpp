@@ -57,7 +57,7 @@ std::string identity_of(const Device& device) {
 
 class V4l2Camera final : public Camera {
  public:
-  V4l2Camera(std::unique_ptr<Device> device, const SourceOptions& options, LastingPool& pool)
+  V4l2Camera(std::unique_ptr<Device> device, const SourceOptions& options, PersistentPool& pool)
       : device_(std::move(device)),
         queue_(*device_, Queue::Side::capture),
         setup_(configure(*device_, queue_, options)) {
@@ -116,14 +116,14 @@ class Connector {
  private:
   std::string path_;
   std::string identity_;
-  LastingPool pool_;
+  PersistentPool pool_;
 };
 
 }  // namespace
 }  // namespace v4l2
 
 Connect connect_v4l2(const std::string& device, const SourceOptions& options) {
-  return keeping_mode(options, v4l2::Connector(device));
+  return restoring_mode(options, v4l2::Connector(device));
 }
 
 std::vector<CameraListing> list_v4l2_cameras() {

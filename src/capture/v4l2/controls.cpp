@@ -45,8 +45,8 @@ int64_t set(const Device& device, const Control& control, int64_t value) {
 }
 
 /// One step of the control is `scale` of the user's unit.
-Dial dial_for(const Device& device, const Control& control, std::string name, std::string unit,
-              double scale) {
+NumericControl numeric_control(const Device& device, const Control& control, std::string name,
+                               std::string unit, double scale) {
   return {std::move(name), std::move(unit), static_cast<double>(control.minimum) * scale,
           static_cast<double>(control.maximum) * scale, [&device, control, scale](double value) {
             return static_cast<double>(set(device, control, std::llround(value / scale))) * scale;
@@ -66,8 +66,9 @@ void set_exposure(const Device& device, double microseconds) {
                  : "; leave the exposure out");
   }
   device.set_control(V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL);
-  turn(device.path(), dial_for(device, *control, "exposure", " microseconds", step_us),
-       microseconds);
+  set_checked(device.path(),
+              numeric_control(device, *control, "exposure", " microseconds", step_us),
+              microseconds);
 }
 
 void set_gain(const Device& device, double gain) {
@@ -76,7 +77,7 @@ void set_gain(const Device& device, double gain) {
   if (!control) control = named(device, "Gain");
   if (!control) fail(Fault::argument, "{} has no gain control; leave the gain out", device.path());
   device.set_control(V4L2_CID_AUTOGAIN, 0);
-  turn(device.path(), dial_for(device, *control, "gain", "", 1), gain);
+  set_checked(device.path(), numeric_control(device, *control, "gain", "", 1), gain);
 }
 
 void prepare_jetson_input(const Device& device, size_t row_bytes, size_t pitch) {

@@ -10,7 +10,7 @@ namespace {
 
 /// Each pair of rows shares the mean of its chroma. `luma` is where that is in a pixel's two bytes.
 template <int luma>
-void halve_chroma(Plane source, const Image& nv12) {
+void yuv422_to_nv12(Plane source, const Image& nv12) {
   const auto [width, height] = nv12.spec.size;
   const auto chroma_bytes = static_cast<int>(nv12.spec.extent(1).row_bytes);
   for (int y = 0; y < height; ++y) {
@@ -86,8 +86,8 @@ std::optional<Planes> find_pixels(const Payload& payload, const Format& format,
 
 void copy_pixels(const Planes& found, uint32_t fourcc, const Image& target) {
   switch (fourcc) {
-    case V4L2_PIX_FMT_YUYV: return halve_chroma<0>(found[0], target);
-    case V4L2_PIX_FMT_UYVY: return halve_chroma<1>(found[0], target);
+    case V4L2_PIX_FMT_YUYV: return yuv422_to_nv12<0>(found[0], target);
+    case V4L2_PIX_FMT_UYVY: return yuv422_to_nv12<1>(found[0], target);
     default: return copy_image({target.spec, found}, target);
   }
 }

@@ -22,13 +22,13 @@ std::span<uint8_t> filled_part(std::span<uint8_t> memory, const Slot::Plane& pla
 }
 
 /// Frames that are laid out as the driver's buffers are, if there can be such.
-std::optional<Pool> pool_like_buffers(const Setup& setup, int frames, LastingPool& lasting) {
+std::optional<Pool> pool_like_buffers(const Setup& setup, int frames, PersistentPool& persistent) {
   const Format& format = setup.format;
   const ImageSpec& spec = setup.info.spec;
   if (needs_conversion(format.fourcc)) return std::nullopt;
   const size_t pitch = std::max<size_t>(format.planes[0].pitch, spec.extent(0).row_bytes);
   if (format.plane_count == 1) {
-    return lasting.fitting(setup.info, pitch, format.planes[0].bytes, frames);
+    return persistent.fitting(setup.info, pitch, format.planes[0].bytes, frames);
   }
   for (int i = 0; i < format.plane_count; ++i) {
     const size_t ours = i > 0 && format.plane_count == 3 ? pitch / 2 : pitch;
@@ -36,7 +36,7 @@ std::optional<Pool> pool_like_buffers(const Setup& setup, int frames, LastingPoo
       return std::nullopt;
     }
   }
-  return lasting.fitting(setup.info, pitch, 0, frames);
+  return persistent.fitting(setup.info, pitch, 0, frames);
 }
 
 class InPlaceReceiver final : public Receiver {
@@ -125,10 +125,10 @@ class CopyingReceiver final : public Receiver {
 }  // namespace
 
 std::unique_ptr<Receiver> make_receiver(const Device& device, Queue& queue, const Setup& setup,
-                                        int frames, LastingPool& lasting) {
+                                        int frames, PersistentPool& persistent) {
   constexpr int fewest = 4;  // Drivers wait for two or three before they start.
   frames = std::max(frames, fewest);
-  std::optional<Pool> pool = pool_like_buffers(setup, frames, lasting);
+  std::optional<Pool> pool = pool_like_buffers(setup, frames, persistent);
   if (pool) {
     try {
       return std::make_unique<InPlaceReceiver>(queue, setup.format, *pool, frames);
@@ -137,7 +137,7 @@ std::unique_ptr<Receiver> make_receiver(const Device& device, Queue& queue, cons
              device.path());
     }
   } else {
-    pool = lasting.fitting(setup.info, 0, 0, frames);
+    pool = persistent.fitting(setup.info, 0, 0, frames);
   }
   return std::make_unique<CopyingReceiver>(device, queue, setup.format, *pool);
 }

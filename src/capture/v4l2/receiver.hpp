@@ -23,6 +23,6 @@ class Receiver : Immovable {
 /// The driver fills our own frames if it can; if not, each of its buffers is copied to one. The
 /// queue is left ready to start, and the device must be closed before the receiver is destroyed.
 std::unique_ptr<Receiver> make_receiver(const Device& device, Queue& queue, const Setup& setup,
-                                        int frames, LastingPool& lasting);
+                                        int frames, PersistentPool& persistent);
 
 }  // namespace fl::v4l2

@@ -42,13 +42,13 @@ std::vector<FormatOffer> offered_formats(const Queue& queue) {
 /// A webcam may give NV12 at some sizes, and only 4:2:2 at others. The camera's own NV12 is better.
 uint32_t fourcc_for_nv12(const Device& device, std::span<const FormatOffer> offers,
                          const FormatOffer& chosen, Size size) {
-  const auto unfitness = [&](const FormatOffer& offer) {
+  const auto penalty = [&](const FormatOffer& offer) {
     const bool listed = offer.format == chosen.format &&
                         std::ranges::count(offered_sizes(device, offer.code), text(size)) > 0;
     return std::tuple(offer.format != chosen.format, !listed, needs_conversion(offer.code),
                       offer.code != chosen.code);
   };
-  return std::ranges::min_element(offers, {}, unfitness)->code;
+  return std::ranges::min_element(offers, {}, penalty)->code;
 }
 
 void require_as_asked(const Device& device, const Format& wanted, const Format& given,

@@ -58,7 +58,7 @@ void configure_rate(LibavCodec& codec, const EncodeOptions& options, const Level
   // Rate control aims at the level's limit, and may not go below the QP. So it stays at that QP
   // unless the stream reaches the limit.
   codec.set_option("rc", "vbr");
-  codec.set_cap(hardware_vbv(choice));
+  codec.set_vbv(hardware_vbv(choice));
   context.bit_rate = context.rc_max_rate;
   context.qmin = qp;
   context.qmax = -1;

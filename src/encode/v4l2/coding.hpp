@@ -23,8 +23,8 @@ struct Coding {
   AccessUnit (*inspect)(std::span<const uint8_t> bytes);
   uint32_t intra_qp = 0;
   uint32_t inter_qp = 0;
-  uint32_t least_qp = 0;
-  uint32_t most_qp = 0;
+  uint32_t min_qp = 0;
+  uint32_t max_qp = 0;
   std::optional<LevelChoice> choice{};
   Setting level{};  ///< That of `choice`.
   int32_t highest_level = 0;

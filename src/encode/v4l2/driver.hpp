@@ -47,7 +47,7 @@ class Driver : Immovable {
  protected:
   /// At 100 frames a second this is close to the software encoder's default quality.
   static constexpr int default_qp = 22;
-  static constexpr int coarsest_qp = 51;
+  static constexpr int highest_qp = 51;
 
   Driver(std::string path, const Calls& calls, Coding coding)
       : device_(std::move(path), calls), coding_(std::move(coding)) {}

@@ -35,7 +35,7 @@ std::string list_fourccs(const std::vector<uint32_t>& fourccs) {
   return list_alternatives(names);
 }
 
-bool converts(const Device& device) {
+bool is_m2m(const Device& device) {
   return device.offers(V4L2_CAP_VIDEO_M2M | V4L2_CAP_VIDEO_M2M_MPLANE);
 }
 
@@ -43,7 +43,7 @@ class KernelDriver final : public Driver {
  public:
   KernelDriver(std::string path, Coding wanted, const Calls& calls)
       : Driver(std::move(path), calls, std::move(wanted)) {
-    if (!converts(device())) {
+    if (!is_m2m(device())) {
       fail(Fault::unavailable, "{} ({}) is not an encoder", device().path(), device().card());
     }
     if (!encodes(device(), coding())) {
@@ -69,7 +69,7 @@ class KernelDriver final : public Driver {
     for (const auto [control, value] : coding().preferences) set(control, value);
     set_level();
     if (config.options.gop > 0) {
-      insist(V4L2_CID_MPEG_VIDEO_GOP_SIZE, config.options.gop, "key frame interval");
+      set_required(V4L2_CID_MPEG_VIDEO_GOP_SIZE, config.options.gop, "key frame interval");
     } else {
       set(V4L2_CID_MPEG_VIDEO_GOP_SIZE, config.gop());
     }
@@ -100,7 +100,7 @@ class KernelDriver final : public Driver {
   bool has(uint32_t control) const { return device().describe_control(control).has_value(); }
 
   /// For what the user asked for, which the kernel would quietly move into its range.
-  void insist(uint32_t control, int64_t value, const char* what) const {
+  void set_required(uint32_t control, int64_t value, const char* what) const {
     const std::optional<v4l2_queryctrl> range = device().describe_control(control);
     if (!range) fail(Fault::unavailable, "{} has no setting for the {}", device().path(), what);
     if (value < range->minimum || value > range->maximum) {
@@ -132,9 +132,9 @@ class KernelDriver final : public Driver {
   bool set_capped_quality(const Vbv& vbv) const {
     const std::optional<v4l2_queryctrl> bitrates =
         device().describe_control(V4L2_CID_MPEG_VIDEO_BITRATE);
-    if (!bitrates || !set(coding().least_qp, default_qp)) return false;
+    if (!bitrates || !set(coding().min_qp, default_qp)) return false;
     const auto bitrate = static_cast<int32_t>(std::min<int64_t>(vbv.bitrate, bitrates->maximum));
-    set(coding().most_qp, coarsest_qp);
+    set(coding().max_qp, highest_qp);
     set(coding().intra_qp, default_qp);
     set(coding().inter_qp, default_qp);
     set(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 1);
@@ -151,15 +151,15 @@ class KernelDriver final : public Driver {
     if (options.bitrate > 0) {
       set(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 1);
       set(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_CBR);
-      insist(V4L2_CID_MPEG_VIDEO_BITRATE, options.bitrate, "bitrate");
+      set_required(V4L2_CID_MPEG_VIDEO_BITRATE, options.bitrate, "bitrate");
     } else if (has(coding().intra_qp) &&
                (set(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 0) || !has(V4L2_CID_MPEG_VIDEO_BITRATE))) {
-      insist(coding().intra_qp, qp, "quantiser");
-      insist(coding().inter_qp, qp, "quantiser");
-    } else if (options.qp || has(coding().least_qp)) {
+      set_required(coding().intra_qp, qp, "quantiser");
+      set_required(coding().inter_qp, qp, "quantiser");
+    } else if (options.qp || has(coding().min_qp)) {
       // Its rate control cannot be turned off, so it is left no choice.
-      insist(coding().least_qp, qp, "quantiser");
-      insist(coding().most_qp, qp, "quantiser");
+      set_required(coding().min_qp, qp, "quantiser");
+      set_required(coding().max_qp, qp, "quantiser");
     } else {
       constexpr double bits_a_pixel = 0.2;
       const auto [width, height] = config.image.size;
@@ -173,7 +173,7 @@ class KernelDriver final : public Driver {
 }  // namespace
 
 bool encodes(const Device& device, const Coding& coding) {
-  return converts(device) &&
+  return is_m2m(device) &&
          std::ranges::count(Queue(device, Queue::Side::capture).fourccs(), coding.fourcc) > 0;
 }
 

@@ -50,9 +50,9 @@ class Session final : public Encoder {
       watch_.emplace(config, *choice, driver_->cap(config.options).has_value(),
                      hardware_vbv(*choice).bitrate);
     }
-    most_held_ = std::max(4, driver_->frames_kept() + 1);
+    max_held_ = std::max(4, driver_->frames_kept() + 1);
     // Beyond those that the driver can hold, so that it never starves the stage before.
-    const int count = static_cast<int>(most_held_) + encoder_input_frames;
+    const int count = static_cast<int>(max_held_) + encoder_input_frames;
     adopt(allocate({frames_, format, spec, config.gpu, count}), spec);
     start();
   }
@@ -77,8 +77,8 @@ class Session final : public Encoder {
     Slot slot = slots_.at(frame.buffer()->storage.get());
     Reservation pixels(frame);
     wait_until_written(frame);
-    const auto has_room = [&] { return held_.size() < most_held_ && !held_.contains(slot.index); };
-    if (!collect_until(has_room, timeout_ms_, deliver)) give_up();
+    const auto has_room = [&] { return held_.size() < max_held_ && !held_.contains(slot.index); };
+    if (!collect_until(has_room, timeout_ms_, deliver)) fail_as_hung();
     apply(controls, deliver);
 
     slot.flags = V4L2_BUF_FLAG_TIMESTAMP_COPY;
@@ -165,8 +165,8 @@ class Session final : public Encoder {
     if (!controls.key_frame || sent_ == 0 || !makes_key_frames_) return;
     // A control goes with no buffer, so the request would fall on a frame that is still queued. The
     // wait is short, as some drivers finish a frame only when they get the next.
-    constexpr int settling_ms = 100;
-    collect_until([&] { return received_ == sent_; }, settling_ms, deliver);
+    constexpr int queue_timeout_ms = 100;
+    collect_until([&] { return received_ == sent_; }, queue_timeout_ms, deliver);
     makes_key_frames_ = driver_->request_key_frame();
     if (!makes_key_frames_) warn("{} makes no key frames on request", device().path());
   }
@@ -177,10 +177,10 @@ class Session final : public Encoder {
     draining_ = true;
     const bool will_end = driver_->end_stream(frames_, spare->second);
     collect_until([&] { return will_end ? ended_ : received_ == sent_; }, timeout_ms_, deliver);
-    if (received_ < sent_) give_up();
+    if (received_ < sent_) fail_as_hung();
   }
 
-  [[noreturn]] void give_up() {
+  [[noreturn]] void fail_as_hung() {
     broken_ = true;
     fail(Fault::io, "{} has stopped, and owes {}; the kernel's log may say why", device().path(),
          count_of(sent_ - received_, "packet"));
@@ -188,9 +188,9 @@ class Session final : public Encoder {
 
   /// Returns false if the driver was silent for too long first.
   template <class Condition>
-  bool collect_until(Condition done, int limit_ms, const PacketHandler& deliver) {
+  bool collect_until(Condition done, int timeout_ms, const PacketHandler& deliver) {
     while (!done()) {
-      const Deadline deadline = Deadline::after_ms(limit_ms);
+      const Deadline deadline = Deadline::after_ms(timeout_ms);
       for (const Backoff backoff; !collect(deliver); backoff.pause()) {
         if (deadline.passed()) return false;
       }
@@ -262,7 +262,7 @@ class Session final : public Encoder {
   Queue packets_;
 
   std::map<const Storage*, Slot> slots_;  ///< A buffer keeps its index, so it is imported once.
-  size_t most_held_ = 0;
+  size_t max_held_ = 0;
   std::optional<LevelWatch> watch_;
   std::string description_;
   std::vector<uint8_t> parameter_sets_;

@@ -32,8 +32,8 @@ cudaError_t queue_copy(Plane from, Plane to, PlaneExtent extent, cudaStream_t st
 }
 
 /// Handles that are slow to make, kept without a lock.
-template <size_t Most>
-class Spares {
+template <size_t Capacity>
+class HandleCache {
  public:
   void* take() {
     for (std::atomic<void*>& slot : slots_) {
@@ -50,7 +50,7 @@ class Spares {
   }
 
  private:
-  std::array<std::atomic<void*>, Most> slots_{};
+  std::array<std::atomic<void*>, Capacity> slots_{};
 };
 
 class CudaGpu final : public Gpu {
@@ -171,8 +171,8 @@ class CudaGpu final : public Gpu {
   int ordinal_;
   CUcontext context_;
   /// Every blocking call takes a stream, and every frame that is wrapped an event.
-  Spares<16> spare_streams_;
-  Spares<64> spare_events_;
+  HandleCache<16> spare_streams_;
+  HandleCache<64> spare_events_;
 };
 
 GpuCensus take_census() {

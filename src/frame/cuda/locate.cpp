@@ -42,7 +42,7 @@ Query* find_query() {
 
 // This asks the driver directly, as the runtime would start CUDA in a process that has no use for
 // it.
-Whereabouts locate(const void* address) {
+MemoryLocation locate(const void* address) {
   Query* const query = find_query();
   if (!query) return {};
   unsigned type = 0;

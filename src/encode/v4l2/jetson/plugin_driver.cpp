@@ -44,21 +44,21 @@ class PluginDriver final : public Driver {
 
   void configure(const EncoderConfig& config, const Format& /*given*/) const override {
     if (config.codec == Codec::hevc) {
-      insist(hevc_profile, config.deep() ? profile_main_10 : profile_main, "profile");
+      set_required(hevc_profile, config.deep() ? profile_main_10 : profile_main, "profile");
     } else {
-      insist(V4L2_CID_MPEG_VIDEO_H264_PROFILE, V4L2_MPEG_VIDEO_H264_PROFILE_HIGH, "profile");
+      set_required(V4L2_CID_MPEG_VIDEO_H264_PROFILE, V4L2_MPEG_VIDEO_H264_PROFILE_HIGH, "profile");
       set_level();
     }
     set_quality(config.options);
     set_frame_rate(config.rate);
-    insist(idr_interval, config.gop(), "key frame interval");
-    insist(V4L2_CID_MPEG_VIDEO_GOP_SIZE, config.gop(), "key frame interval");
+    set_required(idr_interval, config.gop(), "key frame interval");
+    set_required(V4L2_CID_MPEG_VIDEO_GOP_SIZE, config.gop(), "key frame interval");
     // The VUI always names a matrix, so an untagged video does without, unless its range needs it.
     const Colour colour = config.image.colour;
     if (colour.origin != MatrixOrigin::untagged || colour.range == Range::full) {
-      insist(insert_vui, 1, "colour tags");
+      set_required(insert_vui, 1, "colour tags");
     }
-    if (colour.range == Range::full) insist(full_range, 1, "full range");
+    if (colour.range == Range::full) set_required(full_range, 1, "full range");
     set(b_frames, 0);
     set(parameter_sets_at_idr, 1);
     const bool fast = config.options.preset == Preset::fast;
@@ -91,14 +91,14 @@ class PluginDriver final : public Driver {
   }
 
  private:
-  void insist(uint32_t control, int32_t value, const char* what) const {
+  void set_required(uint32_t control, int32_t value, const char* what) const {
     if (const int error = device().set_control(control, value)) {
       device().refuse(fmt::format("set its {} to {}", what, value), error);
     }
   }
 
   /// For NVIDIA's controls that take a struct of QPs.
-  void insist_on_qps(uint32_t id, std::span<uint32_t> qps) const {
+  void set_required_qps(uint32_t id, std::span<uint32_t> qps) const {
     v4l2_ext_control control{};
     control.id = id;
     control.ptr = qps.data();
@@ -111,22 +111,24 @@ class PluginDriver final : public Driver {
 
   void set_quality(const EncodeOptions& options) const {
     if (options.bitrate > 0) {
-      insist(V4L2_CID_MPEG_VIDEO_BITRATE, static_cast<int32_t>(options.bitrate), "bitrate");
-      insist(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_CBR, "bitrate mode");
+      set_required(V4L2_CID_MPEG_VIDEO_BITRATE, static_cast<int32_t>(options.bitrate), "bitrate");
+      set_required(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_CBR,
+                   "bitrate mode");
       return;
     }
     const uint32_t qp = options.qp.value_or(default_qp);
     std::array<uint32_t, 3> for_each_picture_type{qp, qp, qp};
-    insist_on_qps(initial_qp, for_each_picture_type);
+    set_required_qps(initial_qp, for_each_picture_type);
     const std::optional<Vbv> vbv = cap(options);
-    if (!vbv) return insist(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 0, "rate control");
+    if (!vbv) return set_required(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 0, "rate control");
     // Rate control aims at the limit and may not go below the QP, so it stays at that QP unless the
     // stream reaches the limit. Later releases end the struct with two reserved words.
-    std::array<uint32_t, 8> least_and_most{qp, coarsest_qp, qp, coarsest_qp, qp, coarsest_qp};
-    insist_on_qps(qp_range, least_and_most);
+    std::array<uint32_t, 8> min_and_max_qps{qp, highest_qp, qp, highest_qp, qp, highest_qp};
+    set_required_qps(qp_range, min_and_max_qps);
     const auto bitrate = static_cast<int32_t>(vbv->bitrate);
-    insist(V4L2_CID_MPEG_VIDEO_BITRATE, bitrate, "bitrate");
-    insist(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_VBR, "bitrate mode");
+    set_required(V4L2_CID_MPEG_VIDEO_BITRATE, bitrate, "bitrate");
+    set_required(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_VBR,
+                 "bitrate mode");
     set(V4L2_CID_MPEG_VIDEO_BITRATE_PEAK, bitrate);
   }
 };

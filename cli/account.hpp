@@ -6,8 +6,8 @@
 
 namespace cli {
 
-/// What became of one source's frames. Each that came or should have come is written, dropped for
-/// one of three causes, or still on its way.
+/// What became of one source's frames. Every frame that arrived, or should have, is written,
+/// dropped for one of three causes, or still in flight.
 struct Account {
   std::string name;
   fl_source_stats source;

@@ -35,7 +35,7 @@ class Printer {
   void print(std::string line) {
     constexpr size_t max_queued_messages = 1000;
     const std::lock_guard lock(mutex_);
-    // The latest lines say how the run ended.
+    // The oldest line is dropped, as the latest ones say how the run ended.
     if (lines_.size() == max_queued_messages) lines_.pop_front();
     lines_.push_back(std::move(line));
     wake();
@@ -138,7 +138,7 @@ void notice(std::string_view message) {
   static std::mutex guard;
   static std::string last;
   const std::lock_guard lock(guard);
-  // Each of several cameras may have the same to say as it opens.
+  // A repeated notice is left out, as several cameras may each give the same one as they open.
   if (!is_quiet && (std::exchange(last, message) != message || has_warned)) print("", message);
 }
 

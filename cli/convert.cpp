@@ -16,8 +16,8 @@ using namespace std::chrono_literals;
 
 constexpr int64_t default_simulated_frames = 300;
 
-/// Returns whether the input came to its own end. An interrupt also ends the program that feeds a
-/// pipe, which must not pass for that.
+/// Returns whether the input ended by itself. An interrupt also ends the program that feeds a pipe,
+/// and that end of file must not count as a complete input.
 bool push_all(framelane::Source& source, framelane::Recorder& recorder) try {
   while (const std::optional<framelane::Frame> frame = source.read()) recorder.push(*frame);
   return !Interrupts::came();

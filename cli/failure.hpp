@@ -13,7 +13,8 @@ inline constexpr int exit_wrong_call = 2;
   throw framelane::Error(FL_ERROR_ARGUMENT, message.c_str());
 }
 
-/// Unusable input, or a missing part, is a wrong call only if it shows before the work has started.
+/// Unusable input, or a feature that is unavailable, counts as a usage error only if it shows
+/// before the work has started.
 inline int exit_status(const framelane::Error& error, bool started) {
   const fl_status status = error.status();
   const bool unusable = status == FL_ERROR_INPUT || status == FL_ERROR_UNAVAILABLE;

@@ -22,7 +22,8 @@ class Feed {
 
   void start();
 
-  /// A camera's own timestamps end the recording. This ends that of one that has gone quiet.
+  /// The duration is normally measured by the frames' timestamps. This stops a camera that is past
+  /// its duration by the host's clock, because it has stopped sending frames.
   void stop_if_overdue();
 
   bool finished() const { return finished_; }
@@ -41,7 +42,7 @@ class Feed {
   std::optional<std::chrono::nanoseconds> duration_;
   framelane::Source source_;
   framelane::Recorder recorder_;
-  std::atomic<Clock::time_point> started_{};  ///< Moved up to the first frame, once that comes.
+  std::atomic<Clock::time_point> started_{};  ///< Reset when the first frame arrives.
   std::atomic<int64_t> missed_after_end_ = 0;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> finished_ = false;

@@ -65,7 +65,7 @@ class Group {
     value(name, names, help, target, parse, "one of " + names);
   }
 
-  /// One that may be given more than once.
+  /// A text option that may be given more than once.
   void texts(const std::string& name, const std::string& placeholder, const std::string& help,
              std::vector<std::string>& target) {
     command_.add_option(name, target, help)

@@ -24,7 +24,7 @@ struct PictureSettings {
   bool measures() const { return options().automatic != 0; }
 };
 
-/// The flags that give, for good, the picture that was last measured.
+/// The flags that fix the levels, white balance and gamma at their last measured values.
 std::string flags_for(const framelane::DevelopOptions& measured);
 
 }  // namespace cli

@@ -20,7 +20,8 @@ struct Settings {
   std::optional<double> duration;
   std::string stats_path;
   bool quiet = false;
-  bool wants_video = false;  ///< The library cannot tell a default that was asked for from none.
+  /// --encoder or --preset was given. The library cannot tell that when the value is the default.
+  bool wants_video = false;
 
   framelane::Source open_source(bool live) const {
     framelane::SourceOptions options = source;
@@ -29,10 +30,10 @@ struct Settings {
     return framelane::Source(input, options);
   }
 
-  /// With the tags of a source that is open.
+  /// The recorder's options, merged with the tags of the opened source.
   framelane::RecorderOptions recorder_for(const framelane::Source& opened) const {
     framelane::RecorderOptions options = recorder;
-    if (source.fps != 0) options.fps = opened.info().fps;  // A camera may only come near it.
+    if (source.fps != 0) options.fps = opened.info().fps;  // A camera may miss the rate asked for.
     const bool to_standard_output = std::ranges::count(outputs, "-") > 0;
     if (wants_video && to_standard_output && options.container.empty()) {
       const bool hevc = options.encode.codec == framelane::Codec::hevc || options.encode.depth > 8;

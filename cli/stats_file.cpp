@@ -90,7 +90,7 @@ void write_stats(const std::string& path, const std::vector<Account>& streams) {
   refuse_other_content(path);  // It may have appeared during the run.
   // A path need not be UTF-8.
   const auto replace = nlohmann::ordered_json::error_handler_t::replace;
-  // A pipe or a terminal may never take it, and must not keep the process from ending.
+  // A pipe or a terminal may never accept the report, and must not keep the process from ending.
   constexpr std::chrono::seconds stall_timeout{5};
   std::packaged_task storing(store);
   std::future<int> stored = storing.get_future();

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-/// Option values as users type them. Each gives nothing for text that is not one.
+/// Option values as users type them. Each parser returns nothing for invalid text.
 namespace cli {
 
 /// Decimal, whatever its leading zeros.
@@ -14,7 +14,7 @@ std::optional<int64_t> parse_integer(std::string_view text, int64_t least, int64
 std::optional<double> parse_real(std::string_view text);
 std::optional<double> parse_positive(std::string_view text);
 
-/// Positive, and up to some decades.
+/// Positive, and at most 1e9, which is about 30 years.
 std::optional<double> parse_seconds(std::string_view text);
 
 /// Zero or more.

@@ -49,7 +49,7 @@ GLFWwindow* open_window(framelane::Size size) {
   return window;
 }
 
-/// It stays bound for reading, so that drawing is one blit.
+/// The texture's framebuffer stays bound for reading, so that drawing is one blit.
 GLuint make_texture(framelane::Size size) {
   GLint largest = 0;
   gl<PFNGLGETINTEGERVPROC>("glGetIntegerv")(GL_MAX_TEXTURE_SIZE, &largest);

@@ -9,7 +9,8 @@ struct GLFWwindow;
 
 namespace cli {
 
-/// A window that shows one picture, scaled to fit. All but wake() is for the thread that made it.
+/// A window that shows one picture, scaled to fit. Only wake() may be called from another thread
+/// than the one that made it.
 class Window {
  public:
   enum class Key { pause, snapshot, quit };

@@ -38,7 +38,8 @@ inline nb::object decoded(const char* message) {
 using IdentityNumbers = std::array<std::optional<int64_t>, 5>;
 IdentityNumbers to_numbers(const framelane::Identity& identity);
 
-/// The timestamp and the identity that a write was given. What it leaves out stays the frame's.
+/// The timestamp and the identity that a write was given. Where one is missing, the frame keeps its
+/// own.
 using GivenStamp = std::pair<std::optional<int64_t>, std::optional<IdentityNumbers>>;
 void restamp(const framelane::Frame& frame, const GivenStamp& stamp);
 

@@ -61,7 +61,8 @@ void bind_look(nb::module_& module) {
              });
 }
 
-/// Unless a stream is named, it works on the target's if that is on a GPU, or else on the source's.
+/// Unless a stream is named, the work goes on the target's stream if the target is on a GPU, or
+/// else on the source's.
 void develop_all(Held<Developer>& developer, const Pictures& source, const Pictures& target,
                  const DevelopOptions& options, bool separately, StreamNumber stream) {
   const int device = target.device == cpu ? source.device : target.device;
@@ -72,7 +73,7 @@ void develop_all(Held<Developer>& developer, const Pictures& source, const Pictu
   source.begin_use(device, stream);
   target.begin_use(device, stream);
   for (size_t i = 0; i < source.frames.size(); ++i) {
-    if (separately) {  // Other flags make the measurements and the checks start afresh.
+    if (separately) {  // A change of the flags resets the measurements and the checks.
       developer->set_options({.automatic = options.automatic ^ FL_AUTO_WB});
       developer->set_options(options);
     }

@@ -41,7 +41,7 @@ Managed* unclaimed(nb::handle capsule) {
   return static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), Managed::name));
 }
 
-/// Another library's tensor, which is given back when this goes.
+/// Another library's tensor, whose DLPack deleter is called when this is destroyed.
 struct Import {
   std::shared_ptr<const Tensor> tensor;
   bool read_only = false;

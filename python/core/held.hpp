@@ -10,7 +10,8 @@
 namespace core {
 
 /// An object of the library's that is made and destroyed without the GIL, as both may wait: for its
-/// threads, or for the whole GPU. A forked child has neither, and leaves the object alone.
+/// threads, or for the whole GPU. A forked child has neither the threads nor the GPU, so it leaks
+/// the object.
 template <class Object>
 class Held {
  public:

@@ -4,7 +4,7 @@
 namespace core {
 namespace {
 
-/// This runs no Python code, in which a Ctrl-C could interrupt it.
+/// This runs no Python code, so a Ctrl-C cannot interrupt it.
 void raise_in_python(const std::exception_ptr& thrown, void* classes_by_status) {
   try {
     std::rethrow_exception(thrown);
@@ -17,7 +17,8 @@ void raise_in_python(const std::exception_ptr& thrown, void* classes_by_status) 
   }
 }
 
-/// What the library says from a thread of its own is about frames that are on their way.
+/// A message from one of the library's own threads is about frames in flight, and is marked as
+/// coming from the frame path.
 void log_in_python(fl_log_level level, const char* message, void* log) {
   const bool from_frame_path = PyGILState_GetThisThreadState() == nullptr;
   leave_errand([=, text = std::string(message)] {
@@ -31,7 +32,7 @@ void log_in_python(fl_log_level level, const char* message, void* log) {
 
 NB_MODULE(_core, module) {
   using namespace core;
-  nb::set_leak_warnings(false);  // Tensors may hold frames to the very end.
+  nb::set_leak_warnings(false);  // Tensors may hold frames until the process exits.
   const auto keep_forever = [reports =
                                  nb::module_::import_("framelane._reports")](const char* name) {
     return nb::getattr(reports, name).release().ptr();

@@ -44,7 +44,8 @@ Pictures of_array(nb::object layout, const Placement* placement, nb::object arra
   return pictures;
 }
 
-/// It was allocated in the order of its source's stream, so it will be freed in that order too.
+/// The array was allocated in stream order on the source's stream, and will be freed in that order
+/// too, so its frames need not keep it alive.
 Pictures of_result(const Pictures& source, const Placement& placement, nb::object array,
                    uintptr_t address) {
   Pictures pictures{nb::none(), std::move(array), address, true, source.device, source.stream};
@@ -60,12 +61,12 @@ Frame byte_at(uintptr_t address) {
   return Frame::wrap({{1, 1}, "u8", Memory::automatic}, {{reinterpret_cast<void*>(address), 0}});
 }
 
-/// Pinned memory is served by the first GPU.
+/// Pinned memory counts as the first GPU's.
 int gpu_holding(uintptr_t address) {
   return byte_at(address).spec().device;
 }
 
-/// For a stream of the GPU that holds `address`.
+/// `stream` belongs to the GPU that holds `address`.
 void wait_for_stream(uintptr_t address, StreamNumber stream) {
   const Frame marker = byte_at(address);
   marker.modify(to_stream(stream)).end();

@@ -13,7 +13,7 @@ struct Placement {
 };
 
 /// The caller's pictures as frames, for the length of one call. Work on them goes between
-/// begin_use() and end_use(), which keep it in order with their owner's.
+/// begin_use() and end_use(), which order it with the work of the array's owner.
 struct Pictures {
   nb::object layout;
   nb::object array;
@@ -24,10 +24,10 @@ struct Pictures {
   bool unknown_stream = false;  ///< The owner may go on to use it on a stream that we do not know.
   std::vector<framelane::Frame> frames{};
 
-  /// Puts work on that stream behind what the owner has queued.
+  /// Makes later work on the stream `work` wait for what the owner has queued.
   void begin_use(int work_device, StreamNumber work) const;
 
-  /// Puts what the owner queues next behind that work.
+  /// Makes what the owner queues next wait for the work on `work`.
   void end_use(int work_device, StreamNumber work) const;
 };
 

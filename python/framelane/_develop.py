@@ -155,7 +155,8 @@ class _ThisThread(threading.local):
 
 
 _this_thread = _ThisThread()
-# A developer that ends tells what a GPU has just shown it, so it must end while the log works.
+# A developer logs the results of its pending GPU checks when it is destroyed, so that must happen
+# while logging still works.
 atexit.register(_this_thread.start_afresh)
 
 
@@ -226,7 +227,7 @@ class Developer:
         )
 
     def measured(self) -> Look | None:
-        """Keywords that give the latest picture's look for good, with nothing left automatic.
+        """Keywords that reproduce the latest picture's look, with nothing left automatic.
 
         It is None before the first picture.
         """

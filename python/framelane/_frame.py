@@ -100,7 +100,7 @@ class Frame:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of the array that it becomes."""
+        """The shape of the array that the frame becomes."""
         return geometry_of(self.format, *self.size).shape
 
     @property
@@ -114,7 +114,7 @@ class Frame:
 
     @property
     def sequence(self) -> int:
-        """Its number. A camera's skip the frames that were lost."""
+        """The frame's number. A camera's numbers skip the frames that were lost."""
         return self._handle.stamp[1]
 
     @property
@@ -166,7 +166,8 @@ class Frame:
         if self._spec.device == CPU:
             stream = None
         else:
-            # The deleter cannot mark the end of work on no stream, or on another thread's own.
+            # The deleter cannot record the end of the work if there is no stream, or if it is
+            # another thread's per-thread default stream.
             if stream in (_UNORDERED, PER_THREAD_STREAM):
                 self._leave_pool()
             stream = LEGACY_STREAM if stream in (None, _UNORDERED) else stream
@@ -195,18 +196,18 @@ class Frame:
         living = [export for ref in self._exports if (export := ref())]
         for export in living:
             _core.wait_for_stream(export.address, export.stream)
-        if not living:  # Each has marked the end of its work on the frame.
+        if not living:  # Each deleter has recorded the end of its array's work.
             self._handle.wait()
             self._exports = []
 
     def _stream_owner(self, stream: int | None) -> object:
-        """The deleter records an event on the stream, which CuPy would destroy when it likes."""
+        """Keeps CuPy from destroying the stream before the deleter records an event on it."""
         if stream is None or stream <= PER_THREAD_STREAM or "cupy" not in sys.modules:
             return None
         return sys.modules["cupy"].cuda.get_current_stream(self._spec.device)
 
     def _leave_pool(self) -> None:
-        """For a use whose end we will not see. Freeing the memory waits for the whole GPU."""
+        """Stops reuse, for a use whose end we cannot see. Freeing then waits for the whole GPU."""
         self._give_back = None
 
     def _geometry(self, access: _core.Access) -> Geometry:
@@ -238,7 +239,8 @@ class Spares:
         memory = "host" if device == CPU else "pinned" if pinned else "device"
         self.spec = _core.Spec(format, width, height, colour, _core.Memory[memory], max(device, 0))
         self._backlog = backlog
-        # Each has a pool to itself, which knows when the GPU is done with it, and can be let go.
+        # Each frame has a pool of its own, which knows when the GPU is done with the frame, and can
+        # be freed alone.
         self._returned: collections.deque[_core.Pool] = collections.deque()
 
     def take(self) -> Frame:

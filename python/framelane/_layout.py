@@ -167,7 +167,7 @@ def _require_dtype(dtype: Dtype | str, allowed: list[Dtype], format: str) -> Dty
 
 
 def _either_order(stored: Dtype) -> list[Dtype]:
-    """Swapped words are taken as they lie, whatever the array calls them."""
+    """Big-endian samples are read as they are stored, whichever byte order the dtype states."""
     return list(dict.fromkeys([stored.newbyteorder("<"), stored]))
 
 
@@ -190,7 +190,7 @@ def _wrong_shape(shape: Numbers, format: str, expected: str) -> ArgumentError:
 
 
 def _channel_axis(shape: Numbers, last: Numbers, first: Numbers) -> int | None:
-    """Given the numbers of channels that may come last, and first."""
+    """`last` and `first` are the channel counts allowed for channels-last and channels-first."""
     if len(shape) not in (3, 4):
         return None
     return -1 if shape[-1] in last else -3 if shape[-3] in first else None
@@ -281,7 +281,7 @@ def _rows_layout(
 
 
 def _holds_row(length: int, width: int, format: str) -> bool:
-    """Far more bytes than a driver would add are a wider picture, which must not be cropped."""
+    """More padding than a driver would add means a wider picture, which must not be cropped."""
     info = _core.format_info(format)
     if format.endswith("_pfnc"):
         needed = -(-width * info.sample_bits // 8)

@@ -11,7 +11,7 @@ from ._reports import log
 
 
 class Notices:
-    """Gives each warning once, however many calls earn it."""
+    """Gives each warning once, however many calls cause it."""
 
     def __init__(self) -> None:
         self._told: set[str] = set()
@@ -35,13 +35,13 @@ class Notices:
     def check_colour(
         self, source: Pictures, to: str, out: object, matrix: Matrix | None, range: Range | None
     ) -> None:
-        """They describe YCbCr arrays and new results. A Frame has its own."""
+        """Warns of an unused `matrix` or `range`: they describe YCbCr arrays, and not Frames."""
         sides = (source.layout.format, source.array), (to, out)
         ycbcr = [array for format, array in sides if _core.format_info(format).subsampled]
         if not all(isinstance(array, Frame) for array in ycbcr):
             return
         if _core.format_info(to).name.startswith("gray") and not ycbcr:
-            matrix = None  # It gives the weights of luma.
+            matrix = None  # For grey it selects the luma weights, so it has an effect.
         for name, value in (("matrix", matrix), ("range", range)):
             if value is None:
                 continue

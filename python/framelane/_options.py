@@ -86,7 +86,7 @@ def choose(choices: type[_Choice], name: str, value: Any) -> _Choice:
 
 
 def expect(kind: type, **values: object) -> None:
-    """None passes."""
+    """Raises TypeError unless each value is None or of that kind."""
     words: dict[type, str] = {
         str: "a string",
         numbers.Integral: "a whole number",
@@ -138,11 +138,11 @@ def to_rearranging_options(options: _core.DevelopOptions, format: str) -> _core.
     """For moving RGB between layouts on its way to a developer that has `options`."""
     info = _core.format_info(format)
     moving = _core.DevelopOptions()
-    if info.floating:  # They are clipped at the levels, and then scaled back.
+    if info.floating:  # Floats are clipped at black and white, and then scaled back.
         black, white = min(options.black, 0), max(options.white, 1)
         moving.black, moving.white = black, white
         moving.mean, moving.scale = [black / (black - white)] * 3, [white - black] * 3
-    elif info.sample_bits == 16:  # Whether the picture is too dark is for that developer to say.
+    elif info.sample_bits == 16:  # Leaves the warning about a dark picture to that developer.
         moving.white = 65535
     return moving
 

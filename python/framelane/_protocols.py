@@ -1,4 +1,4 @@
-"""What DLPack, the array interfaces and CUDA's stream handles have fixed."""
+"""The constants and conventions of DLPack, the array interfaces and CUDA's stream handles."""
 
 from typing import Any
 

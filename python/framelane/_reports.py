@@ -91,7 +91,8 @@ class _LogThread:
 
     def send(self, call: Callable[[], None]) -> None:
         if self._thread.ident is None:
-            with contextlib.suppress(RuntimeError):  # Python is exiting, or it has just started.
+            with contextlib.suppress(RuntimeError):
+                # Python is exiting, or the thread has just been started.
                 self._thread.start()
         if self._thread.is_alive():
             self._calls.put(call)

@@ -37,9 +37,9 @@ _MOST_HELD = 4
 
 @dataclass(frozen=True, slots=True)
 class SourceStats:
-    frames: int  # That were read.
-    missed: int  # That the camera skipped.
-    corrupt: int  # That arrived damaged, and were left out.
+    frames: int  # Frames that were read.
+    missed: int  # Frames that the camera skipped.
+    corrupt: int  # Frames that arrived damaged, and were left out.
     reconnections: int
     state: Literal["running", "stalled", "lost"]
 

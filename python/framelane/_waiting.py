@@ -14,7 +14,7 @@ _Result = TypeVar("_Result")
 
 
 def wait_for_frame(attempt: Callable[[int], _Result], seconds: float | None) -> _Result:
-    """Calls `attempt` with a time limit in milliseconds, until it does not run into that."""
+    """Calls `attempt` with a short timeout in milliseconds, until it succeeds or time is up."""
     end = time.monotonic() + (math.inf if seconds is None else seconds)
     while True:
         try:

@@ -91,7 +91,8 @@ bool flush_to_disk(const Descriptor& file) {
 
 bool flush_folder(const fs::path& folder) {
   const Descriptor opened = open_to_read(folder);
-  // A drop folder cannot be read, and one that was moved has had its names written with that.
+  // A write-only folder cannot be opened for fsync. One that was moved has had its entries written
+  // by the move. Neither is a failure.
   return opened ? flush_to_disk(opened) : errno == EACCES || errno == ENOENT;
 }
 
@@ -104,7 +105,7 @@ bool flush_file_system(const fs::path& folder) {
 }
 
 void lock_file(const Descriptor& file) {
-  ::flock(file.get(), LOCK_EX);  // It waits only for someone's is_locked().
+  ::flock(file.get(), LOCK_EX);  // Only a brief is_locked() elsewhere can block this.
 }
 
 void unlock_file(const Descriptor& file) {

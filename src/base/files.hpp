@@ -32,7 +32,7 @@ Descriptor open_standard(Direction direction);
 
 Descriptor open_to_read(const std::filesystem::path& path);
 
-/// For what exists already.
+/// Opens an existing file, pipe or device.
 Descriptor open_to_write(const std::filesystem::path& path);
 
 /// Fails if the name is taken. The file can be read, and renamed while it is open. It has the
@@ -57,8 +57,8 @@ int64_t seek_by(const Descriptor& file, int64_t distance);
 
 bool truncate_to(const Descriptor& file, int64_t size);
 
-/// These succeed also where the file system has no such thing. The second makes the names in a
-/// folder last, and the third all that was written to the folder's file system.
+/// fsync of a file, fsync of a folder, and syncfs of the folder's file system. They succeed also
+/// where the file system does not support them.
 bool flush_to_disk(const Descriptor& file);
 bool flush_folder(const std::filesystem::path& folder);
 bool flush_file_system(const std::filesystem::path& folder);
@@ -69,7 +69,7 @@ void lock_file(const Descriptor& file);
 void unlock_file(const Descriptor& file);
 bool is_locked(const std::filesystem::path& path);
 
-/// A folder that is found again if it is moved, unless another takes its name.
+/// A folder whose path() follows it when it is moved, unless something else has taken its old name.
 class Folder {
  public:
   explicit Folder(std::filesystem::path path);

@@ -32,7 +32,7 @@ struct Handler {
   std::atomic<bool> is_set = false;
 };
 
-/// Its thread lives only while messages wait.
+/// Delivers messages to the handler. Its thread lives only while deferred messages are queued.
 class Logger {
  public:
   void set_handler(LogHandler call) {
@@ -99,7 +99,7 @@ class Logger {
     try {
       if (const LogHandler call = immortal<Handler>().call) call(message.level, message.text);
     } catch (...) {
-      // There is nowhere else to say so.
+      // A failure of the log cannot be logged.
     }
     --handler_depth;
   }
@@ -125,7 +125,7 @@ void log(LogLevel level, fmt::string_view format, fmt::format_args args) noexcep
   auto& logger = of_this_process<Logger>();
   deferrals > 0 ? logger.defer(std::move(message)) : logger.deliver_now(message);
 } catch (...) {
-  // There is nowhere else to say so.
+  // A failure of the log cannot be logged.
 }
 
 DeferredLog::DeferredLog() {

@@ -16,7 +16,8 @@ using LogHandler = std::function<void(LogLevel, const std::string&)>;
 /// Replaces the process's handler. With none, messages are discarded.
 void set_log_handler(LogHandler handler);
 
-/// A message that finds no memory is lost, so that destructors and handlers can log.
+/// It never throws: without memory the message is dropped, so that destructors and handlers can
+/// log.
 void log(LogLevel level, fmt::string_view format, fmt::format_args args) noexcept;
 
 template <class... Args>
@@ -29,8 +30,9 @@ void warn(fmt::format_string<Args...> format, Args&&... args) noexcept {
   log(LogLevel::warning, format, fmt::make_format_args(args...));
 }
 
-/// While this lives, the thread leaves its messages to the log's own thread. It then never waits
-/// for the handler, and the handler may wait for it. Frame paths and the library's threads need it.
+/// While this lives, the thread leaves its messages to the log's own thread. The thread then never
+/// waits for the handler, so the handler may safely wait for the thread. Frame paths and the
+/// library's threads need it.
 class DeferredLog : Immovable {
  public:
   DeferredLog();

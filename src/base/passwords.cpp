@@ -22,8 +22,8 @@ bool ends_with_word(std::string_view text, size_t end, std::string_view word) {
          std::ranges::equal(text.substr(end - word.size(), word.size()), word, same);
 }
 
-/// Where the text after the first scheme from `from` on begins. RTSP's counts with any number of
-/// slashes, since paths are tidied to one.
+/// The position just after the first URL scheme at or after `from`. "rtsp:" counts with any number
+/// of slashes, since normalising a path leaves only one.
 size_t after_scheme(std::string_view text, size_t from) {
   for (size_t colon = from; (colon = text.find(':', colon)) != nowhere; ++colon) {
     if (ends_with_word(text, colon, "rtsp") || text.substr(colon).starts_with("://")) {
@@ -40,7 +40,7 @@ Secret user_and_password(std::string_view text) {
   for (size_t start = 0; (start = after_scheme(text, start)) < at;) {
     constexpr std::string_view usage = "USER:PASSWORD@";
     if (text.substr(0, at + 1).ends_with(usage)) return user_and_password(text.substr(0, at));
-    // The address's first word has the colon or the @, or else it is no address with a user.
+    // An address with a user has a colon or an @ before its first space.
     if (text.find_first_of(":@", start) < text.find_first_of(" \n", start)) return {start, at};
   }
   // Without a scheme, "user:password@host/path".
@@ -59,7 +59,8 @@ Secret query(std::string_view text, size_t from) {
   return {};
 }
 
-/// Some video recorders take it in the path, as in "/user=me&password=word&channel=1".
+/// Some network video recorders take the password in the path, as in
+/// "/user=me&password=word&channel=1".
 Secret named_password(std::string_view text, size_t from) {
   const size_t address = after_scheme(text, 0);
   for (size_t sign = std::max(from, address); (sign = text.find('=', sign)) != nowhere; ++sign) {

@@ -72,7 +72,7 @@ int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes) {
 
 void enlarge_pipe_buffer([[maybe_unused]] const Descriptor& descriptor) {
 #ifdef F_SETPIPE_SZ
-  ::fcntl(descriptor.get(), F_SETPIPE_SZ, 1 << 20);  // Anything else refuses, which is fine.
+  ::fcntl(descriptor.get(), F_SETPIPE_SZ, 1 << 20);  // It fails harmlessly on anything but a pipe.
 #endif
 }
 

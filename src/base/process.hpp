@@ -9,8 +9,8 @@ namespace fl {
 /// Runs `action` in the child of every later fork.
 void after_fork(void (*action)());
 
-/// Remembers the process that made it. A forked child inherits memory and descriptors, but none of
-/// the threads, and no GPU.
+/// Detects a fork: it tells whether this is still the process that constructed it. A forked child
+/// inherits memory and descriptors, but none of the threads, and no GPU.
 class Birthplace {
  public:
   bool inherited() const { return forks_ != forks_so_far(); }

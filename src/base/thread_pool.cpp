@@ -20,7 +20,7 @@
 namespace fl {
 namespace {
 
-/// Falling asleep and waking take tens of microseconds, so a thread first watches for about that
+/// Falling asleep and waking take tens of microseconds, so a thread first spins for about that
 /// long. `ready` must be safe to call without the lock.
 template <class Ready>
 void spin_then_wait(std::condition_variable& change, std::unique_lock<std::mutex>& lock,

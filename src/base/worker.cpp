@@ -20,7 +20,8 @@ void Worker::rethrow_failure() const {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-/// The failure is set before the queue closes, so whoever finds it closed may read that.
+/// The failure is set before the queue closes, so a thread that finds the queue closed may read
+/// `failure_` without a lock.
 void Worker::take_steps() {
   const DeferredLog deferred;
   block_write_signals();

@@ -9,7 +9,8 @@
 
 namespace fl {
 
-/// A thread that takes steps in order, for writing files. After a step has thrown it takes no more.
+/// A thread that runs queued steps in order, for writing files. It stops at the first step that
+/// throws.
 class Worker : Immovable {
  public:
   using Step = std::function<void()>;

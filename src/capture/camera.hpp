@@ -20,22 +20,22 @@ class Camera : Immovable {
  public:
   virtual ~Camera() = default;
 
-  /// As the camera confirmed it.
+  /// The settings as they were read back from the camera.
   virtual const SourceInfo& info() const = 0;
 
   /// Nothing if no frame came in that time. Throws if the connection is lost.
   virtual std::optional<Capture> next(std::chrono::milliseconds timeout) = 0;
 
-  /// Only a replay ends, and only its failures are final.
+  /// Only a replayed input ends, and only such an input cannot reconnect after a failure.
   virtual bool ended() const { return false; }
   virtual bool can_reconnect() const { return true; }
 };
 
 /// Connects and applies the settings, or throws. After a loss it is called again until it works,
-/// with the earlier camera destroyed, though some of its frames may still be out.
+/// with the earlier camera destroyed, though some of its frames may still be in use.
 using Connect = std::function<std::unique_ptr<Camera>()>;
 
-/// A camera that could be opened, for people.
+/// A camera that could be opened, as it is listed for the user.
 struct CameraListing {
   std::string source;  ///< As open_source() takes it.
   std::string description;

@@ -10,8 +10,8 @@ namespace fl {
 
 /// A pixel format that a camera lists.
 struct FormatOffer {
-  std::string name;           ///< The camera's.
-  uint32_t code;              ///< The camera's.
+  std::string name;           ///< As the camera gives it.
+  uint32_t code;              ///< As the camera gives it.
   const PixelFormat* format;  ///< Null if we have none for it.
 };
 
@@ -36,10 +36,11 @@ struct NumericControl {
   std::function<double(double)> set;  ///< Returns the value that the camera then reports.
 };
 
-/// Refuses a value outside the dial's range, and warns if the camera takes another.
+/// Sets the value. Throws if it is out of range, and warns if the camera reports another.
 void set_checked(const std::string& camera, const NumericControl& setting, double value);
 
-/// Makes each later connection ask for the first one's mode, which a camera forgets with its power.
+/// Makes each reconnection ask for the first connection's format and size, and for its rate if one
+/// was set, since a camera forgets them when it loses power.
 Connect restoring_mode(SourceOptions options,
                        std::function<std::unique_ptr<Camera>(const SourceOptions&)> connect);
 

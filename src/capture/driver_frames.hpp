@@ -9,12 +9,12 @@
 
 namespace fl {
 
-/// A camera's pool, from one connection to the next. Page-locking memory, or freeing it, would hold
-/// up the other cameras on its GPU.
+/// A camera's pool, which is kept from one connection to the next. Page-locking memory, or freeing
+/// it, would hold up the other cameras on its GPU.
 class PersistentPool {
  public:
-  /// Frames with this pitch and room for `bytes`, which drivers may want beyond the pixels. There
-  /// are none if the extra rows would move a later plane.
+  /// A pool of frames with this pitch and at least `bytes` each, as a driver may want more than the
+  /// pixels take. Nothing if the extra rows would move a later plane.
   std::optional<Pool> fitting(const SourceInfo& info, size_t pitch, size_t bytes, int count);
 
  private:
@@ -37,7 +37,7 @@ class DriverFrames {
   DriverFrames(Pool pool, size_t slots) : pool_(std::move(pool)), slots_(slots) {}
 
   /// A frame that nobody uses any more, the GPU included, for the caller to queue. It waits for one
-  /// only if the driver has none.
+  /// only if the driver's queue is empty.
   std::optional<VacantSlot> next_vacant(Deadline deadline);
 
   /// The frame that the driver has finished with.

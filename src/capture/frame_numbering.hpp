@@ -10,7 +10,7 @@ namespace fl {
 /// Finds the gaps in a camera's frame numbers.
 class FrameNumbering {
  public:
-  /// The counter may go from `highest` back to `lowest`, or run on.
+  /// The counter may wrap from `highest` to `lowest`, or may count on beyond `highest`.
   FrameNumbering(uint64_t lowest, uint64_t highest) : lowest_(lowest), highest_(highest) {}
 
   /// For a frame that arrived too damaged to trust its number. It fills part of the next gap.
@@ -24,7 +24,7 @@ class FrameNumbering {
   }
 
  private:
-  /// A leap that no loss explains is a restart, which says nothing of what was missed.
+  /// A jump too large to be lost frames means that the counter restarted, and counts as one step.
   int64_t step_to(uint64_t number) const {
     constexpr uint64_t max_gap = uint64_t{1} << 24;
     const uint64_t period = highest_ - lowest_ + 1;

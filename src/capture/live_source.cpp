@@ -17,19 +17,19 @@ using namespace std::chrono_literals;
 using State = SourceStats::State;
 using Seconds = std::chrono::duration<double>;
 
-/// A signal handler cannot wake a wait, so no wait is longer.
+/// stop() may come from a signal handler, which cannot wake a wait, so it is polled this often.
 constexpr std::chrono::milliseconds poll_timeout = 20ms;
 constexpr Clock::duration reconnect_interval = 250ms;
 
-/// Gives timestamps that start from the host's clock and advance by the camera's. They start afresh
-/// when that one jumps, as after a wrap or a restart.
+/// Gives timestamps that start from the host's clock and advance by the camera's. They start again
+/// from the host's clock when the camera's jumps, as after a wrap or a restart.
 class ClockBridge {
  public:
   int64_t timestamp_of(const Identity& frame, int64_t now, Clock::duration period) {
     const auto step = static_cast<int64_t>(static_cast<uint64_t>(frame.camera_ns) -
                                            static_cast<uint64_t>(camera_ns_));
     // Frames that waited in the camera's queue are read late, so steps can be shorter than the
-    // host's by any amount, and longer by what the frame before had waited.
+    // host's by any amount, and longer by the time that the previous frame spent in the queue.
     const int64_t longest = now - read_at_ + std::chrono::nanoseconds(2s + 2 * period).count();
     const bool steady = camera_ns_ != unknown && frame.camera_ns != unknown && step > 0 &&
                         step <= std::max(longest, now - timestamp_);
@@ -126,7 +126,7 @@ class LiveSource final : public Source {
   void complete(Stamp& stamp, int64_t now) {
     Identity& identity = stamp.identity;
     identity.index = next_index_ - 1;
-    // A driver's time is believed if it lies between the frame before and the present.
+    // A driver's timestamp is used only if it lies between the previous frame's and the present.
     if (identity.host_ns <= last_host_ns_ || identity.host_ns > now) identity.host_ns = now;
     last_host_ns_ = identity.host_ns;
     identity.utc_ns = identity.host_ns + utc_offset_ns();
@@ -134,7 +134,7 @@ class LiveSource final : public Source {
     stamp.rate.fps = info_.rate.fps();
   }
 
-  /// Returns whether any frames are still wanted after these.
+  /// Counts missed frames. Returns whether the frame limit leaves room for more.
   bool miss(SourceStats& stats, int64_t count) {
     const int64_t wanted = info_.frames.value_or(INT64_MAX) - next_index_;
     stats.missed += std::min(count, wanted);
@@ -142,8 +142,9 @@ class LiveSource final : public Source {
     return count < wanted;
   }
 
-  /// A camera that is only silent may be waiting for a trigger, so it is left alone, and its own
-  /// numbering says what was missed. A lost one has no numbering, so its frames are reckoned.
+  /// A silent camera may be waiting for a trigger, so it stays connected, and its frame numbers
+  /// will show what was missed. A lost camera gives no numbers, so its missed frames are estimated
+  /// from its rate.
   void handle_silence() {
     const Clock::duration silence = Clock::now() - *last_heard_;
     const Clock::duration allowed = 1s + 4 * period_;
@@ -169,7 +170,7 @@ class LiveSource final : public Source {
       warn("{} is lost, and will be picked up when it returns: {}", name_, cause.what());
       update([](SourceStats& stats) { stats.state = State::lost; });
     }
-    camera_.reset();  // This can take seconds, if the camera is no longer there to be told.
+    camera_.reset();  // Stopping a camera that is gone can take seconds to time out.
     clock_.forget();
     next_attempt_ = Clock::now() + reconnect_interval;
   }
@@ -207,8 +208,8 @@ class LiveSource final : public Source {
   ClockBridge clock_;
   int64_t next_index_ = 0;
   int64_t last_host_ns_ = host_ns_of(Clock::now());
-  std::optional<Clock::time_point> last_heard_;  ///< From the camera.
-  int64_t missed_while_lost_ = 0;                ///< As reckoned from its rate.
+  std::optional<Clock::time_point> last_heard_;  ///< When the camera last gave a frame.
+  int64_t missed_while_lost_ = 0;                ///< Estimated from its rate.
   Clock::time_point next_attempt_;
   Clock::time_point connected_;
   std::string last_warning_;

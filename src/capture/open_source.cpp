@@ -48,7 +48,7 @@ void refuse_unused_options(const std::string& name, const SourceOptions& options
          "level brightens the picture",
          name);
   }
-  // It stands in for a camera, in the very command that will drive the real one.
+  // Only a warning, so that a command meant for a real camera can be tried with sim: unchanged.
   warn("an exposure and a gain are for real cameras, and have no effect on '{}'", name);
 }
 

@@ -127,7 +127,8 @@ class LoopCamera final : public PacedCamera {
       keep(*frame);
     }
     if (frames_.empty()) fail(Fault::input, "there is no frame to loop");
-    // A frame has one stamp, so a short clip is repeated until none need be out twice at once.
+    // A frame has only one stamp, so it cannot be handed out twice at once. A short clip is
+    // therefore repeated until it has at least `backlog` frames.
     const size_t clip = frames_.size();
     while (std::ssize(frames_) < backlog || frames_.size() % clip != 0) {
       keep(frames_[frames_.size() - clip]);

@@ -35,7 +35,8 @@ struct AccessUnit {
   std::span<const uint8_t> parameter_sets;
   bool picture = false;
   bool key = false;
-  bool first_set = false;  ///< Whether it has the parameter set that the others build on.
+  /// Whether it has H.264's SPS or HEVC's VPS, on which the other sets build.
+  bool first_set = false;
 };
 
 AccessUnit inspect(std::span<const uint8_t> bytes, Codec codec);

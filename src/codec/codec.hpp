@@ -11,7 +11,7 @@ enum class Codec { h264, hevc, png, tiff, raw };
 enum class Preset { balanced, fast };
 
 struct CodecTraits {
-  const char* name;  ///< For people.
+  const char* name;  ///< For messages.
   /// Pictures are predicted from earlier ones, and packets are Annex B NAL units.
   bool video;
 };

@@ -9,7 +9,7 @@ namespace {
 constexpr int hd_level = 41;
 
 /// The highest level for the default quality. Decoders of 4K video take H.264's 5.2 and HEVC's 5.1,
-/// and few take level 6. A stream that needs level 6 anyway loses nothing by its top.
+/// and few take level 6. A stream that needs level 6 anyway may as well use up to 6.2.
 int highest_for_default_quality(const LevelRequest& request) {
   const int needed = lowest_level(request.standard, request.size, request.rate, 0).number;
   if (needed >= 60) return request.highest;
@@ -69,8 +69,9 @@ LevelChoice choose_level(const LevelRequest& request) {
 }
 
 int64_t worst_picture_bits(VideoStandard standard, Size size, int qp) {
-  // Random black and white in all three planes is the dearest picture. With CAVLC it takes 26 bits
-  // a pixel at QP 1 and 4.5 at QP 51, and as I_PCM 13 up to about QP 40. This line lies above them.
+  // Random black and white in all three planes is the picture that takes the most bits. With CAVLC
+  // it takes 26 bits a pixel at QP 1 and 4.5 at QP 51, and as I_PCM 13 up to about QP 40. This
+  // linear bound lies above all of those.
   const int hundredths_a_pixel = 2800 - 35 * qp;
   constexpr int header_bits = 8 * 1024;
   return coded_luma_samples(standard, size) * hundredths_a_pixel / 100 + header_bits;

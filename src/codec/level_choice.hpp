@@ -8,8 +8,8 @@
 /// because containers and receivers keep the first parameter sets.
 namespace fl {
 
-/// FFmpeg's hardware decoding on Windows takes no more slices in a picture, and NVDEC decodes
-/// wrongly from somewhere above 256.
+/// FFmpeg's hardware decoding on Windows takes at most this many slices in a picture, and NVDEC
+/// decodes wrongly from somewhere above 256.
 inline constexpr int portable_slices = 32;
 
 struct LevelRequest {

@@ -17,7 +17,8 @@ struct FrameProps {
 
 /// One encoded frame. Copies share its bytes.
 struct Packet {
-  /// Those of Codec::raw are one of the encoder's few frames, so copy them to keep them for long.
+  /// With Codec::raw the bytes are one of the encoder's few input frames, so copy them rather than
+  /// hold them for long.
   SharedBytes bytes;
   bool key = true;
   FrameProps props{};

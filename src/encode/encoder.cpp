@@ -22,8 +22,8 @@ using Opened = std::unique_ptr<Encoder>;
   fail(Fault::unavailable, "this build of framelane has no {}", part);
 }
 
-/// Hardware encoders cannot be told where the chroma lies, and their streams imply the left. So
-/// their frames have it there, and developing moves any other.
+/// Hardware encoders cannot signal the chroma siting, and their streams imply left. So their frames
+/// are left-sited, and developing resamples chroma that is sited otherwise.
 [[maybe_unused]] EncoderConfig left_sited(EncoderConfig config) {
   config.image.colour.siting = Siting::left;
   return config;
@@ -87,8 +87,8 @@ Opened open_first_that_works(const EncoderConfig& config) {
       if (!reasons.empty()) inform("using the {} encoder ({})", backend.name, reasons);
       return encoder;
     } catch (const NoV4l2Encoder& absence) {
-      if (!reasons.empty())
-        note(backend, absence);  // Most machines have none; alone it is no news.
+      // Most machines have no V4L2 encoder, so that is mentioned only beside another reason.
+      if (!reasons.empty()) note(backend, absence);
     } catch (const Error& error) {
       note(backend, error);
     }
@@ -116,7 +116,7 @@ Opened open_chosen(const EncoderConfig& config) {
   if (config.options.encoder == "auto") return open_first_that_works(config);
   const Backend& backend = backend_named(config.options.encoder);
   if (backend.needs_gpu && !config.gpu) {
-    open_gpu(0);  // If there is none, this says why.
+    open_gpu(0);  // If there is no GPU, this throws with the reason.
     fail(Fault::argument, "the {} encoder works on a GPU, and the device is the CPU", backend.name);
   }
   return backend.open(config);

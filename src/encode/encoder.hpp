@@ -21,7 +21,7 @@ struct EncodeOptions {
   Preset preset = Preset::balanced;
   std::optional<int> qp{};
   int64_t bitrate = 0;
-  int gop = 0;    ///< 0 is two seconds.
+  int gop = 0;    ///< In frames; 0 means two seconds.
   int depth = 0;  ///< Bits a sample; 0 chooses.
 
   bool operator==(const EncodeOptions&) const = default;
@@ -45,7 +45,8 @@ struct EncoderConfig {
 /// What the caller wants changed from this frame on.
 struct Controls {
   bool key_frame = false;
-  /// 0, or the present one, leaves it. Only for an encoder that was opened with a bitrate.
+  /// 0, or the present bitrate, changes nothing. Only for an encoder that was opened with a
+  /// bitrate.
   int64_t bitrate = 0;
 };
 
@@ -55,7 +56,7 @@ class Encoder : Immovable {
  public:
   virtual ~Encoder() = default;
 
-  /// The word that selects it, and a line for people.
+  /// The name that selects the encoder, and a line that describes it to the user.
   virtual const char* name() const = 0;
   virtual std::string description() const = 0;
 
@@ -75,7 +76,8 @@ class Encoder : Immovable {
   /// Delivers the packets that are ready. Returns whether more will come without another frame.
   virtual bool poll(const PacketHandler& /*deliver*/) { return false; }
 
-  /// Delivers the packets that it keeps back until more frames come. More may follow.
+  /// Delivers the packets that the encoder is holding back for look-ahead or for its frame threads.
+  /// Unlike after flush(), more frames may follow.
   virtual void stop_holding_frames(const PacketHandler& /*deliver*/) {}
 
   virtual bool can_change_bitrate() const { return true; }

@@ -9,7 +9,8 @@
 namespace fl {
 namespace {
 
-/// The byte that a decoder reads at `offset` of a NAL unit, or null if the unit is shorter.
+/// The byte at `offset` of a NAL unit, not counting emulation prevention bytes, or null if the unit
+/// is shorter.
 uint8_t* rbsp_byte(std::span<uint8_t> unit, int offset) {
   int zeros = 0;
   for (uint8_t& byte : unit) {
@@ -79,7 +80,7 @@ void LevelWatch::add(const Packet& packet) {
     return fmt::format("the {:g} Mbit/s of {}", static_cast<double>(vbv.bitrate) / 1e6,
                        choice_.level.name());
   };
-  // The encoders begin to hold back when an eighth to a half of the buffer is in use.
+  // The encoders begin to raise the QP when the VBV buffer is an eighth to a half full.
   if (vbv_fullness_ > vbv.buffer_bits / 8 && std::exchange(warn_of_cap_, false)) {
     if (qp_) {
       warn(

@@ -6,7 +6,7 @@
 #include "codec/level_choice.hpp"
 #include "encode/encoder.hpp"
 
-/// What the back ends share to keep a stream within its level.
+/// What the back ends share to keep a stream within its Annex A level.
 namespace fl {
 
 inline VideoStandard standard_of(Codec codec) {
@@ -15,20 +15,20 @@ inline VideoStandard standard_of(Codec codec) {
 
 LevelRequest level_request(const EncoderConfig& config);
 
-/// The bitrate and the buffer, in bits, that a hardware encoder is held to. For H.264 they are the
-/// Main profile's: a device may lack High, or check against the lower limits.
+/// The VBV bitrate and buffer size that a hardware encoder is held to. For H.264 they are the Main
+/// profile's: a device may lack High, or check against the lower limits.
 Vbv hardware_vbv(const LevelChoice& choice);
 
 /// Makes the Annex B parameter sets in `bytes` declare at least this level and tier. It is for
 /// encoders that cannot be told the level.
 void raise_level(std::span<uint8_t> bytes, const VideoLevel& level);
 
-/// Follows a stream, and says once if the level's limit begins to cost quality, and once if an
-/// encoder has exceeded it.
+/// Models a stream's VBV buffer. It warns once if the level's limit begins to cost quality, and
+/// once if the encoder has exceeded that limit.
 class LevelWatch {
  public:
   /// `capped` says whether the encoder was told to hold the stream within the level, and
-  /// `max_bitrate` is the most that it takes in this level.
+  /// `max_bitrate` is the highest bitrate that the encoder accepts at this level.
   LevelWatch(const EncoderConfig& config, const LevelChoice& choice, bool capped,
              int64_t max_bitrate);
 

@@ -22,7 +22,8 @@ LibavCodec::LibavCodec(const char* name, const EncoderConfig& config, AVPixelFor
   context_.reset(allocated(avcodec_alloc_context3(codec)));
 
   AVCodecContext& context = *context_;
-  context.log_level_offset = AV_LOG_TRACE;  // Silences this encoder and leaves the host's logging.
+  // Silences this encoder, and not the host's use of FFmpeg.
+  context.log_level_offset = AV_LOG_TRACE;
   context.width = config.image.size.width;
   context.height = config.image.size.height;
   context.pix_fmt = format;

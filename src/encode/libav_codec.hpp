@@ -18,19 +18,19 @@ class LibavCodec {
 
   AVCodecContext& context() const { return *context_; }
 
-  /// For the time before open().
+  /// Call this before open().
   void set_option(const char* key, const std::string& value);
 
-  /// The mean and the most, with a buffer of one second.
+  /// Sets the mean and the peak bitrate, with a VBV buffer of one second.
   void set_bitrate(int64_t bitrate);
 
-  /// Limits the stream without giving it a mean.
+  /// Sets the peak bitrate and the VBV buffer, but no mean bitrate.
   void set_vbv(const Vbv& vbv);
 
-  /// It will see every packet, and every change of the bitrate.
+  /// The watch will see every packet, and every change of the bitrate.
   void set_watch(const LevelWatch& watch) { watch_ = watch; }
 
-  /// For the time before open(), if its packets will follow those of `earlier`.
+  /// Call this before open(), if this codec's packets will follow those of `earlier`.
   void continue_stream_of(const LibavCodec& earlier);
 
   /// Two IDR pictures in a row must differ in idr_pic_id (7.4.3 of H.264), which x264 alternates
@@ -42,7 +42,7 @@ class LibavCodec {
   /// Returns libavcodec's result, as each encoder has its own reasons to refuse.
   int open();
 
-  /// For the time after open(), if the encoder could not be told the level.
+  /// Call this after open(), if the encoder could not be told the level.
   void raise_level(const VideoLevel& level);
 
   std::string description() const;
@@ -62,7 +62,8 @@ class LibavCodec {
   std::optional<LevelWatch> watch_;
   /// By the frame's pts, as libavcodec before 60.0 passes nothing else on to the packet.
   std::map<int64_t, FrameProps> props_;
-  bool undelivered_ = false;  ///< A failure left `packet_` behind, and later ones depend on it.
+  /// An exception left `packet_` undelivered. Later packets refer to it, so it is delivered first.
+  bool undelivered_ = false;
   int64_t frames_ = 0;
   int64_t key_packets_ = 0;
   bool ends_with_idr_pic_id_0_ = false;

@@ -44,16 +44,15 @@ Engine engine_for(const EncoderConfig& config) {
   }
 }
 
-/// Whether the usual preset could fall behind. That does about 20 megapixels a second on a core,
-/// and other cameras may want the cores too.
+/// Whether the balanced preset could fall behind. It encodes about 20 megapixels a second on a
+/// core, and other cameras may want the cores too.
 bool could_fall_behind(const EncoderConfig& config) {
   constexpr double pixels_a_core = 4e6;
   const auto [width, height] = config.image.size;
   return config.rate.fps() * width * height > pixels_a_core * available_cores();
 }
 
-/// Threads that take a frame each are faster than those that share one, but each holds a frame
-/// back.
+/// Frame threads are faster than slice threads, but each adds a frame of latency.
 int live_frame_threads(const EncoderConfig& config) {
   constexpr double most_seconds = 0.1;
   const auto frames = static_cast<int>(config.rate.fps() * most_seconds);
@@ -101,14 +100,14 @@ std::string configure_rate(LibavCodec& codec, const EncoderConfig& config,
     // An error in Cb is twice as large in blue, so constant quality quantises chroma more finely.
     return chroma_offset(-3);
   }
-  // At a constant QP both libraries ignore a cap. A rate factor with all that varies it turned off
-  // is the same QP, and obeys one.
+  // At a constant QP both libraries ignore the VBV. CRF with qcomp=1, no AQ and no MB-tree or
+  // CU-tree gives the same QP, and obeys it.
   codec.set_option(choice.needs_cap ? "crf" : "qp", std::to_string(*options.qp));
   if (!choice.needs_cap) return chroma_offset(0);
   return chroma_offset(0) + ":qcomp=1:aq-mode=0:" + (h264 ? "mbtree=0" : "cutree=0");
 }
 
-/// Whether frames may wait in the encoder, for look-ahead and for threads that take one each.
+/// Whether frames may wait in the encoder, for look-ahead and for frame threads.
 enum class Delay { allowed, none };
 
 void configure_threads(LibavCodec& codec, const EncoderConfig& config, const LevelChoice& choice,
@@ -120,7 +119,7 @@ void configure_threads(LibavCodec& codec, const EncoderConfig& config, const Lev
   codec.set_option("tune", "zerolatency");
   context.thread_type = frame_threads > 1 ? FF_THREAD_FRAME : FF_THREAD_SLICE;
   if (config.codec != Codec::h264) return;
-  // Each of x264's threads that share a frame makes a slice of it.
+  // Each of x264's slice threads makes one slice, and the level limits their number.
   context.thread_count =
       frame_threads > 1 ? frame_threads : std::min(available_cores(), choice.max_slices);
 }
@@ -139,7 +138,7 @@ void configure_video(LibavCodec& codec, const EncoderConfig& config, const Level
     codec.set_option("x264-params", "force-cfr=1:" + settings);
     return;
   }
-  // x265 takes a level only together with a cap.
+  // x265 accepts a level only together with VBV settings.
   if (choice.needs_cap) {
     settings +=
         fmt::format(":level-idc={}:high-tier={:d}", choice.level.number, choice.level.high_tier);
@@ -216,7 +215,8 @@ class SoftwareEncoder final : public Encoder {
     busy_ = {};
   }
 
-  /// To be called where a key frame is due anyway.
+  /// Allows delay again if encoding took over half of the last GOP's time. That opens a new codec,
+  /// so call it only where a key frame is due anyway.
   void resume_delay_if_busy() {
     const Clock::duration elapsed = Clock::now() - std::exchange(gop_start_, Clock::now());
     if (2 * std::exchange(busy_, {}) > elapsed) open(Delay::allowed);
@@ -229,7 +229,7 @@ class SoftwareEncoder final : public Encoder {
   std::string description_;
   Delay delay_ = Delay::allowed;
   Clock::time_point gop_start_;
-  Clock::duration busy_{};  ///< Since then.
+  Clock::duration busy_{};  ///< The time spent encoding since `gop_start_`.
 };
 
 }  // namespace
@@ -237,7 +237,7 @@ class SoftwareEncoder final : public Encoder {
 std::unique_ptr<Encoder> open_software_encoder(const EncoderConfig& config) {
   const Engine engine = engine_for(config);
   const auto [width, height] = config.image.size;
-  // libavcodec's own bound, which av_image_check_size() would print.
+  // libavcodec's own bound. av_image_check_size() is not used, as it logs an error.
   const bool addressable = int64_t{8} * (width + 128) * (height + 128) < INT_MAX;
   if (std::min(width, height) < engine.smallest_side || std::max(width, height) > largest_side ||
       !addressable) {

@@ -34,7 +34,8 @@ Stream stream_for(Place place, StreamChoice choice) {
 
 Access::Access(const Frame& frame, Use use) : buffer_(frame.buffer()), use_(use) {
   require_reachable(frame.place(), use.stream);
-  if (frame.origin()) {  // The rest of the buffer must survive, and an array has no addresses.
+  if (frame.origin()) {
+    // A region must keep the rest of its buffer, and cannot be addressed within a CUDA array.
     if (use.mode == Mode::write) use_.mode = Mode::read_write;
     use_.takes_arrays = false;
   }
@@ -80,7 +81,7 @@ Transfer::Transfer(const Frame& source, const Frame& target, Stream stream, bool
   const auto open = [&](std::optional<Access>& access, const Frame& frame, Mode mode) {
     const bool pageable = !frame.place().stream_can_reach();
     if (pageable) to_finish_ = stream;
-    // At most one side is an array: CUDA has no queued copy between two.
+    // At most one side is a CUDA array: CUDA has no queued copy between two.
     const bool array =
         takes_arrays && (&frame == &target || !target.buffer()->storage->mapped_on_access());
     access.emplace(frame, Use{mode, pageable ? Stream{} : stream, array});

@@ -24,7 +24,8 @@ class Access {
   /// Ends the access now, and unlike the destructor reports a failure.
   void close();
 
-  /// Says that a write did not happen, so that a stand-in's stale pixels are not copied back.
+  /// Says that a write did not happen, so that the stale pixels of a staging copy are not written
+  /// back.
   void cancel() { use_.mode = Mode::read; }
 
  private:

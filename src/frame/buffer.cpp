@@ -54,7 +54,7 @@ class Reaper {
     std::unique_ptr<Buffer> buffer;
   };
 
-  /// It looks at intervals, and goes on for a while after the last buffer. Waking it for each, or
+  /// The thread polls, and goes on for a while after the last buffer. Waking it for each buffer, or
   /// spinning in CUDA, would slow a caller who wraps memory for every frame.
   void serve() {
     constexpr std::chrono::microseconds interval{200};

@@ -19,7 +19,7 @@ struct Buffer {
   Timeline timeline;
   std::mutex stamp_mutex;
   Stamp stamp;
-  std::shared_ptr<const ChangedTags> tags;  ///< Seldom any. Accesses guard it, like the pixels.
+  std::shared_ptr<const ChangedTags> tags;  ///< Usually null. Accesses guard it, like the pixels.
 };
 
 /// Destroys a buffer once the GPU has finished with it: here if it has, else on a background

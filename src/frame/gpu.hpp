@@ -24,7 +24,7 @@ class Gpu : Immovable {
   virtual ~Gpu() = default;
 
   virtual int ordinal() const = 0;
-  /// The model, its memory and the driver, for people.
+  /// The model, its memory and the driver, as text for the user.
   virtual std::string description() const = 0;
 
   /// `memory` is anything but Memory::host.
@@ -47,7 +47,7 @@ class Gpu : Immovable {
   /// Whether the work before the event has ended. Throws if it failed.
   virtual bool reached(EventHandle event) = 0;
 
-  /// Queues a copy between any two kinds of memory. One side may be an array.
+  /// Queues a copy between any two kinds of memory. One side may be a CUDA array.
   virtual void copy(Plane from, Plane to, PlaneExtent extent, StreamHandle stream) = 0;
 };
 

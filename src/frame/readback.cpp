@@ -48,7 +48,7 @@ std::optional<Frame> Readback::receive(Deadline deadline) {
     if (deadline.passed()) fail(Fault::timeout, "no frame has reached the host yet");
   }
   Frame frame = *std::exchange(oldest_, std::nullopt);
-  wait_until_unused(frame);  // It is, but this reports a copy that failed.
+  wait_until_unused(frame);  // It does not wait, but throws if the copy failed.
   return frame;
 }
 

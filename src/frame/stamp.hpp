@@ -28,7 +28,7 @@ struct SourceRate {
 
 /// All that a frame carries beside its pixels.
 struct Stamp {
-  int64_t timestamp = no_timestamp;  ///< Its place in time in a video, in nanoseconds.
+  int64_t timestamp = no_timestamp;  ///< In nanoseconds. A recorder derives the pts from it.
   Identity identity{};
   SourceRate rate{};
 };

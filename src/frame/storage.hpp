@@ -44,8 +44,8 @@ class Storage : Immovable {
   /// The addresses, if they are the same for every access.
   const std::optional<Planes>& fixed_planes() const { return fixed_planes_; }
 
-  /// Whether it belongs to a graphics interface, which maps it for one access at a time, and only
-  /// on a thread of its owner's.
+  /// Whether it belongs to OpenGL or EGL. Such memory is mapped for one access at a time, and only
+  /// on a thread of the program that owns it.
   bool mapped_on_access() const { return !fixed_planes_; }
 
   /// These two bracket each access.

@@ -65,7 +65,7 @@ class Fence : Immovable {
   /// Throws if the work failed.
   bool reached() const;
 
-  /// Puts later work on `stream` behind the fence. For the host, that is a real wait.
+  /// Makes later work on `stream` wait for the fence. If `stream` is the host, the call blocks.
   void make_wait(Stream stream, uint64_t stream_id) const;
 
  private:

@@ -30,8 +30,8 @@ struct Start {
   }
 };
 
-// Real samples can spell a short signature: bright ones JPEG's, and dark ones a start code. For
-// these formats, the fields that follow must be right too.
+// Raw samples can match a short signature by chance: bright ones JPEG's, and dark ones an Annex B
+// start code. For these formats, the fields that follow must be right too.
 
 bool is_jpeg(Start start) {
   const bool short_segment = start[3] >= 0xc0 && start[3] < 0xff && start.is_any({0, 1}, 4);
@@ -59,7 +59,7 @@ bool is_annex_b(Start start) {
   return h264_sps || h264_aud || h264_sei || hevc_vps || hevc_aud;
 }
 
-/// A transport stream starts with a table of its programs or its services.
+/// A transport stream starts with its PAT or its SDT.
 bool is_mpeg(Start start) {
   return (start.has("\x47\x40\0"sv) && start.has("\0\0\xb0"sv, 4)) ||
          (start.has("\x47\x40\x11") && start.has("\0\x42\xf0"sv, 4)) ||

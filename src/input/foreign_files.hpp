@@ -5,7 +5,8 @@
 namespace fl {
 
 /// Throws if the input starts like a compressed file or a container that is not read here, whose
-/// bytes would pass for samples. The user who skips `offset` bytes knows of a container's header.
+/// bytes would pass for samples. With an `offset`, a container that may hold uncompressed samples
+/// is accepted, as the user is skipping its header.
 void refuse_foreign_file(InputFile& file, int64_t offset);
 
 }  // namespace fl

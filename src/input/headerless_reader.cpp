@@ -112,7 +112,8 @@ class HeaderlessReader final : public Reader {
     return strides;
   }
 
-  /// A pipe has no length to betray padding, and a file's may fit both ways.
+  /// Warns if the first frame's samples look padded. A pipe has no length that would show that, and
+  /// a file's length may fit both with and without padding.
   void notice_padding(const Image& first) const {
     std::vector<int64_t> strides = aligned_strides(row_bytes());
     if (info_.frames) strides = that_fit(strides, file_.remaining().value() + frame_bytes_);
@@ -123,7 +124,7 @@ class HeaderlessReader final : public Reader {
     }
   }
 
-  /// Of all strides up to twice a row that fit the file, the one that its samples bear out.
+  /// Of all strides up to twice a row that fit the file, the one that the samples confirm.
   std::optional<int64_t> stride_of_samples(int64_t bytes) {
     constexpr int64_t most_bytes = 4 << 20;
     constexpr size_t most_strides = 256;

@@ -30,8 +30,9 @@ class InputFile {
   /// For a command in a message: the quoted path of a file, or "FILE" for a pipe.
   std::string name_in_commands() const { return unread_ && name_[0] == '\'' ? name_ : "FILE"; }
 
-  /// Waits until a pipe has given all that `look_ahead` peeks at, or has ended. False if the
-  /// deadline comes first; what came stays here. Faults in the input are left to the reading.
+  /// Waits until a pipe has given all that `look_ahead` peeks at, or has ended. Returns false if
+  /// the deadline comes first, and keeps what has arrived. Errors in the input are left for the
+  /// later read to report.
   template <class LookAhead>
   bool await(Deadline deadline, LookAhead look_ahead) {
     // Without a limit the reading itself waits, and needs no copy of the bytes.
@@ -87,7 +88,8 @@ class InputFile {
   bool timed_out_ = false;
 };
 
-/// A fault that lies after some whole frames. The message ends with how to get at those.
+/// A fault that lies after some whole frames. The message ends with the option that reads only
+/// those.
 struct FaultAfterFrames : Error {
   FaultAfterFrames(Fault fault, const std::string& cause, int64_t whole);
 

@@ -31,7 +31,7 @@ class Reader : Immovable {
   /// What the tags of the frame that was read last ask for.
   virtual Look look() const { return info().look; }
 
-  /// When that frame is shown, in nanoseconds, if the rate does not say it.
+  /// That frame's pts in nanoseconds, if the input gives one that the rate does not imply.
   virtual std::optional<int64_t> timestamp() const { return std::nullopt; }
 };
 

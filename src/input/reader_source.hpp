@@ -15,10 +15,11 @@ class ReaderSource final : public Source {
   std::optional<Frame> read(Deadline deadline) override;
   void stop() noexcept override { *stopped_ = true; }
 
-  /// Whether, by the deadline, a read has nothing to wait for but a buffer.
+  /// Waits until the next frame's bytes have arrived or the input has ended. Returns false if the
+  /// deadline comes first.
   bool await_frame(Deadline deadline) { return next_ >= limit_ || reader_->await_frame(deadline); }
 
-  /// Makes the next read give frame number `index`, for a reader that can.
+  /// If can_skip(), skip_to() makes the next read give frame number `index`.
   bool can_skip() const { return reader_->reads_any_frame(); }
   void skip_to(int64_t index) { next_ = index; }
 

@@ -11,7 +11,7 @@ std::optional<double> mean_abs_difference(std::span<const uint8_t> bytes, int64_
   constexpr int64_t most_pairs = 1 << 15;
   const int64_t pairs = std::ssize(bytes) - distance;
   if (pairs < distance) return std::nullopt;
-  const int64_t step = pairs / most_pairs | 1;  // Odd, to meet both bytes of words.
+  const int64_t step = pairs / most_pairs | 1;  // Odd, to sample both bytes of 16-bit words.
   int64_t sum = 0;
   int64_t count = 0;
   for (int64_t i = 0; i < pairs; i += step, ++count) {
@@ -35,8 +35,8 @@ std::vector<int64_t> aligned_strides(int64_t row_bytes) {
 
 std::optional<int64_t> evident_stride(std::span<const uint8_t> bytes, int64_t row_bytes,
                                       std::span<const int64_t> strides) {
-  // An even number of rows apart, a mosaic has the same colours. Eight rows apart, a little padding
-  // has added up to a shift that shows above the noise.
+  // Rows an even number apart have the same CFA colours. Over eight rows, even a little padding
+  // adds up to a shift that shows above the noise.
   std::optional<int64_t> best;
   for (const int rows : {2, 8}) {
     double least = mean_abs_difference(bytes, rows * row_bytes).value_or(0) / 2;

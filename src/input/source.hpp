@@ -29,7 +29,7 @@ struct SourceOptions {
   bool live = false;         ///< Files and sim: then keep a camera's pace.
   std::optional<double> exposure_us{};
   std::optional<double> gain{};  ///< In the camera's own unit.
-  int64_t frames_before = 0;     ///< For a file of a sequence: those of the files before it.
+  int64_t frames_before = 0;     ///< In a sequence, the frames in the files before this one.
 };
 
 struct SourceInfo {

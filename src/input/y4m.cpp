@@ -49,7 +49,7 @@ class Y4mReader final : public Reader {
     if (file_.peek(1).empty())
       fail(Fault::input, "{} has a Y4M header and no frames", file_.name());
     if (const std::optional<int64_t> bytes = file_.remaining()) count_frames(*bytes, options);
-    // Frames are allocated on the header's word, so a pipe must first show that it has one.
+    // The header alone decides how much is allocated, so a pipe must first deliver a whole frame.
     const auto needed = std::min<int64_t>(layout().bytes(), InputFile::pipe_limit);
     if (const int64_t bytes = file_.available(needed); bytes < needed) {
       fail(Fault::input, "{} ends {} bytes into its first {} frame", file_.name(), bytes,
@@ -90,9 +90,10 @@ class Y4mReader final : public Reader {
       if (!field.empty()) read_field(field);
     }
     file_.skip(std::ssize(*line));
-    // Before there was a C field, this one said how the chroma is sampled.
+    // In files older than the C field, XYSCSS says how the chroma is sampled.
     if (!has_chroma_ && subsampling_) info_.spec.colour.siting = siting_of(*subsampling_);
-    // Release 8423d37 left BT.709 untagged. FFmpeg, which means BT.601 by that, writes XYSCSS.
+    // Release 8423d37 left BT.709 untagged. FFmpeg's untagged files are BT.601, and differ in
+    // having XYSCSS.
     if (!matrix_ && has_range_ && !subsampling_) matrix_ = Matrix::bt709;
     Colour& colour = info_.spec.colour;
     colour = matrix_ ? colour.with_matrix(*matrix_) : colour.untagged();
@@ -176,7 +177,8 @@ class Y4mReader final : public Reader {
          file_.name(), tag);
   }
 
-  /// Frame lines may carry fields, and then the length says nothing. Almost no writer adds any.
+  /// Counts the frames from the file's length. That is impossible if the FRAME lines carry
+  /// parameters, but almost no writer adds any.
   void count_frames(int64_t bytes, const SourceOptions& options) {
     const auto step = static_cast<int64_t>(y4m_frame_header.size() + layout().bytes());
     const std::string_view marker = file_.peek(y4m_frame_header.size());

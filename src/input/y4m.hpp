@@ -13,8 +13,8 @@ inline constexpr std::string_view y4m_frame_header = "FRAME\n";
 
 std::string y4m_stream_header(const ImageSpec& spec, FrameRate rate);
 
-/// A stream header of the same length with another rate. Fields that only repeat a default make
-/// room.
+/// A stream header of the same length with another rate. Fields that only repeat a default are
+/// dropped if the rate needs their room.
 std::string y4m_header_with_rate(std::string header, FrameRate rate);
 
 bool is_y4m(InputFile& file);

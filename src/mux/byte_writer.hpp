@@ -19,7 +19,7 @@ class ByteWriter {
   void text(std::string_view text);
   void append(std::span<const uint8_t> more);
 
-  /// Fills in a field whose value was not known when its turn came.
+  /// Fills in a field whose value was not yet known when it was written.
   void patch(size_t at, int width, uint64_t value);
 
   void reserve(size_t size) { bytes_.reserve(size); }

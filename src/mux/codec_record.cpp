@@ -10,7 +10,7 @@ namespace {
 
 constexpr int chroma_420 = 1;
 
-/// The first `count` bytes of the sequence parameter set, without those that escape start codes.
+/// The first `count` bytes of the SPS, without emulation prevention bytes.
 std::vector<uint8_t> sps_prefix(Codec codec, std::span<const uint8_t> headers, size_t count) {
   for (const NalUnit unit : find_parameter_sets(ParameterSet::sequence, codec, headers)) {
     std::vector<uint8_t> plain = without_emulation_prevention(unit);
@@ -35,7 +35,7 @@ void write_chroma_format_and_depth(ByteWriter& out, int depth) {
   out.u8(0xF8 | (depth - 8));  // and chroma.
 }
 
-/// Clause 5.3.3.1.
+/// AVCDecoderConfigurationRecord, clause 5.3.3.1 of ISO/IEC 14496-15.
 void write_avcc(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
   const auto start = sps_prefix(Codec::h264, headers, 4);
   out.append(std::span(start).subspan(1));  // Profile, constraints and level.
@@ -51,12 +51,12 @@ void write_avcc(ByteWriter& out, int depth, std::span<const uint8_t> headers) {
   out.u8(0);  // No extensions of the sequence parameter set.
 }
 
-/// Clause 8.3.3.1.
+/// HEVCDecoderConfigurationRecord, clause 8.3.3.1 of ISO/IEC 14496-15.
 void write_hvcc(ByteWriter& out, int depth, std::span<const uint8_t> headers, bool in_band) {
   const auto start = sps_prefix(Codec::hevc, headers, 15);
   out.append(std::span(start).subspan(3));  // Profile, tier, constraints and level.
-  out.u16(0xF000);                          // No promise of spatial segments,
-  out.u8(0xFC);                             // nor of parallelism.
+  out.u16(0xF000);                          // min_spatial_segmentation_idc is 0,
+  out.u8(0xFC);                             // and so is parallelismType.
   write_chroma_format_and_depth(out, depth);
   out.u16(0);  // No average frame rate.
   const int layers = (start[2] >> 1 & 7) + 1;

@@ -9,7 +9,8 @@ namespace fl {
 /// In a container each NAL unit follows its length, in this many bytes, in place of a start code.
 inline constexpr int nal_length_size = 4;
 
-/// The decoder configuration record of ISO/IEC 14496-15.
+/// The decoder configuration record of ISO/IEC 14496-15: MP4's avcC or hvcC, and Matroska's
+/// CodecPrivate.
 struct CodecRecord {
   std::vector<uint8_t> bytes;
   bool in_band = false;  ///< The samples may hold parameter sets too.

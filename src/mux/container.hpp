@@ -25,8 +25,8 @@ struct Container {
   const PixelFormat& choose_format(const EncodeOptions& wanted, const PixelFormat& source) const;
 };
 
-/// The container called `name`, or if that is empty the one of the path's extension. Standard
-/// output has none: it gets Y4M, or an Annex B stream if any video option is set.
+/// The container called `name`, or if `name` is empty, the one for the path's extension. Standard
+/// output has no extension: it gets Y4M, or an Annex B stream if any video option is set.
 const Container& choose_container(const std::string& path, std::string_view name,
                                   const EncodeOptions& options);
 

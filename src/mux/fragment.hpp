@@ -19,7 +19,7 @@ struct Sample {
 /// Frames that are written together.
 struct Fragment {
   std::vector<Sample> samples;
-  int64_t end = 0;  ///< Of the last frame. It is a guess unless the next frame has come.
+  int64_t end = 0;  ///< When the last frame ends: an estimate unless the next frame has come.
   ByteWriter body;
 
   int64_t start() const { return samples.front().time; }
@@ -32,15 +32,15 @@ struct Summary {
   int64_t duration = 0;
 };
 
-/// Writes a container that is a header, fragments that need nothing after them, and an index that
-/// players can do without. The file is valid between any two calls, and in the middle of one.
+/// Writes a container that consists of a header, self-contained fragments and an optional index.
+/// The file is valid between any two calls, and in the middle of one.
 class FragmentWriter : Immovable {
  public:
   virtual ~FragmentWriter() = default;
 
   virtual int timescale() const = 0;
 
-  /// What goes into the body before its last sample.
+  /// Appends to the body the header that precedes the data of the fragment's newest sample.
   virtual void sample_header(Fragment& /*fragment*/) const {}
 
   /// The whole of a file that has no frames.
@@ -54,7 +54,8 @@ class FragmentWriter : Immovable {
   virtual void write_index(const Summary& summary) = 0;
 };
 
-/// The header's size may change by this much, as the bytes that escape start codes come and go.
+/// The header's size may change by this much, as new VUI timing may add or remove emulation
+/// prevention bytes.
 inline constexpr size_t header_slack = 32;
 
 std::unique_ptr<FragmentWriter> mp4_writer(OutputFile& file, const Track& track);

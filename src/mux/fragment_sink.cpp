@@ -42,7 +42,8 @@ class FragmentSink final : public Sink {
   void idle() override {
     if (fragment_.samples.empty()) return;
     if (file_.seekable()) return flush(likely_end());
-    // A pipe's guess cannot be put right, and the next fragment must not overlap this one.
+    // On a pipe the last frame's estimated duration cannot be corrected later, so the next fragment
+    // must not overlap this one.
     earliest_next_ = meter_.is_exact() ? likely_end() : last_time_ + 1;
     flush(earliest_next_);
   }
@@ -70,7 +71,8 @@ class FragmentSink final : public Sink {
     return last_time_ + std::max<int64_t>(ticks(meter_.rate().duration_of(1)), 1);
   }
 
-  /// Players seek to fragments that start with a key frame, but need no more than one in each span.
+  /// Players seek to fragments that start with a key frame, but need no more than one of those
+  /// every `max_fragment_ms`.
   bool starts_fragment(int64_t time, bool key) const {
     return time - fragment_.start() >= longest_ || (key && !fragment_.samples[0].key) ||
            fragment_.body.size() >= max_fragment_bytes || due_.passed();
@@ -128,7 +130,7 @@ class FragmentSink final : public Sink {
 
   Fragment fragment_;
   Tally given_;
-  Deadline due_;  ///< For frames that come more slowly than their timestamps say.
+  Deadline due_;  ///< Ends a fragment if frames come more slowly than their pts say.
   int64_t last_time_ = 0;
   int64_t earliest_next_ = 0;
   std::vector<NalUnit> units_;  ///< Scratch, kept for its memory.

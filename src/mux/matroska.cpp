@@ -58,7 +58,8 @@ enum class Id : uint32_t {
 
 constexpr int track_number = 1;
 
-/// The usual millisecond is too coarse for a camera. A block's 16 bits still span 0.32 s of these.
+/// The usual TimestampScale of a millisecond is too coarse for a camera. A block's 16-bit relative
+/// timestamp still spans 0.32 s of these ticks.
 constexpr int ticks_per_second = 100'000;
 
 // Sizes and numbers have fixed widths, so that the header keeps its size when they change.
@@ -70,7 +71,7 @@ void write_id(ByteWriter& out, Id id) {
   out.number(static_cast<int>(std::bit_width(value) + 7) / 8, value);
 }
 
-/// A leading bit tells how wide a size is.
+/// An EBML variable-size integer (VINT), whose leading 1 bit gives its width.
 uint64_t vint(uint64_t size, int width = size_width) {
   return uint64_t{1} << 7 * width | size;
 }
@@ -93,7 +94,7 @@ void void_header(ByteWriter& out, size_t content_size) {
   element_header(out, Id::ebml_void, content_size);
 }
 
-/// Fills `out` up to `size`, which leaves room for the padding's own header.
+/// Fills `out` up to `size` with a Void element. `size` must leave room for that element's header.
 void pad_to(ByteWriter& out, size_t size) {
   element(out, Id::ebml_void, [&] { out.zeros(size - out.size()); });
 }
@@ -182,7 +183,8 @@ class Matroska final : public FragmentWriter {
   }
 
  private:
-  /// It has the same size each time. With the position of the cues, it is that of a closed file.
+  /// Writes the header, which has the same size each time. Given the position of the Cues, it is
+  /// the final header of a closed file.
   void header(const Summary& summary, int64_t cues_position = 0) {
     constexpr size_t seek_head_room = 112;
     constexpr size_t info_room = 72;
@@ -190,7 +192,7 @@ class Matroska final : public FragmentWriter {
     const size_t tracks_position = info_position + info_room;
     out_.clear();
     preamble(out_, cues_position > 0 ? file_.size() : 0);
-    // GStreamer reads what this lists in its order, and needs the time scale before the cues.
+    // GStreamer follows the SeekHead's entries in order, and needs TimestampScale before the Cues.
     element(out_, Id::seek_head, [&] {
       seek_entry(Id::info, info_position);
       seek_entry(Id::tracks, tracks_position);

@@ -106,7 +106,7 @@ class Writer final : public FragmentWriter {
     int64_t duration_field = 0;  ///< Its position in the file.
   };
 
-  /// It has the same size each time.
+  /// Writes ftyp, free and moov, whose total size is the same each time.
   void header(const Summary& summary) {
     part_.clear();
     fragmented_moov(part_, track_, summary);
@@ -118,7 +118,8 @@ class Writer final : public FragmentWriter {
     out_.append(part_.bytes());
   }
 
-  /// A gap of hours does not fit, and need not: the next fragment states its own time.
+  /// A gap of hours does not fit a sample's duration, and need not: the next fragment's tfdt gives
+  /// its own start time.
   static int64_t duration(int64_t from, int64_t to) {
     return std::min(to - from, max_sample_duration);
   }
@@ -164,7 +165,7 @@ class Writer final : public FragmentWriter {
     }
   }
 
-  /// Appends `out_` and `body` as one free box, and then uncovers them.
+  /// Appends `out_` and `body` inside one free box, and then overwrites its header with moof's.
   void write_hidden(std::span<const uint8_t> body) {
     const std::span<const uint8_t> rest = out_.bytes().subspan(box_header_size);
     part_.clear();

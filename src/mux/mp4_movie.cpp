@@ -110,7 +110,8 @@ class Moov {
     });
   }
 
-  /// Apple's players take HEVC only as hvc1, so the other names are used only where they must be.
+  /// Apple's players take HEVC only as hvc1, so hev1 and avc3 are used only if parameter sets are
+  /// in band.
   std::string_view sample_entry_type() const {
     const bool in_band = summary_.record.in_band;
     if (track_.codec == Codec::hevc) return in_band ? "hev1" : "hvc1";

@@ -10,7 +10,7 @@
 namespace fl {
 namespace {
 
-/// How long a pipe may take nothing, once the recording is ending.
+/// How long a pipe may accept no data, once the recording is ending.
 constexpr int stall_timeout_ms = 5000;
 
 }  // namespace
@@ -35,7 +35,7 @@ OutputFile::OutputFile(const std::string& path, const FileOptions& options)
   }
   name_.emplace(path, options.overwrite);
   descriptor_ = name_->create_partial();
-  if (options.live) remove();  // It has shown that the folder takes files.
+  if (options.live) remove();  // It was created only to check that the folder is writable.
 }
 
 OutputFile::~OutputFile() {
@@ -85,7 +85,7 @@ bool OutputFile::write_to_stream(std::span<const uint8_t> bytes) {
   return true;
 }
 
-/// If that fails, the recording matters more: it goes on, and close() reports where it is.
+/// If the rename fails, the recording goes on under its partial name, and close() reports that.
 void OutputFile::take_name_early() {
   // Freeing a long recording's blocks takes long enough to lose frames. It happens when the last
   // descriptor closes, so another thread can do it.
@@ -97,7 +97,7 @@ void OutputFile::take_name_early() {
     old_file_freed_ =
         std::async(std::launch::async, [old = std::move(old)]() mutable { old.close(); });
   } catch (const std::exception&) {
-    // Without a thread, this one has done it.
+    // No thread could be started, so the old file has been closed on this one.
   }
 }
 
@@ -118,7 +118,8 @@ void OutputFile::read_at(int64_t position, std::span<uint8_t> into) {
   if (read_some_at(descriptor_, position, into) != std::ssize(into)) fail_to_write();
 }
 
-/// What follows is still worth writing, so only close() fails.
+/// Warns if another program has truncated the file. Later frames are still worth writing, so only
+/// close() fails.
 void OutputFile::notice_if_cut() {
   const std::optional<FileStatus> status = status_of(descriptor_);
   if (!status || status->size >= size_ || std::exchange(was_cut_, true)) return;
@@ -171,7 +172,7 @@ void OutputFile::close(Outcome outcome) {
     if (name_) notice_if_cut();
     if (was_cut_) fail(Fault::io, "{} lacks the frames that another program cut off", quoted_);
   } else if (name_ && is_removed(descriptor_)) {
-    return name_.reset();  // Its name is another's by now, or nobody's.
+    return name_.reset();  // The file was deleted or replaced, so there is nothing to rename.
   }
   if (name_) unlock_file(descriptor_);
   // A failed close matters only where no sync has reported the same.

@@ -19,11 +19,11 @@ namespace fl {
 
 struct FileOptions {
   bool overwrite = false;
-  /// The file has its own name from the start.
+  /// The file gets its final name at the first write, and not when it is closed.
   bool live = false;
   /// If positive, a new file starts at the first key frame from each multiple of this time.
   int64_t segment_ns = 0;
-  /// Once this is set, a pipe or a receiver that takes nothing is given up on.
+  /// Once this is set, a pipe or a receiver that accepts no data times out.
   std::shared_ptr<std::atomic<bool>> ending = std::make_shared<std::atomic<bool>>();
 
   /// For one of a series of files. If it would replace an old one it waits here, under its partial
@@ -36,8 +36,8 @@ inline bool is_standard_output(std::string_view path) {
   return path == "-" || path == "/dev/stdout";
 }
 
-/// For creating a file once frames flow: by then a name that cannot be used is not the call's
-/// fault.
+/// Calls `create`, and rethrows its errors as Fault::io. It is for files that are created during a
+/// recording, when an unusable name is an I/O failure and not a wrong argument.
 template <class Create>
 auto with_io_fault(Create create) try {
   return create();
@@ -48,8 +48,8 @@ auto with_io_fault(Create create) try {
 /// A file that is valid however its writing ends: a write that fails is undone, and what was
 /// written reaches the disk within a second. Pipes and devices are written directly.
 ///
-/// It takes its name when it is closed. A live one does so with its first write, and keeps it
-/// whatever the outcome.
+/// It is renamed to its final name when it is closed. A live file is renamed at its first write,
+/// and keeps that name whatever the outcome.
 class OutputFile : Immovable {
  public:
   /// "-" is standard output. Throws if the file exists and may not be replaced.
@@ -66,11 +66,12 @@ class OutputFile : Immovable {
   /// Its name, for messages.
   const std::string& quoted() const { return quoted_; }
 
-  /// Appends what leaves the file valid. Both parts go to the kernel in one call, so that a crash
-  /// seldom comes between them.
+  /// Appends bytes after which the file is valid. Both parts go to the kernel in one call, so that
+  /// a crash seldom comes between them.
   void write(std::span<const uint8_t> head, std::span<const uint8_t> body = {});
 
-  /// Appends what is valid only after commit(), and is undone if a write fails before that.
+  /// Appends bytes that are valid only after commit(), and are removed if a write fails before
+  /// that.
   void write_part(std::span<const uint8_t> bytes);
   void commit() { valid_size_ = size_; }
 

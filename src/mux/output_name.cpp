@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Cuts between characters, as half of one is no name on Windows.
+/// Truncates between UTF-8 characters, as Windows refuses a name with half of one.
 std::string shortened(const fs::path& name, size_t bytes) {
   const std::string text = text_of(name);
   const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
@@ -38,7 +38,8 @@ OutputName::OutputName(const std::string& path, bool overwrite)
   if (!exists && errno != ENOENT) {
     fail(Fault::argument, "cannot create {}: {}", quoted_, last_system_error());
   }
-  // Absolute, as the host may change its folder; and through links, so that they stay links.
+  // The path is made absolute, as the host may change its working directory. Symbolic links are
+  // resolved, so that the rename does not replace them.
   final_ = fs::absolute(path_of(path));
   while (fs::is_symlink(final_)) final_ = final_.parent_path() / fs::read_symlink(final_);
   refuse_if_in_progress(final_);

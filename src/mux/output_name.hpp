@@ -15,7 +15,7 @@ enum class Outcome {
   damaged,    ///< A write failed: what is there stays under the partial name.
 };
 
-/// The way of a file to its name. It is written as NAME.partial.EXTENSION and renamed later, so
+/// The name of an output file. The file is written as NAME.partial.EXTENSION and renamed later, so
 /// that a failure never harms an existing file. Its writer holds a lock on it, by which other
 /// recorders, in any process, know to leave it alone.
 class OutputName {
@@ -23,7 +23,8 @@ class OutputName {
   /// Throws if a file has the name and may not be replaced.
   OutputName(const std::string& path, bool overwrite);
 
-  /// Throws if some recorder is writing a file of that name, or on the way to it.
+  /// Throws if some recorder is writing a file of that name, or a partial file that will be renamed
+  /// to it.
   static void refuse_if_in_progress(const std::filesystem::path& path);
 
   /// Makes the file, and locks it.
@@ -36,10 +37,11 @@ class OutputName {
   /// Whether completing it would replace an old file.
   bool replaces() const;
 
-  /// Returns false, with errno set, if the name is not to be had.
+  /// Renames the file to its final name. Returns false, with errno set, if that fails.
   bool try_to_take(bool may_replace);
 
-  /// Gives the file the name that it has earned. Throws if a complete one cannot have it.
+  /// Renames the file, or leaves it, as `outcome` says. Throws if a complete file cannot be
+  /// renamed.
   void settle(Outcome outcome);
 
   const std::filesystem::path& final_path() const { return final_; }

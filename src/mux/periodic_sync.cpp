@@ -6,7 +6,8 @@
 namespace fl {
 namespace {
 
-/// With what waits in the queues and the sync's own time, a power cut then costs under two seconds.
+/// Counting the queued packets and the time that fsync takes, a power cut then costs under two
+/// seconds.
 constexpr int interval_ms = 750;
 
 }  // namespace
@@ -14,7 +15,7 @@ constexpr int interval_ms = 750;
 void PeriodicSync::expect_write() {
   rethrow_failure();
   const std::lock_guard lock(mutex_);
-  syncs_due_ = 2;  // The first may come before the write has ended.
+  syncs_due_ = 2;  // Two, as the first sync may run before the write has ended.
   if (!thread_.joinable() && !stopping_) thread_ = std::thread([this] { serve(); });
 }
 

@@ -42,7 +42,7 @@ class SinglePicture final : public Sink {
 class NumberedPictures final : public Sink {
  public:
   NumberedPictures(const std::string& pattern, const FileOptions& options)
-      : pattern_(text_of(std::filesystem::absolute(path_of(pattern)))),  // The host may move on.
+      : pattern_(text_of(std::filesystem::absolute(path_of(pattern)))),  // The host may chdir.
         options_(options),
         periodic_sync_([this] { sync(); }) {
     options_.replacements = &replacements_;
@@ -90,7 +90,7 @@ class NumberedPictures final : public Sink {
     return text_of(numbers_files ? folder_->path() / next.filename() : next);
   }
 
-  /// Another recorder of the same name would start with that one.
+  /// Locks the first picture, which another recorder with the same pattern would write first.
   void lock_first() {
     first_ = open_to_read(replacements_.empty() ? path_of(name_of_next(pattern_))
                                                 : replacements_.front().path());

@@ -63,7 +63,8 @@ FrameRate RateMeter::rate() const {
   if (steps_ == 0 || all_exact_) return nominal_;
   const Steps usual = usual_steps();
   const double fps = std::clamp(nanoseconds_per_second / usual.mean(), 0.001, 100'000.0);
-  // Each step that was left out cuts the series, and each end of a piece brings its jitter.
+  // Jitter cancels within a run of consecutive steps, except at its ends. Each step that was left
+  // out starts another run, and so adds to the error.
   const double pieces = static_cast<double>(steps_ - usual.count + 1);
   const double jitter = static_cast<double>(usual.longest - usual.shortest);
   const double error = clock_error + std::sqrt(pieces) * jitter / static_cast<double>(usual.sum);

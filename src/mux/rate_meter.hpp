@@ -17,7 +17,8 @@ class RateMeter {
   /// In nanoseconds.
   void add(int64_t time);
 
-  /// The nominal rate unless the times contradict it, and else a usual one if they allow that.
+  /// The nominal rate if the times agree with it. Otherwise the measured rate, rounded to a whole
+  /// or an NTSC rate if that is within the error.
   FrameRate rate() const;
 
   int64_t steps() const { return steps_; }

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 class SegmentNames {
  public:
   explicit SegmentNames(const fs::path& pattern)
-      : folder_(fs::absolute(pattern).parent_path()) {  // The host may change its own meanwhile.
+      : folder_(fs::absolute(pattern).parent_path()) {  // The host may chdir.
     constexpr std::string_view placeholder = "{segment}";
     if (text_of(pattern.parent_path()).find(placeholder) != std::string::npos) {
       fail(Fault::argument, "'{}' numbers a folder; put {} in the name of the file",
@@ -45,7 +45,7 @@ class SegmentNames {
     constexpr std::string_view digits = "0123456789";
     const size_t digits_after = std::min(after_.find_first_not_of(digits), after_.size());
     std::set<uint64_t> numbers;
-    std::error_code unreadable;  // Opening the first segment explains that better.
+    std::error_code unreadable;  // Opening the first segment reports this with a better message.
     for (const fs::path& file : fs::directory_iterator(folder_.path(), unreadable)) {
       const std::string name = text_of(file.filename());
       if (!name.starts_with(before_)) continue;

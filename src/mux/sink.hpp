@@ -17,7 +17,7 @@ struct Track {
   /// Needed only while the sink is opened. If empty, those of the first key frame are taken.
   std::span<const uint8_t> headers;
 
-  /// Ticks a second for MP4: a whole number of them a frame, and fine enough for real timestamps.
+  /// MP4's ticks a second: at least 90,000, for real timestamps, and a whole number for each frame.
   int timescale() const {
     constexpr int least = 90'000;
     return (least + rate.numerator - 1) / rate.numerator * rate.numerator;
@@ -50,7 +50,8 @@ class Sink : Immovable {
   /// A sink that is destroyed without this removes its unfinished file, unless that is live.
   virtual void close(Outcome outcome) = 0;
 
-  /// What still plays. Ask once it has failed or closed.
+  /// The packets that are in the output and can be played. Valid once the sink has failed or
+  /// closed.
   virtual Tally kept() const { return kept_; }
 
  protected:

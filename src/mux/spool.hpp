@@ -7,8 +7,9 @@
 
 namespace fl {
 
-/// A table of an index, which grows with the recording while memory does not: it waits in the file
-/// itself, in pieces that players take for padding.
+/// One table of a container's index, such as MP4's stsz or Matroska's Cues. It grows with the
+/// recording, so to keep memory constant it is spilled into the file itself, in pieces that players
+/// skip as padding (free boxes or Void elements).
 class Spool {
  public:
   /// Writes the start of padding that has this many bytes of content.

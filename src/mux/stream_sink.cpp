@@ -12,13 +12,13 @@
 namespace fl {
 namespace {
 
-// The most that waits at the start of a stream for its rate to show.
+// The limits on what is held back at the start of a stream while its frame rate is measured.
 constexpr int64_t max_held_frames = 16;
 constexpr int64_t max_held_bytes = 64 << 20;
 constexpr int hold_timeout_ms = 200;
 
-/// Annex B and Y4M state a rate before the first frame. A Y4M file's header is put right at the
-/// end. Elsewhere the first frames wait until their times bear the rate out, or give another.
+/// Annex B and Y4M state a rate before the first frame. A Y4M file's header is corrected at the
+/// end. Otherwise the first frames are held back until their pts confirm the rate, or give another.
 class StreamSink final : public Sink {
  public:
   StreamSink(const std::string& path, const FileOptions& options, bool y4m, const Track& track)
@@ -65,7 +65,7 @@ class StreamSink final : public Sink {
   void report_lost_gaps() const {
     const FrameRate rate = meter_.rate();
     const int64_t lost = last_pts_ - rate.duration_of(meter_.steps());
-    // The share allows for a camera's clock, which the rate does not follow exactly.
+    // The 0.1% allows for the drift of a camera's clock from the rounded rate.
     if (lost < rate.duration_of(2) + last_pts_ / 1000) return;
     warn(
         "{} holds no timestamps, so {:.3g} s of gaps between its frames are left out; MP4 and MKV "

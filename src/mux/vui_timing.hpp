@@ -6,8 +6,8 @@
 
 namespace fl {
 
-/// A copy of an Annex B stream whose parameter sets state `rate` where they stated the track's.
-/// If that is faster, their level rises to one that allows it at this mean size of a packet.
+/// A copy of an Annex B stream whose VUI and VPS timing states `rate` in place of the track's. If
+/// `rate` is faster, the level is raised to one that allows it at the mean packet size of `so_far`.
 std::vector<uint8_t> with_rate(std::span<const uint8_t> stream, const Track& track, FrameRate rate,
                                Tally so_far);
 

@@ -8,7 +8,7 @@ namespace fl {
 namespace {
 
 /// Linux pauses a writer for up to 0.2 s when dirty pages pile up. A crash loses what is queued, so
-/// this is no longer than that needs.
+/// the queue covers only a little more than that.
 constexpr double longest_pause_seconds = 0.25;
 
 class WriteBehind final : public Sink {

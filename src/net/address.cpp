@@ -21,7 +21,7 @@ bool is_word(std::string_view text, std::string_view marks) {
   });
 }
 
-/// Takes off `text` all from `at` on.
+/// Removes the part of `text` from `at` on, and returns it.
 std::string_view take_from(std::string_view& text, size_t at) {
   const std::string_view tail = text.substr(std::min(at, text.size()));
   text.remove_suffix(tail.size());
@@ -114,7 +114,7 @@ Address parse_address(std::string_view url) {
   parse_host_and_port(rest, address);
 
   if (address.path.ends_with('/')) address.path.pop_back();
-  // Those who know FFmpeg ask for the size that is used anyway.
+  // FFmpeg's users often add pkt_size=1316. It is accepted, as datagrams have that size anyway.
   const bool options = !address.query.empty() && address.query != "?pkt_size=1316";
   if (address.scheme == Address::Scheme::udp &&
       (at != nowhere || !address.path.empty() || options)) {

@@ -42,8 +42,8 @@ void LibavMuxer::Deleter::operator()(AVIOContext* io) const {
   avio_context_free(&io);
 }
 
-/// Exceptions cannot cross libavformat, so they wait for check(). After one, nothing more is
-/// written; libavformat is not told, as it would print.
+/// Exceptions cannot cross libavformat, so they are stored for check() to rethrow. After one,
+/// nothing more is written; libavformat is not told, as it would log the error.
 template <class Action>
 void LibavMuxer::guarded(void* self, Action action) {
   auto& muxer = *static_cast<LibavMuxer*>(self);

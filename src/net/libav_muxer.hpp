@@ -26,7 +26,7 @@ class LibavMuxer : Immovable {
   /// For settings, until the first packet.
   AVFormatContext& context() { return *context_; }
 
-  /// These throw what the callback threw. `time` is in nanoseconds.
+  /// These throw what the callback threw.
   void write(const Packet& packet);
   void flush();
   void finish();

@@ -6,7 +6,8 @@
 
 namespace fl {
 
-/// UDP's only sign of absence is a refusal, which hosts send as seldom as once a second.
+/// Over UDP the only sign that nobody listens is an ICMP "port unreachable", which hosts may send
+/// only once a second. A link that has had none for this long is taken to work.
 inline constexpr int refusal_timeout_ms = 1200;
 
 /// One connection to a receiver, which ends with the first call that throws.
@@ -22,8 +23,8 @@ class Link : Immovable {
   /// To be called a few times a second while there is nothing to send.
   virtual void keep_alive() {}
 
-  /// Tells the receiver that no more will come. Throws if it turns out to be absent, or not to have
-  /// read to the end.
+  /// Tells the receiver that no more will come. Throws if the receiver turns out to be absent, or
+  /// has not read to the end.
   virtual void finish() = 0;
 
   /// The packets that are known to have arrived. It may be asked after a failure too.

@@ -17,15 +17,15 @@ class Publisher : public Sink {
   /// next key frame. Asking clears it.
   virtual bool take_key_frame_request() = 0;
 
-  /// After close(): throws if there were packets, and none reached the receiver; or if one that
-  /// is waited for has not read to the end.
+  /// After close(): throws if there were packets, and none reached the receiver. With `waits`, it
+  /// also throws if the receiver has not read to the end.
   virtual void fail_unless_delivered() const = 0;
 };
 
 struct PublishOptions {
-  /// If set, a slow receiver holds up write() and close(), until `ending` is set; and UDP, which
-  /// has no way to say so, gets its frames at the pace of their times. If not, a slow receiver
-  /// misses frames up to a key frame, and close() takes a second at most.
+  /// If set, a slow receiver blocks write() and close() until `ending` is set. UDP has no
+  /// back-pressure, so its frames are paced by their pts. If not set, a slow receiver misses frames
+  /// up to the next key frame, and close() takes a second at most.
   bool waits = false;
   std::shared_ptr<std::atomic<bool>> ending = std::make_shared<std::atomic<bool>>();
 };

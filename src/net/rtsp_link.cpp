@@ -37,7 +37,8 @@ class RtspLink final : public Link {
     unacknowledged_.push_back({session_.socket().sent(), std::ssize(packet.bytes)});
   }
 
-  /// Some servers time a publisher out by its requests, and others by its packets.
+  /// Some servers time a publisher out when its RTSP requests stop, and others when its packets do.
+  /// So the keepalive is both a request and an RTCP report.
   void keep_alive() override {
     if (!session_.keep_alive()) return;
     constexpr uint8_t rtcp_receiver_report = 201;  // An empty one: RFC 3550, section 6.4.2.
@@ -60,11 +61,11 @@ class RtspLink final : public Link {
 
  private:
   struct SentPacket {
-    int64_t end;  ///< In the connection's bytes.
+    int64_t end;  ///< Its end, as an offset in the TCP stream.
     int64_t bytes;
   };
 
-  /// In SDP.
+  /// The session description, for ANNOUNCE.
   std::string sdp() {
     AVFormatContext* context = &muxer_.context();
     // SDP needs a connection line, though over TCP it means nothing.
@@ -75,7 +76,7 @@ class RtspLink final : public Link {
     return text.data();
   }
 
-  /// RFC 2326, section 10.12. Reports are told from data by their type, as in RFC 5761.
+  /// RFC 2326, section 10.12. RTCP is told from RTP by the packet type, as in RFC 5761.
   void interleave(std::span<const uint8_t> packet) {
     const bool is_rtcp = packet[1] >= 192 && packet[1] <= 223;
     batch_.insert(batch_.end(), {'$', is_rtcp, static_cast<uint8_t>(packet.size() >> 8),

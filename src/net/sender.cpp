@@ -31,7 +31,8 @@ void Sender::send(const Packet& packet, bool after_skip) try {
          spelled("bitrate", "bitrate", "--bitrate"));
   }
   if (headers_.empty() && packet.key) headers_ = headers_of(packet, track_.codec);
-  // A datagram socket opens whether anyone listens or not, which is no reason for a key frame.
+  // A UDP socket opens whether anyone listens or not, so it waits for the next key frame and does
+  // not request one.
   if (!link_ && (packet.key || is_rtsp())) connect();
   if (!link_) return;
   if (awaits_key_frame_ && !packet.key) return;
@@ -51,7 +52,7 @@ void Sender::send(const Packet& packet, bool after_skip) try {
 void Sender::idle() try {
   if (!pausing_ &&
       Clock::now() - last_arrival_ > std::max<Clock::duration>(1s, 3 * last_interval_)) {
-    key_frame_wanted_ = pausing_ = true;  // For the viewers that join meanwhile.
+    key_frame_wanted_ = pausing_ = true;  // For viewers that join during the pause.
   }
   if (link_) {
     link_->keep_alive();

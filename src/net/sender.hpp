@@ -7,7 +7,7 @@
 
 namespace fl {
 
-/// Keeps a link to the receiver for as many packets as it can, and tells the user of changes. One
+/// Sends packets over a link, reconnects when the link fails, and logs each loss and recovery. One
 /// thread drives it, and none of its calls throws.
 class Sender {
  public:
@@ -48,7 +48,7 @@ class Sender {
   Deadline refusal_deadline_;
   Tally delivered_;
 
-  std::optional<Clock::time_point> start_;  ///< When time 0 was due.
+  std::optional<Clock::time_point> start_;  ///< When pts 0 was due to be sent.
   Clock::time_point last_arrival_ = Clock::now();
   Clock::duration last_interval_;
   bool pausing_ = false;

@@ -33,8 +33,8 @@ auto look_up(const Address& address) {
   return std::unique_ptr<addrinfo, void (*)(addrinfo*)>(found, ::freeaddrinfo);
 }
 
-/// For UDP, where connecting proves nothing, the choice cannot be put right later. Receivers that
-/// are not told otherwise listen on IPv4.
+/// UDP prefers IPv4, on which receivers listen by default. Its connect() succeeds for any address,
+/// so a wrong choice would never fall back to the next.
 const addrinfo* first_to_try(const addrinfo* list) {
   for (const addrinfo* peer = list; peer && peer->ai_socktype == SOCK_DGRAM; peer = peer->ai_next) {
     if (peer->ai_family == AF_INET) return peer;
@@ -81,7 +81,8 @@ int64_t Socket::taken() const {
   return sent_ - unacknowledged;
 }
 
-/// The system's buffer may hold minutes of a small video, so a full one is no timely sign.
+/// Throws if the peer has stopped acknowledging. The send buffer may hold minutes of a small video,
+/// so waiting for it to fill would notice a stall too late.
 void Socket::fail_if_stalled() {
   const int64_t now_taken = taken();
   if (std::exchange(last_taken_, now_taken) != now_taken || now_taken == sent_) {

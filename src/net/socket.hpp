@@ -58,7 +58,8 @@ class Socket {
   Deadline stalled_ = timeout_deadline();
 };
 
-/// The peer has ended the connection in good order, which it can do only with nothing unread.
+/// The peer has closed the connection with a FIN. That shows that it has read everything, as
+/// closing with unread data sends a reset.
 struct PeerClosed : Error {
   PeerClosed() : Error(Fault::io, "it closed the connection") {}
 };

@@ -35,7 +35,8 @@ class UdpLink final : public Link {
     if (refusal_deadline_.passed()) arrived_ += std::exchange(unconfirmed_, {});
   }
 
-  /// A refusal of the last datagram shows in the next call on the socket.
+  /// An ICMP refusal of the last datagram shows only in the next call on the socket, so one is
+  /// made.
   void finish() override {
     std::array<char, 1> nothing{};
     socket_.receive(nothing);
@@ -63,7 +64,7 @@ class UdpLink final : public Link {
   LibavMuxer muxer_;
   int datagrams_of_frame_ = 0;
   Deadline refusal_deadline_ = Deadline::after_ms(refusal_timeout_ms);
-  Tally unconfirmed_;  ///< They may yet turn out to have been refused.
+  Tally unconfirmed_;  ///< Sent, but an ICMP refusal may still come.
   Tally arrived_;
 };
 

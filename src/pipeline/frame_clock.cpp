@@ -9,8 +9,8 @@
 namespace fl {
 namespace {
 
-/// A longer gap is taken for a clock that was set, unless the host has waited as long or the frames
-/// keep coming at that interval.
+/// A longer gap is taken to mean that the clock was set, unless the host has waited as long or the
+/// frames keep coming at that interval.
 constexpr int64_t max_unconfirmed_gap = 3600 * nanoseconds_per_second;
 
 constexpr int64_t max_steps_in_last_gap = 1000;
@@ -18,7 +18,7 @@ constexpr int64_t max_steps_in_last_gap = 1000;
 /// Times stay below this, some 70 years, so that no sum overflows.
 constexpr int64_t latest_time = int64_t{1} << 61;
 
-// Findings about the whole series wait for this many steps, or for its end.
+// A wrong unit or rate is reported only after this many steps, or at the end of the recording.
 constexpr int64_t steps_to_judge_unit = 8;
 constexpr int64_t steps_to_judge_rate = 30;
 
@@ -99,7 +99,7 @@ FrameTime FrameClock::follow(int64_t stamp, Clock::time_point arrival) {
     accept(mark);
     return {last_time_};
   }
-  // The next frame is given as long as this one took to come, twice over.
+  // The timeout for the next frame is twice the time that this one took to arrive.
   const auto interval = std::chrono::ceil<std::chrono::milliseconds>(arrival - last_arrival_);
   const int wait_ms = static_cast<int>(std::clamp<int64_t>(2 * interval.count(), 250, 1000));
   const int64_t fallback = fallback_time(arrival);
@@ -162,7 +162,8 @@ int64_t FrameClock::usual_step() const {
   return std::max<int64_t>(std::clamp(a, std::min(b, c), std::max(b, c)), 1);
 }
 
-/// A live camera whose clock restarts has often been away, and the host knows for how long.
+/// The time for a frame whose timestamp is rejected. A live camera whose clock restarts has often
+/// been disconnected, so a long wait on the host is kept as a gap.
 int64_t FrameClock::fallback_time(Clock::time_point arrival) const {
   const int64_t waited = in_nanoseconds(arrival - last_arrival_);
   const int64_t step = std::min(usual_step(), max_unconfirmed_gap);
@@ -185,7 +186,7 @@ void FrameClock::report() {
 
 void FrameClock::conclude() {
   if (jump_) {
-    // With no timestamp to bear it out, a vast leap after regular frames is taken for a wild value.
+    // With no later timestamp to confirm it, a huge jump after regular frames counts as an outlier.
     const bool vast = accepted_steps_ >= std::ssize(last_steps_) &&
                       (jump_->mark.time - last_time_) / max_steps_in_last_gap > usual_step();
     if (vast) jump_->pending->settle(jump_->fallback);

@@ -11,14 +11,15 @@
 
 namespace fl {
 
-/// The time of a frame whose timestamp leaps ahead. Only the next timestamp tells a pause from a
-/// wild value, so the thread that pushes settles it, unless one that encodes has waited enough.
+/// The pts of a frame whose timestamp jumps ahead. Only the next timestamp shows whether that was a
+/// pause or a bad value, so the pushing thread settles it when the next frame comes. If an encoding
+/// thread's wait times out first, the default time holds.
 class PendingTime {
  public:
   PendingTime(int64_t default_time, Deadline deadline)
       : default_time_(default_time), deadline_(deadline) {}
 
-  /// The first to settle it wins. Both return the time that holds.
+  /// The first call that settles the time wins. Both return the settled time.
   int64_t settle(std::optional<int64_t> time);
   int64_t await();
 
@@ -35,32 +36,34 @@ struct FrameTime {
   int64_t time = 0;
   std::shared_ptr<PendingTime> pending{};
 
-  /// Blocks for a short while if the time is in doubt.
+  /// Blocks for a short while if the time is still pending.
   int64_t get() const { return pending ? pending->await() : time; }
 };
 
 struct ClockOptions {
   FrameRate rate{};
   bool rate_is_known = false;  ///< The user or the source gave it.
-  bool rate_matters = false;   ///< The user gave it, or a bitrate that is spread by it.
+  /// The user gave it, or gave a bitrate, which rate control divides by it.
+  bool rate_matters = false;
   bool live = false;
   std::string name = "the recording";  ///< For messages.
 };
 
-/// Turns capture timestamps into times that increase. A frame whose timestamp is missing, repeated,
-/// wild or in the wrong unit follows the frame before, and a clock that restarts is followed anew.
+/// Turns capture timestamps into increasing pts. A frame whose timestamp is missing, repeated, an
+/// outlier or in the wrong unit is placed after the frame before. If the camera's clock restarts,
+/// the pts go on from the new timestamps.
 ///
-/// It is a value, so that a push that fails can be undone.
+/// It can be copied, so that a push that fails can be undone.
 class FrameClock {
  public:
   explicit FrameClock(std::shared_ptr<const ClockOptions> options);
 
   FrameTime advance(int64_t timestamp, Clock::time_point arrival);
 
-  /// Logs what advance() has found, sparingly.
+  /// Logs the anomalies that advance() has found, at a limited rate.
   void report();
 
-  /// No frame may follow.
+  /// Settles a pending jump and logs the last findings. No frame may follow.
   void conclude();
 
  private:
@@ -87,8 +90,8 @@ class FrameClock {
   void report_rate();
 
   std::shared_ptr<const ClockOptions> options_;
-  std::optional<Mark> anchor_;   ///< The latest timestamp that was believed.
-  std::optional<Mark> outlier_;  ///< The latest that was not, if none has been believed since.
+  std::optional<Mark> anchor_;   ///< The latest timestamp that was accepted.
+  std::optional<Mark> outlier_;  ///< The latest that was rejected, if it came after `anchor_`.
   std::optional<Jump> jump_;
   std::array<int64_t, 3> last_steps_;
 
@@ -96,7 +99,7 @@ class FrameClock {
   Clock::time_point last_arrival_;
   int64_t counted_from_ = 0;  ///< Frames without timestamps are counted from this time.
   int64_t counted_ = 0;
-  int64_t since_anchor_ = 0;  ///< Frames.
+  int64_t since_anchor_ = 0;  ///< In frames.
 
   int64_t accepted_steps_ = 0;
   int64_t accepted_span_ = 0;

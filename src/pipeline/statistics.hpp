@@ -41,7 +41,7 @@ struct RecorderStats {
 /// The account of one recorder's frames, kept from several threads.
 class Statistics {
  public:
-  /// A frame is counted before it is queued, so that it cannot be seen to leave first.
+  /// A frame is counted before it is queued, so that no snapshot shows more frames out than in.
   void frame_arrived(Clock::time_point arrival);
   void frame_refused();
   void frame_dropped();

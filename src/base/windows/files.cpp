@@ -27,7 +27,7 @@ Descriptor open_file(const fs::path& path, DWORD access, DWORD disposition, DWOR
   return succeeded(handle != INVALID_HANDLE_VALUE) ? adopt(handle) : Descriptor();
 }
 
-/// By the name alone, as any question to a named pipe would use up its connection.
+/// Decides by the name alone, as any query of a named pipe would use up its connection.
 bool names_device(const fs::path& path) {
   std::array<wchar_t, MAX_PATH> full{};
   const DWORD length = ::GetFullPathNameW(path.c_str(), MAX_PATH, full.data(), nullptr);
@@ -42,7 +42,7 @@ bool seek_to(const Descriptor& file, int64_t position) {
   return ::_lseeki64(file.get(), position, SEEK_SET) >= 0;
 }
 
-/// Locked bytes cannot be read, so the lock is on one that no file reaches.
+/// Locked bytes cannot be read, so the lock is on a byte far beyond the end of any file.
 OVERLAPPED place_of_lock() {
   OVERLAPPED place{};
   place.OffsetHigh = 0x7FFFFFFF;
@@ -66,7 +66,8 @@ std::optional<FileStatus> status_of(const Descriptor& file) {
                     int64_t{about.nFileSizeHigh} << 32 | about.nFileSizeLow};
 }
 
-/// From the process, since the host may have another C runtime with other descriptors.
+/// The handle comes from GetStdHandle(), since the host may have another C runtime with other
+/// descriptors.
 Descriptor open_standard(Direction direction) {
   const HANDLE standard =
       ::GetStdHandle(direction == Direction::in ? STD_INPUT_HANDLE : STD_OUTPUT_HANDLE);
@@ -78,7 +79,7 @@ Descriptor open_standard(Direction direction) {
 }
 
 Descriptor open_to_read(const fs::path& path) {
-  // With this flag a folder opens too, and can be refused for what it is.
+  // With this flag a folder opens too, so the caller can report that it is a folder.
   return open_file(path, GENERIC_READ, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
 }
 
@@ -138,7 +139,7 @@ fs::path Folder::path() const {
   return path_;
 }
 
-/// Renaming writes through.
+/// There is nothing to do, as renames use MOVEFILE_WRITE_THROUGH.
 bool flush_folder(const fs::path& /*folder*/) {
   return true;
 }

@@ -18,7 +18,7 @@ inline HANDLE handle_of(const Descriptor& descriptor) {
   return reinterpret_cast<HANDLE>(::_get_osfhandle(descriptor.get()));
 }
 
-/// Passes a system call's verdict on, and its error to errno.
+/// Returns whether a system call succeeded, and sets errno if it did not.
 inline bool succeeded(BOOL verdict) {
   if (verdict) return true;
   const int code = static_cast<int>(::GetLastError());

@@ -15,7 +15,7 @@ std::string last_system_error() {
   return std::generic_category().message(errno);
 }
 
-/// Only a pipe's reader can ask, and it cannot wait for the answer to change.
+/// Windows can query only the reading end of a pipe, and cannot wait on it, so this polls.
 bool wait_until_ready(const Descriptor& descriptor, Direction direction, int timeout_ms) {
   if (direction == Direction::out) return true;
   const Deadline deadline = Deadline::after_ms(timeout_ms);
@@ -46,7 +46,7 @@ bool write_all(const Descriptor& descriptor, std::span<const uint8_t> head,
   return true;
 }
 
-/// A pipe's mode is its maker's choice.
+/// On Windows the blocking mode is left as the pipe's creator set it.
 void make_nonblocking(Descriptor& /*stream*/) {}
 
 int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes) {
@@ -56,7 +56,7 @@ int64_t write_some(const Descriptor& stream, std::span<const uint8_t> bytes) {
 /// A pipe keeps the size that it was made with.
 void enlarge_pipe_buffer(const Descriptor& /*descriptor*/) {}
 
-/// A write never raises one.
+/// On Windows a write never raises a signal.
 void block_write_signals() {}
 
 }  // namespace fl

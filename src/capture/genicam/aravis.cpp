@@ -5,7 +5,8 @@
 namespace fl::genicam {
 namespace {
 
-/// A bad description fails assertions by the thousand, and the error that follows says enough.
+/// A faulty GenICam XML description fails thousands of GLib assertions, and the error that follows
+/// says enough.
 void discard(const gchar* /*domain*/, GLogLevelFlags /*level*/, const gchar* /*message*/,
              gpointer /*user*/) {}
 

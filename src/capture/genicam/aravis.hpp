@@ -48,9 +48,9 @@ struct Device {
   }
 };
 
-/// Surrounds the finding and opening of cameras, where Aravis would print. It complains through
-/// GLib, under no domain, of faults in a camera's description and of a wait that a signal cuts
-/// short. The threads that it starts meanwhile leave the host's signals alone too.
+/// Silences Aravis while cameras are discovered and opened. It would log through GLib's default
+/// domain about faults in a camera's XML description, and about waits that a signal interrupts.
+/// Signals are blocked meanwhile, so the threads that Aravis starts never take the host's.
 class Quiet : Immovable {
  public:
   Quiet();

@@ -66,7 +66,7 @@ class GenicamCamera final : public Camera {
     last_heard_ = Clock::now();
     Frame frame = frames_.take_back(GPOINTER_TO_SIZE(arv_buffer_get_user_data(buffer.get())));
     if (!matches_setup(buffer.get()) || !arrange(buffer.get(), frame)) {
-      numbering_.pass_unnumbered();  // The number came in a packet that may be among the lost.
+      numbering_.pass_unnumbered();  // The packet with the frame id may have been lost.
       return Capture{};
     }
     frame.set_stamp({.identity = identity_of(buffer.get())});
@@ -95,8 +95,9 @@ class GenicamCamera final : public Camera {
     }
   }
 
-  /// A silent camera may only be waiting for its trigger, so it is asked. Aravis's own heartbeat
-  /// soon notices one that has restarted, but takes many seconds over one that is gone.
+  /// A silent camera may only be waiting for its trigger, so it is pinged over GVCP. Aravis's own
+  /// heartbeat soon notices a camera that has restarted, but takes many seconds to notice one that
+  /// is gone.
   void require_connection() {
     if (route_ && !lost_ && Clock::now() - last_heard_ > 1s) {
       if (!answers(*route_)) lost_ = true;
@@ -140,7 +141,8 @@ class GenicamCamera final : public Camera {
     return true;
   }
 
-  // Aravis's threads use the members that come before their owners.
+  // The order matters: the threads of `device_` and `stream_` use members that are declared before
+  // them, and so outlive them.
   std::atomic<bool> lost_ = false;
   Device device_;
   std::optional<GigeRoute> route_;
@@ -151,7 +153,8 @@ class GenicamCamera final : public Camera {
 
   bool started_ = false;
   Clock::time_point last_heard_;
-  FrameNumbering numbering_{1, UINT16_MAX};  ///< GigE Vision 1's; the others have 64 bits.
+  /// GigE Vision 1 has block ids of 16 bits; other protocols have 64.
+  FrameNumbering numbering_{1, UINT16_MAX};
   std::vector<uint8_t> scratch_;
 };
 

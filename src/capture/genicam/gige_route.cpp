@@ -37,7 +37,7 @@ std::optional<GigeRoute> route_to(in_addr camera) {
 bool answers(const GigeRoute& route) {
   constexpr int attempts = 3;
   constexpr int timeout_ms = 300;
-  constexpr std::array<uint8_t, 12> read_version{0x42, 0x01,  // A command that wants an answer:
+  constexpr std::array<uint8_t, 12> read_version{0x42, 0x01,  // A GVCP command that wants an ack:
                                                  0x00, 0x80,  // READREG,
                                                  0x00, 0x04,  // with four bytes of data,
                                                  0x00, 0x01,  // request 1,
@@ -47,7 +47,7 @@ bool answers(const GigeRoute& route) {
   for (int i = 0; udp && i < attempts; ++i) {
     if (::send(udp.get(), read_version.data(), read_version.size(), 0) < 0) return false;
     if (wait_until_ready(udp, Direction::in, timeout_ms)) {
-      uint8_t status = 0;  // Even a refusal is a sign of life.
+      uint8_t status = 0;  // Even an error status shows that the camera is there.
       return ::recv(udp.get(), &status, sizeof status, 0) > 0;
     }
   }

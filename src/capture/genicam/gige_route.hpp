@@ -6,17 +6,17 @@
 
 namespace fl::genicam {
 
-/// The two ends of the way to a GigE Vision camera.
+/// The address of a GigE Vision camera, and that of the host's interface which reaches it.
 struct GigeRoute {
   in_addr host;
   in_addr camera;
 };
 
-/// By the routing table, if that has one. Nothing is sent.
+/// Looks the camera up in the routing table. No packet is sent.
 std::optional<GigeRoute> route_to(in_addr camera);
 
-/// Whether the camera answers the read of a register, which anyone may ask of it. This gives up
-/// within a second, where each of Aravis's commands takes two and a half.
+/// Whether the camera answers a GVCP register read, which needs no control privilege. This times
+/// out within a second, where each of Aravis's commands takes 2.5 s.
 bool answers(const GigeRoute& route);
 
 }  // namespace fl::genicam

@@ -58,7 +58,7 @@ struct IntegerRange {
 
 void set_size(const Device& device, Size size) {
   if (current_size(device) == size) return;
-  // The largest size depends on where the region starts.
+  // The largest size depends on the ROI's offset.
   device.call("move the region of", arv_camera_set_region, 0, 0, 0, 0);
   const IntegerRange widths(device, "Width");
   const IntegerRange heights(device, "Height");
@@ -155,7 +155,7 @@ std::optional<double> set_rate(const Device& device, std::optional<FrameRate> wa
 
 }  // namespace
 
-// Each setting limits those after it.
+// The order matters, as each setting limits the range of those after it.
 Setup configure(const Device& device, const SourceOptions& options) {
   // A program that was killed leaves the camera acquiring, which locks its format.
   arv_camera_stop_acquisition(device.camera.get(), nullptr);

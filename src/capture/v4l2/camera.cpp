@@ -14,7 +14,8 @@ namespace fl {
 namespace v4l2 {
 namespace {
 
-/// Codecs and scalers capture too, but only what is output to them.
+/// Memory-to-memory (M2M) devices, such as codecs and scalers, also have a capture queue, but are
+/// not cameras.
 bool is_camera(const Device& device) {
   return device.offers(V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_CAPTURE_MPLANE) &&
          device.offers(V4L2_CAP_STREAMING) &&
@@ -44,8 +45,8 @@ std::unique_ptr<Device> open_camera(const std::string& path) {
   return device;
 }
 
-/// /dev/videoN goes to whichever camera is plugged in next, so it is told by its port too. A link
-/// such as those in /dev/v4l/by-id follows its camera to any port.
+/// /dev/videoN goes to whichever camera is plugged in next, so a camera is identified by its port
+/// too. A link such as those in /dev/v4l/by-id follows its camera to any port.
 std::string identity_of(const Device& device) {
   v4l2_capability about{};
   device.require(VIDIOC_QUERYCAP, &about, "describe itself");
@@ -76,7 +77,7 @@ class V4l2Camera final : public Camera {
 
     std::optional<Frame> frame = receiver_->receive(*slot);
     if (!frame) {
-      numbering_.pass_unnumbered();  // Drivers do not all number the buffers that they give up on.
+      numbering_.pass_unnumbered();  // Some drivers give a failed buffer no sequence number.
       return Capture{};
     }
     // A driver's clock is usually the host's steady one.
@@ -87,7 +88,8 @@ class V4l2Camera final : public Camera {
   }
 
  private:
-  // It goes last: a device that is being unplugged refuses to stop, and writes until it is closed.
+  // Declared first, so that its buffers are freed last: a device that is being unplugged refuses
+  // VIDIOC_STREAMOFF, and writes to them until it is closed.
   std::unique_ptr<Receiver> receiver_;
   std::unique_ptr<Device> device_;
   Queue queue_;

@@ -6,8 +6,8 @@
 
 namespace fl {
 
-/// A Video4Linux capture device. After a loss, another camera that takes its number is not taken
-/// for it.
+/// A Video4Linux capture device. When it reconnects, it refuses a different camera that has got the
+/// same /dev/video number.
 Connect connect_v4l2(const std::string& device, const SourceOptions& options);
 
 /// The capture devices, and the devices that cannot be opened, with the reason. A build without

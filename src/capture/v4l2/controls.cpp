@@ -26,7 +26,7 @@ std::optional<Control> named(const Device& device, std::string_view name) {
   return control;
 }
 
-/// Returns the value that the driver made of it.
+/// Returns the value that the driver really applied.
 int64_t set(const Device& device, const Control& control, int64_t value) {
   const bool wide = control.type == V4L2_CTRL_TYPE_INTEGER64;
   v4l2_ext_control entry{};

@@ -8,7 +8,8 @@
 namespace fl::v4l2 {
 namespace {
 
-/// Each pair of rows shares the mean of its chroma. `luma` is where that is in a pixel's two bytes.
+/// Each pair of rows shares the mean of its chroma. `luma` is the offset of Y within a pixel's two
+/// bytes: 0 for YUYV, and 1 for UYVY.
 template <int luma>
 void yuv422_to_nv12(Plane source, const Image& nv12) {
   const auto [width, height] = nv12.spec.size;

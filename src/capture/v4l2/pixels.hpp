@@ -19,7 +19,7 @@ ImageSpec spec_of(const Format& format, const PixelFormat& ours);
 /// The filled part of each of a buffer's planes.
 using Payload = std::array<std::span<uint8_t>, max_planes>;
 
-/// Nothing if the payload is too short to hold them.
+/// The planes within a payload, or nothing if it is too short to hold them.
 std::optional<Planes> find_pixels(const Payload& payload, const Format& format,
                                   const ImageSpec& spec);
 

@@ -21,7 +21,8 @@ std::span<uint8_t> filled_part(std::span<uint8_t> memory, const Slot::Plane& pla
   return memory.first(end).subspan(std::min<size_t>(plane.data_offset, end));
 }
 
-/// Frames that are laid out as the driver's buffers are, if there can be such.
+/// A pool whose frames have the layout of the driver's buffers, or nothing if frames cannot have
+/// it.
 std::optional<Pool> pool_like_buffers(const Setup& setup, int frames, PersistentPool& persistent) {
   const Format& format = setup.format;
   const ImageSpec& spec = setup.info.spec;
@@ -45,7 +46,7 @@ class InPlaceReceiver final : public Receiver {
       : queue_(queue),
         format_(format),
         frames_(std::move(pool), queue.request(V4L2_MEMORY_USERPTR, frames)) {
-    make_room(Deadline::after_ms(0));  // Only now does a driver refuse memory that it cannot reach.
+    make_room(Deadline::after_ms(0));  // A driver refuses unreachable memory only at VIDIOC_QBUF.
   }
 
   bool make_room(Deadline deadline) override {
@@ -84,7 +85,8 @@ class CopyingReceiver final : public Receiver {
  public:
   CopyingReceiver(const Device& device, Queue& queue, const Format& format, Pool pool)
       : queue_(queue), format_(format), pool_(std::move(pool)) {
-    // Each goes straight back, so a few are enough, and a driver's memory may be scarce.
+    // Each buffer is queued again as soon as it is copied, so a few are enough, and a driver's
+    // memory may be scarce.
     constexpr int wanted = 8;
     mappings_.resize(queue.request(V4L2_MEMORY_MMAP, wanted));
     for (int index = 0; index < std::ssize(mappings_); ++index) {
@@ -126,7 +128,7 @@ class CopyingReceiver final : public Receiver {
 
 std::unique_ptr<Receiver> make_receiver(const Device& device, Queue& queue, const Setup& setup,
                                         int frames, PersistentPool& persistent) {
-  constexpr int fewest = 4;  // Drivers wait for two or three before they start.
+  constexpr int fewest = 4;  // Drivers need two or three queued buffers to start.
   frames = std::max(frames, fewest);
   std::optional<Pool> pool = pool_like_buffers(setup, frames, persistent);
   if (pool) {

@@ -8,7 +8,7 @@
 namespace fl::v4l2 {
 
 /// Supplies a camera's queue with buffers, and makes frames of those that come back. No frame
-/// refers to the device, so it can be closed and opened again while they are out.
+/// refers to the device, so it can be closed and opened again while frames are in use.
 class Receiver : Immovable {
  public:
   virtual ~Receiver() = default;
@@ -20,8 +20,9 @@ class Receiver : Immovable {
   virtual std::optional<Frame> receive(const Slot& slot) = 0;
 };
 
-/// The driver fills our own frames if it can; if not, each of its buffers is copied to one. The
-/// queue is left ready to start, and the device must be closed before the receiver is destroyed.
+/// The driver fills our own frames if it can (USERPTR); if not, each of its MMAP buffers is copied
+/// to a frame. The queue is left ready to start, and the device must be closed before the receiver
+/// is destroyed.
 std::unique_ptr<Receiver> make_receiver(const Device& device, Queue& queue, const Setup& setup,
                                         int frames, PersistentPool& persistent);
 

@@ -11,7 +11,8 @@ struct Setup {
   Format format;
 };
 
-/// Applies the options and reads them back. What they leave out stays as the camera has it.
+/// Applies the options and reads them back. Settings that they leave out stay as the camera has
+/// them.
 Setup configure(const Device& device, Queue& queue, const SourceOptions& options);
 
 }  // namespace fl::v4l2

@@ -41,7 +41,8 @@ Reference describe_frames(const EncoderConfig& config, Stream stream) {
 
 void configure_rate(LibavCodec& codec, const EncodeOptions& options, const LevelChoice& choice) {
   if (options.bitrate > 0) {
-    // Not cbr, which may write the bitrate into the parameter sets. Those are fetched only once.
+    // Not CBR, which may write the bitrate into the parameter sets. They are fetched only once, and
+    // the bitrate can change.
     codec.set_option("rc", "vbr");
     codec.set_bitrate(options.bitrate);
     return;
@@ -70,7 +71,7 @@ std::unique_ptr<LibavCodec> prepare_nvenc(const EncoderConfig& config, Stream st
                                           const LevelChoice& choice) {
   auto codec = std::make_unique<LibavCodec>(nvenc_name(config.codec), config, AV_PIX_FMT_CUDA);
   codec->context().hw_frames_ctx = describe_frames(config, stream).release();
-  if (config.gop() == 1) codec->context().gop_size = 0;  // Its way to say "only key frames".
+  if (config.gop() == 1) codec->context().gop_size = 0;  // For NVENC, a GOP of 0 is intra-only.
   if (config.codec == Codec::h264) codec->set_option("profile", "high");
   codec->set_option("preset", config.options.preset == Preset::fast ? "p1" : "p4");
   codec->set_option("forced-idr", "1");

@@ -12,8 +12,8 @@
 namespace fl {
 namespace {
 
-/// NVENC promises to take any multiple of 4, but libavcodec's own frames have this one, so it is
-/// the best tried.
+/// NVENC promises to take any multiple of 4, but libavcodec's own frames have this alignment, so it
+/// is the best tested.
 constexpr int row_alignment = 512;
 
 std::unique_ptr<LibavCodec> open_codec(const EncoderConfig& config, Stream stream) {
@@ -21,7 +21,8 @@ std::unique_ptr<LibavCodec> open_codec(const EncoderConfig& config, Stream strea
   const LevelChoice wanted = choose_level(request);
   std::unique_ptr<LibavCodec> codec = prepare_nvenc(config, stream, wanted);
   int result = codec->open();
-  // Older GPUs and drivers have no level 6, which a QP may ask for only for its headroom.
+  // Older GPUs and drivers have no level 6, so fall back to 5.2 where a constant QP wanted level 6
+  // only for its bitrate headroom.
   request.highest = 52;
   if (const LevelChoice lower = choose_level(request);
       result == AVERROR(EINVAL) && config.options.qp && wanted.level.number > request.highest &&
@@ -40,8 +41,9 @@ class NvencEncoder final : public Encoder {
     description_ = codec_->description();
     headers_.assign(codec_->headers().begin(), codec_->headers().end());
 
-    // Not earlier: many GPUs refuse, and freeing device memory waits for all work on them.
-    // NVENC is told one address and one pitch, and finds the chroma where Layout puts it.
+    // The frames are allocated only once the codec is open: many GPUs refuse to open it, and
+    // freeing device memory would then wait for all work on the GPU. NVENC is told one address and
+    // one pitch, and finds the chroma where Layout puts it.
     const ImageSpec spec{&find_format(config.deep() ? "p010" : "nv12"), config.image.size,
                          config.image.colour};
     inputs_ = std::make_unique<Pool>(spec, Place{Memory::device, config.gpu},
@@ -68,7 +70,8 @@ class NvencEncoder final : public Encoder {
   }
 
  private:
-  // The codec goes first, as NVENC has the stream and has registered the frames.
+  // The codec is declared after these, so that it is destroyed first: NVENC uses the stream and has
+  // registered the frames.
   WorkStream stream_;
   std::unique_ptr<Pool> inputs_;
   std::unique_ptr<LibavCodec> codec_;
@@ -79,7 +82,7 @@ class NvencEncoder final : public Encoder {
 }  // namespace
 
 std::unique_ptr<Encoder> open_nvenc_encoder(const EncoderConfig& config) {
-  // Each GPU has its own limits. This one keeps out the sizes that libavutil would print about.
+  // Each GPU has its own limits. This one refuses the sizes for which libavutil would log an error.
   constexpr int largest_side = 8192;
   const auto [width, height] = config.image.size;
   if (std::max(width, height) > largest_side) {

@@ -13,7 +13,7 @@
 namespace fl {
 namespace {
 
-/// Every NVENC takes these in H.264.
+/// Every NVENC supports these sizes in H.264.
 constexpr Size ordinary_size{640, 480};
 constexpr int ordinary_largest_side = 4096;
 
@@ -26,8 +26,8 @@ int try_opening(Codec codec, Size size, Stream stream) {
   return prepare_nvenc(job, stream, choose_level(level_request(job)))->open();
 }
 
-/// Only libavcodec knows which version it needs. It checks that before it looks for the GPU, so
-/// asking for one that cannot exist shows how the check went, and starts nothing.
+/// Only libavcodec knows which driver version it needs. It checks that before it looks for the GPU,
+/// so asking for a GPU that cannot exist gives the check's result without starting a session.
 bool driver_is_too_old(Codec codec) {
   LibavCodec trial(nvenc_name(codec), plain_job(codec, ordinary_size), AV_PIX_FMT_NV12);
   trial.set_option("gpu", std::to_string(INT_MAX));
@@ -52,7 +52,8 @@ std::string explain_no_session(int result, const EncoderConfig& config) {
     if (config.options.encoder == "auto") lacking_gpus |= bit_of(gpu);
     return explain_absence(gpu);
   }
-  // Older drivers report the cap as a lack of memory, and newer ones as a wrong licence key.
+  // Older drivers report their limit on sessions as a lack of memory, and newer ones as a wrong
+  // licence key.
   if (result == AVERROR(ENOMEM) || result == AVERROR(EINVAL)) {
     return fmt::format(
         "the driver's cap on NVENC sessions, which counts all programs, is reached{}; end another "
@@ -85,7 +86,7 @@ std::string explain_nvenc_refusal(const EncoderConfig& config, Stream stream, in
                        av_version_info());
   }
   const auto [width, height] = config.image.size;
-  // The usual refusal needs no trial, which is slow where it fails.
+  // The usual refusal is explained without a trial session, as one that fails is slow.
   if (result == AVERROR(ENOSYS) && config.codec == Codec::h264 &&
       std::max(width, height) <= ordinary_largest_side) {
     return explain_no_session(result, config);

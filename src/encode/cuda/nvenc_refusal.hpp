@@ -6,12 +6,12 @@
 
 namespace fl {
 
-/// Throws Fault::unavailable if the driver's library is missing. Otherwise it stays loaded, where
-/// libavcodec would load it anew for each attempt.
+/// Throws Fault::unavailable if the driver's library is missing. Otherwise the library stays
+/// loaded, or libavcodec would load it anew for each attempt.
 void load_nvenc_library();
 
 /// The driver takes a quarter of a second to say that a GPU has no NVENC, so the automatic choice
-/// asks only once. This throws if it has had that answer.
+/// asks only once. This throws if the GPU is already known to have none.
 void refuse_known_absence(const EncoderConfig& config);
 
 /// Why opening NVENC gave `result`. libavcodec has one result for several causes and tells them

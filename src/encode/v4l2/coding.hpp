@@ -28,7 +28,7 @@ struct Coding {
   std::optional<LevelChoice> choice{};
   Setting level{};  ///< That of `choice`.
   int32_t highest_level = 0;
-  std::vector<Setting> preferences{};  ///< A device that refuses one is still of use.
+  std::vector<Setting> preferences{};  ///< Optional: a device may refuse any of these.
 };
 
 Coding coding_for(const EncoderConfig& config);

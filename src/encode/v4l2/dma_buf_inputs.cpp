@@ -26,7 +26,7 @@ std::optional<Inputs> gather(const InputRequest& request, std::string origin, Ma
   return inputs;
 }
 
-/// Many devices need contiguous memory, or low addresses, and only an attempt tells.
+/// Many devices need contiguous memory, or low addresses, and only a trial import shows that.
 bool can_import(Queue& queue, const Slot& slot) {
   queue.request(V4L2_MEMORY_DMABUF, 1);
   const bool prepared = queue.prepare(slot);

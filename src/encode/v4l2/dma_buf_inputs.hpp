@@ -4,8 +4,8 @@
 
 namespace fl::v4l2 {
 
-/// From a dma-heap if the device can use one's memory, as the processor caches that. Otherwise the
-/// device allocates them, and exports them.
+/// Allocates the dma-bufs from a dma-heap if the device can import them, as the CPU caches that
+/// memory. Otherwise the device allocates and exports them.
 Inputs allocate_dma_bufs(const InputRequest& request);
 
 }  // namespace fl::v4l2

@@ -22,7 +22,8 @@ void Driver::set_level() const {
 }
 
 std::optional<Vbv> Driver::cap(const EncodeOptions& options) const {
-  // A QP gets a level that holds it, or else the highest, whose limit is beyond these devices.
+  // A constant QP needs no cap: it gets a level that fits its worst picture, or else the highest
+  // level, whose bitrate these devices cannot reach.
   if (options.qp || options.bitrate > 0 || !coding_.choice || !coding_.choice->needs_cap) return {};
   return hardware_vbv(*coding_.choice);
 }

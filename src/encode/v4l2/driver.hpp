@@ -15,8 +15,9 @@ struct RawFormat {
   const char* ours;
 };
 
-/// An open encoder, and all in which the kernel's interface and NVIDIA's imitation of it differ.
-/// A session calls these in their order here.
+/// An open V4L2 encoder. It hides the differences between the kernel's interface and NVIDIA's
+/// imitation of it on a Jetson. A session calls the methods in the order in which they are
+/// declared.
 class Driver : Immovable {
  public:
   virtual ~Driver() = default;
@@ -32,16 +33,16 @@ class Driver : Immovable {
   /// Once the formats are set, and before there are buffers. `given` is the frames' format.
   virtual void configure(const EncoderConfig& config, const Format& given) const = 0;
 
-  /// How many frames it may keep until it gets another.
+  /// How many input frames the driver may hold on to until it is given another.
   virtual int frames_kept() const = 0;
 
   virtual Mapping map(const Queue& packets, int index) const = 0;
 
-  /// For the next frame that it starts on. Returns whether it will.
+  /// Forces the next frame that the driver starts to be a key frame. Returns whether it agreed.
   virtual bool request_key_frame() const = 0;
 
-  /// Asks for all packets, and then a last buffer. Returns whether that will come. `spare` is a
-  /// frame that the driver does not have.
+  /// Starts the drain: asks for all remaining packets, and then a buffer that marks the end.
+  /// Returns whether that buffer will come. `spare` is an input buffer that is not queued.
   virtual bool end_stream(const Queue& frames, Slot spare) const = 0;
 
  protected:
@@ -56,7 +57,7 @@ class Driver : Immovable {
     return control != 0 && device_.set_control(control, value) == 0;
   }
 
-  /// These two are no reason to refuse a device.
+  /// These two do not throw if the device refuses the setting.
   void set_frame_rate(FrameRate rate) const;
   void set_level() const;
 

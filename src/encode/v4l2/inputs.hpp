@@ -11,7 +11,7 @@
 namespace fl::v4l2 {
 
 struct InputRequest {
-  Queue& queue;  ///< It has its format, and is left without buffers.
+  Queue& queue;  ///< Its format is set. Allocating leaves it without buffers.
   Format format;
   ImageSpec spec;
   Gpu* gpu;
@@ -22,7 +22,7 @@ struct InputRequest {
 struct Inputs {
   std::vector<std::unique_ptr<Storage>> storages{};
   std::vector<Slot> slots{};  ///< Each storage's dma-bufs, as the driver is told of them.
-  std::string origin{};       ///< For people.
+  std::string origin{};       ///< Where the memory comes from, for the encoder's description.
 };
 
 using Allocate = std::function<Inputs(const InputRequest&)>;

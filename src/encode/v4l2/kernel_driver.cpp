@@ -10,7 +10,7 @@
 namespace fl::v4l2 {
 namespace {
 
-/// The better first.
+/// In order of preference.
 constexpr std::array<RawFormat, 5> raw_formats{{
     {V4L2_PIX_FMT_NV12, 1, "nv12"},
     {V4L2_PIX_FMT_NV12M, 2, "nv12"},
@@ -19,7 +19,7 @@ constexpr std::array<RawFormat, 5> raw_formats{{
     {v4l2_fourcc('P', '0', '1', '0'), 1, "p010"},  // Headers before Linux 6.0 lack its name.
 }};
 
-/// One buffer for each frame, at once and in order.
+/// The controls that give one buffer for each frame, without delay or reordering.
 constexpr std::array<Setting, 6> live_stream{{
     {V4L2_CID_MPEG_VIDEO_B_FRAMES, 0},
     {V4L2_CID_MPEG_VIDEO_MULTI_SLICE_MODE, V4L2_MPEG_VIDEO_MULTI_SLICE_MODE_SINGLE},
@@ -99,7 +99,8 @@ class KernelDriver final : public Driver {
  private:
   bool has(uint32_t control) const { return device().describe_control(control).has_value(); }
 
-  /// For what the user asked for, which the kernel would quietly move into its range.
+  /// Sets a value that the user asked for, or throws. The kernel would silently clamp one that is
+  /// out of range.
   void set_required(uint32_t control, int64_t value, const char* what) const {
     const std::optional<v4l2_queryctrl> range = device().describe_control(control);
     if (!range) fail(Fault::unavailable, "{} has no setting for the {}", device().path(), what);
@@ -157,7 +158,7 @@ class KernelDriver final : public Driver {
       set_required(coding().intra_qp, qp, "quantiser");
       set_required(coding().inter_qp, qp, "quantiser");
     } else if (options.qp || has(coding().min_qp)) {
-      // Its rate control cannot be turned off, so it is left no choice.
+      // Its rate control cannot be turned off, so its min and max QP are made equal.
       set_required(coding().min_qp, qp, "quantiser");
       set_required(coding().max_qp, qp, "quantiser");
     } else {

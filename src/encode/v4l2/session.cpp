@@ -17,7 +17,7 @@ constexpr int packet_buffers = 4;
 Format tagged(Format format, Colour colour) {
   format.quantization =
       colour.range == Range::full ? V4L2_QUANTIZATION_FULL_RANGE : V4L2_QUANTIZATION_LIM_RANGE;
-  // The rest stay at the kernel's "default", which is its only way to say nothing.
+  // The other tags stay at V4L2's "default", which is its only way to say "unspecified".
   if (ColourCodes(colour).matrix == ColourCodes::unspecified) return format;
   const bool bt709 = colour.matrix == Matrix::bt709;
   format.colorspace = bt709 ? V4L2_COLORSPACE_REC709 : V4L2_COLORSPACE_SMPTE170M;
@@ -26,7 +26,7 @@ Format tagged(Format format, Colour colour) {
   return format;
 }
 
-/// Nothing orders a device behind a stream but a wait on the host.
+/// A V4L2 device cannot wait for a CUDA stream, so the host waits before it queues the frame.
 void wait_until_written(const Frame& frame) {
   Timeline& timeline = frame.buffer()->timeline;
   timeline.end(timeline.begin(false, Stream{}));
@@ -51,7 +51,7 @@ class Session final : public Encoder {
                      hardware_vbv(*choice).bitrate);
     }
     max_held_ = std::max(4, driver_->frames_kept() + 1);
-    // Beyond those that the driver can hold, so that it never starves the stage before.
+    // There are more frames than the driver can hold, so that the stage before never runs out.
     const int count = static_cast<int>(max_held_) + encoder_input_frames;
     adopt(allocate({frames_, format, spec, config.gpu, count}), spec);
     start();
@@ -64,7 +64,7 @@ class Session final : public Encoder {
     try {
       frames_.request(V4L2_MEMORY_DMABUF, 0);
       packets_.request(V4L2_MEMORY_MMAP, 0);
-    } catch (const Error&) {  // The device is gone, which the caller has heard.
+    } catch (const Error&) {  // The device is gone, and that has been reported.
     }
   }
 
@@ -153,7 +153,8 @@ class Session final : public Encoder {
     held_.clear();
   }
 
-  /// Rate control may go by these, so they are real times, in the driver's whole microseconds.
+  /// Rate control may use the timestamps, so they are real times, in the driver's whole
+  /// microseconds.
   int64_t timestamp_of(int64_t frame) const { return rate_.duration_of(frame) / 1000 * 1000; }
 
   void apply(Controls controls, const PacketHandler& deliver) {
@@ -163,8 +164,8 @@ class Session final : public Encoder {
       warn("{} refuses to change its bitrate to {}", device().path(), bitrate_);
     }
     if (!controls.key_frame || sent_ == 0 || !makes_key_frames_) return;
-    // A control goes with no buffer, so the request would fall on a frame that is still queued. The
-    // wait is short, as some drivers finish a frame only when they get the next.
+    // A control is not tied to a buffer, so the request would apply to an earlier frame that is
+    // still queued. The wait is short, as some drivers finish a frame only when they get the next.
     constexpr int queue_timeout_ms = 100;
     collect_until([&] { return received_ == sent_; }, queue_timeout_ms, deliver);
     makes_key_frames_ = driver_->request_key_frame();
@@ -186,7 +187,7 @@ class Session final : public Encoder {
          count_of(sent_ - received_, "packet"));
   }
 
-  /// Returns false if the driver was silent for too long first.
+  /// Collects until `done` holds. Returns false if the driver returns no buffer for `timeout_ms`.
   template <class Condition>
   bool collect_until(Condition done, int timeout_ms, const PacketHandler& deliver) {
     while (!done()) {
@@ -200,7 +201,7 @@ class Session final : public Encoder {
 
   /// Takes back a frame and a packet, if they are ready. Returns whether either was.
   bool collect(const PacketHandler& deliver) {
-    broken_ = true;  // Unless the driver's part succeeds. A failure to deliver is not the driver's.
+    broken_ = true;  // Stays set if the driver throws, but not if `deliver` does.
     const std::optional<Slot> frame = held_.empty() ? std::nullopt : frames_.dequeue();
     if (frame) held_.erase(frame->index);
     const std::optional<Slot> buffer = ended_ ? std::nullopt : packets_.dequeue();
@@ -229,7 +230,7 @@ class Session final : public Encoder {
 
     if (const auto& choice = driver_->coding().choice) raise_level(packet_, choice->level);
 
-    // The sets may come together or one by one, and some may be repeated alone.
+    // The parameter sets may come together or one by one, and some may be repeated alone.
     const auto [sets, picture, key, first_set] = driver_->coding().inspect(packet_);
     if (first_set) parameter_sets_.clear();
     if ((key || !picture) && std::search(parameter_sets_.begin(), parameter_sets_.end(),

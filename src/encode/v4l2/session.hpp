@@ -8,8 +8,8 @@
 
 namespace fl::v4l2 {
 
-/// Sets the driver up and starts it. It is given up for hung once it has kept framelane waiting for
-/// `timeout_ms` without returning a buffer.
+/// Sets the driver up and starts it. The driver counts as hung once a wait for a buffer has lasted
+/// `timeout_ms`.
 std::unique_ptr<Encoder> open_session(const EncoderConfig& config, std::unique_ptr<Driver> driver,
                                       const Allocate& allocate, int timeout_ms = 5000);
 

@@ -34,7 +34,7 @@ Opened open_named(const EncoderConfig& config, std::string_view path) {
                       allocate_dma_bufs);
 }
 
-/// It only asks questions, so a camera that is in use does not notice.
+/// It only queries the device, so a camera that is in use is not disturbed.
 bool is_candidate(const std::string& path, const Coding& coding, std::string& remarks) try {
   return encodes(Device(path), coding);
 } catch (const Error& error) {

@@ -7,7 +7,7 @@
 
 namespace fl {
 
-/// An encoder's name that starts so goes on with a device.
+/// In an encoder's name, this is followed by the path of a device.
 inline constexpr std::string_view v4l2_prefix = "v4l2:";
 
 /// There is no device for the codec at all, as opposed to one that refuses.

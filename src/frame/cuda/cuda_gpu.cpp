@@ -31,7 +31,7 @@ cudaError_t queue_copy(Plane from, Plane to, PlaneExtent extent, cudaStream_t st
   return cudaMemcpy2DAsync(to.data, to.pitch, from.data, from.pitch, bytes, rows, kind, stream);
 }
 
-/// Handles that are slow to make, kept without a lock.
+/// A lock-free cache of handles that are slow to create.
 template <size_t Capacity>
 class HandleCache {
  public:
@@ -170,7 +170,8 @@ class CudaGpu final : public Gpu {
  private:
   int ordinal_;
   CUcontext context_;
-  /// Every blocking call takes a stream, and every frame that is wrapped an event.
+  /// These are cached, as every blocking call needs a stream, and every wrapped frame needs an
+  /// event.
   HandleCache<16> spare_streams_;
   HandleCache<64> spare_events_;
 };

@@ -12,7 +12,7 @@ namespace {
 
 using Query = decltype(cuPointerGetAttributes);
 
-/// It grows with each library that the process loads.
+/// A count that grows each time the process loads a shared library.
 unsigned long long library_loads() {
   unsigned long long loads = 0;
   dl_iterate_phdr(
@@ -24,8 +24,8 @@ unsigned long long library_loads() {
   return loads;
 }
 
-/// Null until someone has loaded the driver. Looking for it in vain searches the disk, so that is
-/// done again only after another library has come.
+/// Null until someone has loaded the driver. A failed look-up searches the disk, so it is repeated
+/// only after another library has been loaded.
 Query* find_query() {
   static std::atomic<Query*> found;
   static std::atomic<unsigned long long> missing_at;

@@ -30,8 +30,8 @@ CUcontext retain_primary_context(int ordinal);
 /// The context of a GPU that open_gpu() gave.
 CUcontext context_of(const Gpu& gpu);
 
-/// Makes a context current, and puts back what was there. cudaSetDevice could not: the caller may
-/// have a context of its own making, or none, and restoring "device 0" would create one.
+/// Makes a context current, and puts back what was there. cudaSetDevice() cannot do that: the
+/// caller may have a context of its own making, or none, and restoring "device 0" would create one.
 class ContextScope : Immovable {
  public:
   explicit ContextScope(CUcontext context) noexcept;

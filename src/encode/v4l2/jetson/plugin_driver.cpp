@@ -79,7 +79,7 @@ class PluginDriver final : public Driver {
     return {exported.fd, plane.length, plane.map_offset};
   }
 
-  /// Of NVIDIA's two controls for this, it is the one that is documented for a running stream.
+  /// NVIDIA has two controls for this, and documents only this one for a running stream.
   bool request_key_frame() const override {
     return set(V4L2_CID_MPEG_MFC51_VIDEO_FORCE_FRAME_TYPE, 0);
   }

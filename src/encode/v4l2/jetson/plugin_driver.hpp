@@ -9,7 +9,8 @@
 
 namespace fl::v4l2::jetson {
 
-/// The names to which the plug-in answers, by release. They are no devices of the kernel's V4L2.
+/// The paths that the plug-in opens as an encoder, which differ between JetPack releases. They are
+/// not the kernel's V4L2 devices.
 inline constexpr std::array<std::string_view, 3> encoder_nodes{"/dev/v4l2-nvenc",
                                                                "/dev/nvhost-msenc", "/dev/nvidia0"};
 

@@ -75,7 +75,7 @@ class Surface : Immovable {
 
   size_t pitch(int plane) const { return only().planeParams.pitch[plane]; }
 
-  /// The plug-in finds the planes from the descriptor, so both have the same.
+  /// The plug-in finds the planes from the descriptor, so both planes have the same dma-buf.
   Slot slot(int index) const {
     Slot slot{.index = index};
     for (int i = 0; i < 2; ++i) {
@@ -125,7 +125,7 @@ class CpuSurface final : public Storage {
   explicit CpuSurface(std::unique_ptr<Surface> surface)
       : Storage({}, surface->map()), surface_(std::move(surface)) {}
 
-  /// The encoder only reads, so the other direction needs nothing.
+  /// The encoder only reads, so the CPU's cache needs no sync before a read.
   void unmap(const Use& use) override {
     if (use.mode != Mode::read) surface_->publish_cpu_writes();
   }
@@ -144,7 +144,8 @@ class GpuSurface final : public Storage {
 
  private:
   std::unique_ptr<Surface> surface_;
-  std::unique_ptr<Storage> shared_;  ///< Last, so that CUDA lets go of the image first.
+  /// Declared last, so that CUDA unregisters the image before the surface is destroyed.
+  std::unique_ptr<Storage> shared_;
 };
 
 }  // namespace

@@ -11,14 +11,14 @@ using namespace fl::api;
 
 struct fl_recorder {
   std::shared_ptr<Recorder> recorder;
-  Birthplace birthplace{};
+  ForkGuard fork_guard{};
 };
 
 namespace {
 
 /// A callback may release the recorder while a call is still in it.
 std::shared_ptr<Recorder> share(const fl_recorder* handle) {
-  non_null(handle, "recorder")->birthplace.refuse_if_inherited("recorder");
+  non_null(handle, "recorder")->fork_guard.refuse_if_inherited("recorder");
   return handle->recorder;
 }
 
@@ -132,7 +132,7 @@ fl_status fl_recorder_get_output_stats(const fl_recorder* recorder, int32_t outp
 
 void fl_recorder_release(fl_recorder* recorder) {
   // In a forked child it is left alone: its threads are gone, and its file is the parent's.
-  if (!recorder || recorder->birthplace.inherited()) return;
+  if (!recorder || recorder->fork_guard.inherited()) return;
   Recorder::release(recorder->recorder);
   flush_log();  // The log's callback may still use the handle.
   delete recorder;

@@ -16,13 +16,13 @@ struct fl_source {
   std::string name;  ///< For messages.
   std::unique_ptr<Source> source;
   Permits turn{1};  ///< Readers take turns, each within its own time limit.
-  Birthplace birthplace{};
+  ForkGuard fork_guard{};
 };
 
 namespace {
 
 Source& source_of(const fl_source* handle) {
-  non_null(handle, "source")->birthplace.refuse_if_inherited("source");
+  non_null(handle, "source")->fork_guard.refuse_if_inherited("source");
   return *handle->source;
 }
 
@@ -123,12 +123,12 @@ fl_status fl_source_get_stats(const fl_source* source, fl_source_stats* stats, s
 }
 
 void fl_source_stop(fl_source* source) {
-  if (source && !source->birthplace.inherited()) source->source->stop();
+  if (source && !source->fork_guard.inherited()) source->source->stop();
 }
 
 void fl_source_release(fl_source* source) {
   // In a forked child it is left alone, as the camera is the parent's.
-  if (!source || source->birthplace.inherited()) return;
+  if (!source || source->fork_guard.inherited()) return;
   flush_log();  // The log's callback may still use the handle.
   delete source;
 }

@@ -16,12 +16,12 @@ void after_fork([[maybe_unused]] void (*action)()) {
 #endif
 }
 
-int Birthplace::forks_so_far() {
+int ForkGuard::forks_so_far() {
   static std::atomic<int> forks = (after_fork([] { ++forks; }), 0);
   return forks;
 }
 
-void Birthplace::refuse_if_inherited(const char* noun) const {
+void ForkGuard::refuse_if_inherited(const char* noun) const {
   if (!inherited()) return;
   fail(Fault::argument,
        "this {0} was made before a fork, and belongs to the parent process; make the {0} in the "

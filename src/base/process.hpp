@@ -11,7 +11,7 @@ void after_fork(void (*action)());
 
 /// Detects a fork: it tells whether this is still the process that constructed it. A forked child
 /// inherits memory and descriptors, but none of the threads, and no GPU.
-class Birthplace {
+class ForkGuard {
  public:
   bool inherited() const { return forks_ != forks_so_far(); }
 

@@ -58,7 +58,7 @@ class ThreadPool::Impl : Immovable {
   void serve();
   void take_parts(std::unique_lock<std::mutex>& lock);
 
-  Birthplace birthplace_;
+  ForkGuard birthplace_;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::condition_variable finished_;

@@ -25,7 +25,7 @@ struct EncodeOptions {
   int depth = 0;  ///< Bits a sample; 0 chooses.
 
   bool operator==(const EncodeOptions&) const = default;
-  bool leave_video_alone() const { return *this == EncodeOptions{.depth = depth}; }
+  bool has_no_video_options() const { return *this == EncodeOptions{.depth = depth}; }
 };
 
 struct EncoderConfig {

@@ -65,7 +65,7 @@ const Container& choose_container(const std::string& path, std::string_view name
                                   const EncodeOptions& options) {
   std::string key = lower_case(name);
   if (key.empty() && path == "-") {
-    key = options.leave_video_alone() && options.depth <= 8 ? "y4m" : annex_b(options).extension;
+    key = options.has_no_video_options() && options.depth <= 8 ? "y4m" : annex_b(options).extension;
   } else if (key.empty()) {
     key = lower_case(text_of(path_of(path).extension()));
   }

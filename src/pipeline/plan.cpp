@@ -95,7 +95,7 @@ void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageS
   const bool inherits = branch.has_siblings && !output.encode;
   if (inherits && container.codec && !is_video(*container.codec)) encode = {};
   const Codec codec = container.choose_codec(encode);
-  if (!is_video(codec) && !encode.leave_video_alone()) {
+  if (!is_video(codec) && !encode.has_no_video_options()) {
     warn("the video options have no effect on a .{} file", container.extension);
   }
   if (!has_file(output) && (output.segment_ns > 0 || !output.container.empty())) {

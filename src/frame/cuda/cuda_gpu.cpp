@@ -195,7 +195,7 @@ GpuCensus take_census() {
 struct Gpus {
   GpuCensus census = take_census();
   GpuCensus census_after_fork{0, "CUDA was started before this process was forked"};
-  Birthplace birthplace;
+  ForkGuard fork_guard;
   std::mutex starting;
   std::vector<std::atomic<CudaGpu*>> started = decltype(started)(census.count);
 };
@@ -208,7 +208,7 @@ CUcontext cuda::context_of(const Gpu& gpu) {
 
 const GpuCensus& gpu_census() {
   const auto& gpus = immortal<Gpus>();
-  return gpus.census.count > 0 && gpus.birthplace.inherited() ? gpus.census_after_fork
+  return gpus.census.count > 0 && gpus.fork_guard.inherited() ? gpus.census_after_fork
                                                               : gpus.census;
 }
 

@@ -4,6 +4,7 @@ if(FRAMELANE_HAS_FFMPEG)
     authorization.cpp
     libav_muxer.cpp
     rtsp_link.cpp
+    rtsp_reply.cpp
     rtsp_session.cpp
     socket.cpp
     udp_link.cpp)

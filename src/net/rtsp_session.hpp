@@ -4,6 +4,7 @@
 #include <string>
 
 #include "net/authorization.hpp"
+#include "net/rtsp_reply.hpp"
 #include "net/socket.hpp"
 
 namespace fl {
@@ -32,12 +33,11 @@ class RtspSession {
     std::string headers{};
     std::string_view body{};
   };
-  class Reply;
 
-  Reply ask(const Request& request);
+  RtspReply ask(const Request& request);
   void send_request(const Request& request);
-  Reply read_reply();
-  std::optional<Reply> read_message(Deadline deadline);
+  RtspReply read_reply();
+  std::optional<RtspReply> read_message(Deadline deadline);
   void read_what_has_come();
   std::string read(size_t count, Deadline deadline);
 

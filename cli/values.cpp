@@ -99,7 +99,8 @@ std::optional<double> parse_fps(std::string_view text) {
   const auto frames = parse_positive(text.substr(0, slash));
   const auto seconds = slash == std::string_view::npos ? 1 : parse_positive(text.substr(slash + 1));
   if (!frames || !seconds) return std::nullopt;
-  return *frames / *seconds;
+  const double fps = *frames / *seconds;
+  return fps > 0 ? std::optional(fps) : std::nullopt;  // A tiny quotient is rounded to 0.
 }
 
 std::optional<int64_t> parse_bitrate(std::string_view text) {

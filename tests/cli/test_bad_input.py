@@ -22,6 +22,7 @@ FRAME = 64 * 48
         ("in.raw a.h265 --size 8x8 --format bggr8", "sides of 16"),
         (f"in.raw a.mp4 {GREYS} --stride 60", "below the 64 bytes"),
         (f"in.raw a.mp4 {GREYS} --fps 0", "not a frame rate"),
+        (f"in.raw a.mp4 {GREYS} --fps 1e-200/1e200", "not a frame rate"),
         (f"in.raw a.mp4 {GREYS} --qp 52", "0 to 51"),
         (f"in.raw a.mp4 {GREYS} --qp 20 --bitrate 1M", "only one"),
         (f"in.raw a.mp4 {GREYS} --encoder x", "unknown encoder 'x'"),

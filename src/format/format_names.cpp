@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <map>
 
 #include "base/error.hpp"
@@ -128,6 +129,7 @@ NameList near_names(const Names& names, const std::string& wanted) {
   NameList near;
   for (int distance = 1; distance <= furthest && near.empty(); ++distance) {
     for (const auto& [key, meanings] : names.meanings) {
+      if (std::abs(std::ssize(wanted) - std::ssize(key)) > distance) continue;
       const std::string& spelling = meanings.front().spelling;
       if (near.size() < most && !spelling.empty() && edit_distance(wanted, key) == distance) {
         near.push_back(spelling);

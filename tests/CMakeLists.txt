@@ -10,9 +10,15 @@ target_compile_definitions(test_support INTERFACE
 # These reach inside the library.
 add_executable(unit_tests)
 target_link_libraries(unit_tests PRIVATE framelane_objects test_support)
-foreach(layer base format frame compute develop codec encode input capture mux net pipeline)
+# ThreadSanitizer gets only the layers in which threads meet. The others would take it minutes.
+set(layers base frame capture mux net pipeline)
+if(NOT FRAMELANE_SANITIZE STREQUAL "thread")
+  list(APPEND layers format compute develop codec encode input)
+endif()
+foreach(layer ${layers})
   add_subdirectory(${layer})
 endforeach()
+add_subdirectory(fuzz)
 add_subdirectory(stress)
 
 # These are a host program: they see the shared library, and bring a CUDA runtime of their own.
@@ -83,6 +89,11 @@ set_target_properties(header_check PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX
 
 find_program(PYTEST NAMES pytest-3 pytest)
 
+if(FRAMELANE_CLI AND FRAMELANE_HAS_FFMPEG AND NOT FRAMELANE_SANITIZE)
+  add_test(NAME bench COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/bench)
+  set_tests_properties(bench PROPERTIES ENVIRONMENT FRAMELANE=$<TARGET_FILE:framelane_cli>)
+endif()
+
 if(FRAMELANE_CLI AND FRAMELANE_HAS_FFMPEG)
   add_test(NAME cli
     COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
@@ -118,10 +129,12 @@ endif()
 # The tests of develop/ alone, for the cross builds of scripts/toolchains.
 get_target_property(develop_sources unit_tests SOURCES)
 list(FILTER develop_sources INCLUDE REGEX "/tests/develop/")
-add_executable(develop_tests EXCLUDE_FROM_ALL ${develop_sources})
-target_link_libraries(develop_tests PRIVATE framelane_objects test_support)
-target_compile_options(develop_tests PRIVATE -O1) # An emulator runs them.
-set_target_properties(develop_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+if(develop_sources)
+  add_executable(develop_tests EXCLUDE_FROM_ALL ${develop_sources})
+  target_link_libraries(develop_tests PRIVATE framelane_objects test_support)
+  target_compile_options(develop_tests PRIVATE -O1) # An emulator runs them.
+  set_target_properties(develop_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
 
 if(WIN32)
   add_executable(windows_tests windows/dll_test.cpp)

@@ -1,6 +1,5 @@
 target_sources(unit_tests PRIVATE
   dng_test.cpp
-  fuzz_test.cpp
   png_test.cpp
   pnm_test.cpp
   sequence_test.cpp

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from gpu_code import check_every_architecture, needs_cuda
 from packaging_steps import (
     build_with_cmake,
     build_with_pkg_config,
@@ -29,6 +30,13 @@ def test_it_depends_on_what_it_links_and_not_on_a_driver(deb):
         assert package in depends
     assert "nvidia" not in depends
     assert "cuda" not in depends
+
+
+@needs_cuda
+def test_it_has_code_for_every_gpu(deb):
+    run("dpkg-deb", "--extract", deb, "root")
+    check_every_architecture(next(Path("root").rglob("libframelane.so.1")))
+    check_every_architecture("root/usr/bin/framelane")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

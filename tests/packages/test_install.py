@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from gpu_code import check_every_architecture, needs_cuda
 from packaging_steps import (
     build_with_cmake,
     build_with_pkg_config,
@@ -73,3 +74,9 @@ def test_the_library_is_small_and_needs_nothing_of_nvidias(release):
         needed = needed_libraries(binary)
         assert "avcodec" in needed
         assert not [name for name in needed if name.startswith(("cu", "npp", "nv", "GL", "EGL"))]
+
+
+@needs_cuda
+def test_it_has_code_for_every_gpu(release):
+    for binary in (release.library, release.program):
+        check_every_architecture(binary)

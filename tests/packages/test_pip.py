@@ -2,8 +2,11 @@
 
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
+import pytest
+from gpu_code import check_every_architecture, needs_cuda
 from packaging_steps import ROOT, check_program, check_video, run
 
 RECORD = """
@@ -29,12 +32,24 @@ def check_installing(requirement):
     check_program(programs / "framelane")
 
 
-def test_a_wheel():
-    run("git", "clone", ROOT, "source")
-    run(environment("builder") / "pip", "wheel", "--no-deps", "./source")
-    shutil.rmtree("source")
-    shutil.rmtree("builder")
-    check_installing(next(Path.cwd().glob("framelane-*.whl")))
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run("git", "clone", ROOT, folder / "source")
+    run(environment(folder / "builder") / "pip", "wheel", "--no-deps", "./source", cwd=folder)
+    shutil.rmtree(folder / "source")
+    shutil.rmtree(folder / "builder")
+    return next(folder.glob("framelane-*.whl"))
+
+
+def test_a_wheel(wheel):
+    check_installing(wheel)
+
+
+@needs_cuda
+def test_a_wheel_has_code_for_every_gpu(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        check_every_architecture(archive.extract("framelane/libframelane.so.1"))
 
 
 def test_a_git_url():

@@ -1,10 +1,10 @@
 """The presets that leave parts out: what is left works, and what is not there is named."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from gpu_code import check_every_architecture, needs_cuda
 from packaging_steps import (
     SIMULATED,
     build_with_cmake,
@@ -14,8 +14,6 @@ from packaging_steps import (
     run,
 )
 from tools import decode, files, psnr
-
-needs_cuda = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 
 
 @pytest.fixture(scope="module", params=["minimal", pytest.param("cuda-only", marks=needs_cuda)])
@@ -91,3 +89,8 @@ def test_cuda_alone_makes_h264(released):
     if "h264 cuda       ok" not in run(program, "doctor"):
         pytest.skip("needs a GPU")
     check_program(program, "sim.h264")
+
+
+@needs_cuda
+def test_cuda_alone_has_code_for_every_gpu(released):
+    check_every_architecture(released("cuda-only").library)

@@ -6,9 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+from gpu_code import needs_cuda
 from packaging_steps import ROOT, check_caller, files_in, run
-
-needs_cuda = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 
 
 def configure(*options, languages="CXX", source="record.cpp", fetch=True, status=0):

@@ -74,7 +74,7 @@ void Sender::finish() try {
 
 void Sender::fail_unless_delivered() const {
   if (delivered_.packets == 0) {
-    fail(Fault::io, "no frame reached {}, the only output: {}", name_, last_cause_);
+    fail(Fault::io, "no frame reached {}: {}", name_, last_cause_);
   }
   if (finish_failed_ && waiting_.for_slow_peer) {
     fail(Fault::io, "{} has not read the video to its end: {}", name_, last_cause_);

@@ -15,7 +15,7 @@ EncodingBranch::EncodingBranch(const Plan& plan, const BranchPlan& own, const In
       accepted_(own.queue_length) {
   const Track track{own.encoder.codec, encoder_->inputs().spec(), own.encoder.rate,
                     encoder_->headers()};
-  sinks_.emplace(own.path, own.file, *own.container, track, own.publish, own.on_packet);
+  sinks_.emplace(own, track);
 }
 
 void EncodingBranch::start(Crew& crew) {

@@ -55,13 +55,12 @@ std::optional<Levels> Intake::measured(size_t branch) {
   return fan_out_ ? fan_out_->measured(branch) : branches_[branch]->measured();
 }
 
-void Intake::push(const Frame& frame) {
-  if (!frame.buffer()->storage->mapped_on_access()) {
-    Reservation pixels(frame);
-    return admit(frame.stamp(), [&](Deadline) { return std::optional(std::move(pixels)); });
-  }
-  // Only this thread can read it.
-  admit_copy(frame.place(), frame.stamp(), [&](const Frame& spare) {
+void Intake::push(Reservation pixels, Call call) {
+  admit(pixels.frame().stamp(), call, [&](Deadline) { return std::optional(std::move(pixels)); });
+}
+
+void Intake::push_copy(const Frame& frame, Call call) {
+  admit_copy(frame.place(), frame.stamp(), call, [&](const Frame& spare) {
     Gpu* const gpu = frame.place().gpu;
     if (gpu && !spare_stream_) spare_stream_.emplace(*gpu);
     copy(frame, spare, gpu ? spare_stream_->get().handle : on_host);
@@ -69,12 +68,12 @@ void Intake::push(const Frame& frame) {
   });
 }
 
-void Intake::push(const uint8_t* pixels, size_t pitch, const Stamp& stamp) {
+void Intake::push_copy(const uint8_t* pixels, size_t pitch, const Stamp& stamp, Call call) {
   const Image image{input_, Layout::pitched(input_, pitch).planes_at(const_cast<uint8_t*>(pixels))};
   if (locate(pixels).memory == Memory::device) {
     fail(Fault::argument, "these pixels are in device memory; wrap them as a frame and push that");
   }
-  admit_copy(Place::host_for(gpu_), stamp, [&](const Frame& spare) {
+  admit_copy(Place::host_for(gpu_), stamp, call, [&](const Frame& spare) {
     const Access access(spare, Mode::write);
     if (pitch == 0 && input_.format->samples.rows_run_on(input_.size.width)) {
       separate_rows(pixels, access.image());
@@ -92,18 +91,17 @@ const Pool& Intake::spares_in(Place place) {
   return *spares;
 }
 
-void Intake::admit_copy(Place place, const Stamp& stamp,
+void Intake::admit_copy(Place place, const Stamp& stamp, Call call,
                         const std::function<Frame(const Frame&)>& fill) {
-  admit(stamp, [&](Deadline deadline) -> std::optional<Reservation> {
+  admit(stamp, call, [&](Deadline deadline) -> std::optional<Reservation> {
     const std::optional<Frame> spare = spares_in(place).try_acquire(deadline);
     if (!spare) return std::nullopt;
     return Reservation(fill(*spare));
   });
 }
 
-void Intake::admit(const Stamp& stamp, const MakeFrame& make_frame) {
-  const Clock::time_point pushed = Clock::now();
-  const Deadline deadline = Deadline::after_ms(timeout_ms_);
+void Intake::admit(const Stamp& stamp, Call call, const MakeFrame& make_frame) {
+  const auto [pushed, deadline] = call;
   const Identity identity = identify(stamp.identity, pushed);
   const TraceRange range("intake: push", identity.index);
   FrameClock clock = clock_;

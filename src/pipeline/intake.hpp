@@ -17,9 +17,20 @@ class Intake : Immovable {
 
   void start(Crew& crew);
 
-  /// These two either count the frame in every branch, or throw and do nothing.
-  void push(const Frame& frame);
-  void push(const uint8_t* pixels, size_t pitch, const Stamp& stamp);
+  /// When a push began, and when it gives up.
+  struct Call {
+    Clock::time_point began;
+    Deadline deadline;
+  };
+
+  /// Any thread may ask, before it waits for its turn.
+  Call begin_call() const { return {Clock::now(), Deadline::after_ms(timeout_ms_)}; }
+
+  /// These three either count the frame in every branch, or throw and do nothing.
+  void push(Reservation pixels, Call call);
+  /// For a frame that only the calling thread can read.
+  void push_copy(const Frame& frame, Call call);
+  void push_copy(const uint8_t* pixels, size_t pitch, const Stamp& stamp, Call call);
 
   /// Throws a failure once no branch is left.
   void require_a_branch() const;
@@ -37,8 +48,9 @@ class Intake : Immovable {
   /// Gives the frame to queue, or nothing if there was no memory free for it by the deadline.
   using MakeFrame = std::function<std::optional<Reservation>(Deadline)>;
 
-  void admit(const Stamp& stamp, const MakeFrame& make_frame);
-  void admit_copy(Place place, const Stamp& stamp, const std::function<Frame(const Frame&)>& fill);
+  void admit(const Stamp& stamp, Call call, const MakeFrame& make_frame);
+  void admit_copy(Place place, const Stamp& stamp, Call call,
+                  const std::function<Frame(const Frame&)>& fill);
   void claim_room(std::vector<Ticket>& tickets, Deadline deadline);
   [[noreturn]] void time_out(const Branch& full) const;
   Identity identify(Identity given, Clock::time_point pushed) const;

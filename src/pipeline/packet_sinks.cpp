@@ -6,18 +6,16 @@
 
 namespace fl {
 
-PacketSinks::PacketSinks(const std::string& path, const FileOptions& options,
-                         const Container& container, const Track& track, const std::string& address,
-                         PacketHandler callback)
-    : callback_(std::move(callback)) {
-  if (!path.empty() && !is_url(path)) {
-    file_ = open_sink(path, options, container, track);
-    // Uncompressed frames are too large to copy once more.
-    if (options.live && is_video(track.codec)) file_ = write_behind(std::move(file_), track.rate);
+PacketSinks::PacketSinks(const BranchPlan& plan, const Track& track) : callback_(plan.on_packet) {
+  if (!plan.path.empty() && !is_url(plan.path)) {
+    file_ = open_sink(plan.path, plan.file, *plan.container, track);
+    // An uncompressed packet is one of the encoder's few frames, so it cannot wait in a queue.
+    if (plan.file.live && is_video(track.codec)) file_ = write_behind(std::move(file_), track.rate);
   }
-  const PublishOptions publishing{!options.live && only_publishes(), options.ending};
-  if (is_url(path)) publishers_.push_back(open_publisher(path, track, publishing));
-  if (!address.empty()) publishers_.push_back(open_publisher(address, track, publishing));
+  const bool waits = plan.overflow != Overflow::drop_at_once && only_publishes();
+  const PublishOptions publishing{waits, plan.file.ending};
+  if (is_url(plan.path)) publishers_.push_back(open_publisher(plan.path, track, publishing));
+  if (!plan.publish.empty()) publishers_.push_back(open_publisher(plan.publish, track, publishing));
 }
 
 template <class Step>

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "net/publisher.hpp"
+#include "pipeline/plan.hpp"
 
 namespace fl {
 
@@ -12,9 +13,7 @@ namespace fl {
 /// One that has thrown gets no more.
 class PacketSinks {
  public:
-  /// `path` may be an address too. It and `address` may be empty.
-  PacketSinks(const std::string& path, const FileOptions& options, const Container& container,
-              const Track& track, const std::string& address, PacketHandler callback);
+  PacketSinks(const BranchPlan& plan, const Track& track);
 
   void store(const Packet& packet);
   void notify(const Packet& packet);

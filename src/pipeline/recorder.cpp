@@ -21,8 +21,7 @@ Gpu* gpu_for(const Input& input, const RecorderOptions& options, std::string& wh
 
 }  // namespace
 
-Recorder::Recorder(const Input& input, const RecorderOptions& options)
-    : input_(input.spec), live_(options.live) {
+Recorder::Recorder(const Input& input, const RecorderOptions& options) : input_(input.spec) {
   const std::vector<std::string> names = output_names(options, ++recorders_opened);
   const Subject subject(names.at(0));
   std::string why_no_gpu;
@@ -90,11 +89,16 @@ void Recorder::push(const Frame& frame) {
     fail(Fault::argument, "the recorder was opened for {} frames, and this one is {}",
          describe(input_), describe(frame.spec()));
   }
-  in_turn([&] { intake_->push(frame); });
+  if (frame.buffer()->storage->mapped_on_access()) {
+    return in_turn([&](Intake::Call call) { intake_->push_copy(frame, call); });
+  }
+  // This waits for a thread that is writing the frame, which may first want a turn of its own.
+  Reservation pixels(frame);
+  in_turn([&](Intake::Call call) { intake_->push(std::move(pixels), call); });
 }
 
 void Recorder::push(const uint8_t* pixels, size_t pitch, const Stamp& stamp) {
-  in_turn([&] { intake_->push(pixels, pitch, stamp); });
+  in_turn([&](Intake::Call call) { intake_->push_copy(pixels, pitch, stamp, call); });
 }
 
 template <class Push>
@@ -102,11 +106,12 @@ void Recorder::in_turn(Push push) {
   const DeferredLog deferred;
   const Subject subject(branches_.front()->plan().name);
   crew_.refuse_this_thread();
+  const Intake::Call call = intake_->begin_call();
   const std::lock_guard lock(turn_);
   try {
     intake_->require_a_branch();
     if (ended_) fail(Fault::argument, "the recorder has finished, and takes no more frames");
-    push();
+    push(call);
   } catch (...) {
     if (std::current_exception() == branches_.front()->failure())
       reported_ = std::current_exception();
@@ -134,7 +139,7 @@ void Recorder::finish(Outcome outcome) {
   const DeferredLog deferred;
   crew_.refuse_this_thread();
   // Before taking a turn, as a push or another finish may be waiting for a pipe that has stalled.
-  if (outcome != Outcome::complete || live_) give_up_on_stalled_sinks();
+  give_up_on_stalled_sinks(outcome);
   if (const std::lock_guard lock(turn_); !ended_) {
     stop(outcome);
   } else if (ended_ != Outcome::complete && outcome == Outcome::complete) {
@@ -148,7 +153,7 @@ void Recorder::finish(Outcome outcome) {
 
 void Recorder::release(std::shared_ptr<Recorder> recorder) {
   if (!recorder->crew_.has_this_thread()) return recorder->abandon_unless_ended();
-  recorder->give_up_on_stalled_sinks();
+  recorder->give_up_on_stalled_sinks(Outcome::cut_short);
   for (const auto& branch : recorder->branches_) {
     branch->silence();
     branch->cut_short();
@@ -157,13 +162,18 @@ void Recorder::release(std::shared_ptr<Recorder> recorder) {
   Crew::keep_until_done(std::move(recorder));
 }
 
-void Recorder::give_up_on_stalled_sinks() {
-  for (const auto& branch : branches_) *branch->plan().file.ending = true;
+/// A recording that is complete still waits for the outputs that no push would have left out.
+void Recorder::give_up_on_stalled_sinks(Outcome outcome) {
+  for (const auto& branch : branches_) {
+    const BranchPlan& plan = branch->plan();
+    if (outcome != Outcome::complete || plan.overflow == Overflow::drop_at_once)
+      *plan.file.ending = true;
+  }
 }
 
 void Recorder::abandon_unless_ended() noexcept try {
   const DeferredLog deferred;
-  give_up_on_stalled_sinks();
+  give_up_on_stalled_sinks(Outcome::cut_short);
   const std::lock_guard lock(turn_);
   if (ended_) return;
   stop(Outcome::cut_short);

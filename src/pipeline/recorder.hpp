@@ -58,12 +58,11 @@ class Recorder : Immovable {
   void start_threads();
   template <class Push>
   void in_turn(Push push);
-  void give_up_on_stalled_sinks();
+  void give_up_on_stalled_sinks(Outcome outcome);
   void abandon_unless_ended() noexcept;
   void stop(Outcome outcome);
 
   ImageSpec input_;
-  bool live_;
   std::vector<std::unique_ptr<Branch>> branches_;
   EncodingBranch* lender_ = nullptr;  ///< The branch, if there is only one and it encodes.
   std::optional<Intake> intake_;

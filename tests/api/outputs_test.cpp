@@ -178,6 +178,21 @@ TEST_P(Outputs, OneThatIsBehindMakesOnlyOnePushWait) {
   EXPECT_LT(waits, recorder->stats(1).dropped / 2);
 }
 
+TEST_P(Outputs, APushThatWaitsForAWriterLetsThatWriterPush) {
+  Source source = camera(2);
+  Recorder recorder(scratch.path("a.raw"), source.spec(), {.device = GetParam()});
+  const Frame first = source.read().value();
+  const Frame second = source.read().value();
+  WriteAccess writing = second.modify();
+  const std::future<void> other = std::async(std::launch::async, [&] { recorder.push(second); });
+  std::this_thread::sleep_for(50ms);
+  recorder.push(first);
+  writing.end();
+  other.wait();
+  recorder.finish();
+  EXPECT_TRUE(scratch.read("a.raw") == all_samples(2));
+}
+
 TEST_P(Outputs, AFailedOneEndsAloneAndTheFinishReportsIt) {
   Source source = camera(100);
   scratch.write("b.raw", "old");

@@ -17,5 +17,6 @@ if(FRAMELANE_HAS_CUDA)
     cuda/cuda_gpu.cpp
     cuda/kernel_chain.cpp
     cuda/locate.cpp
-    cuda/runtime.cpp)
+    cuda/runtime.cpp
+    cuda/specimen.cu)
 endif()

@@ -67,7 +67,8 @@ struct GpuCensus {
 /// Asks the driver once, without creating a context.
 const GpuCensus& gpu_census();
 
-/// Starts the GPU on first use; it then lives as long as the process. Throws if there is none.
+/// Starts the GPU on first use; it then lives as long as the process. Throws if there is none,
+/// or if this build has no code for it.
 Gpu& open_gpu(int ordinal);
 
 inline constexpr int device_cpu = -1;

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "frame/cuda/runtime.hpp"
+#include "frame/cuda/specimen.hpp"
 #include "frame/gpu.hpp"
 
 namespace fl {
@@ -56,7 +57,9 @@ class HandleCache {
 class CudaGpu final : public Gpu {
  public:
   explicit CudaGpu(int ordinal)
-      : ordinal_(ordinal), context_(cuda::retain_primary_context(ordinal)) {}
+      : ordinal_(ordinal), context_(cuda::retain_primary_context(ordinal)) {
+    require_code();
+  }
 
   int ordinal() const override { return ordinal_; }
   CUcontext context() const { return context_; }
@@ -168,6 +171,27 @@ class CudaGpu final : public Gpu {
   }
 
  private:
+  /// Without this, the first kernel would fail in the middle of a job, too late to take the CPU.
+  void require_code() const {
+    constexpr std::array no_code{cudaErrorNoKernelImageForDevice, cudaErrorInvalidDeviceFunction,
+                                 cudaErrorUnsupportedPtxVersion, cudaErrorJitCompilerNotFound,
+                                 cudaErrorJitCompilationDisabled};
+    const ContextScope scope(context_);
+    cudaFuncAttributes attributes{};
+    const cudaError_t result = cudaFuncGetAttributes(&attributes, cuda::specimen_kernel());
+    if (std::ranges::count(no_code, result) == 0) return check(result, "load a kernel");
+    cudaGetLastError();
+
+    std::string built;
+    for (const int architecture : cuda::built_architectures()) {
+      built += fmt::format(" {}.{}", architecture / 100, architecture % 100 / 10);
+    }
+    fail(Fault::unavailable,
+         "GPU {} ({}) cannot run this build, which is for compute capability{}: {}. For a GPU from "
+         "7.5 on, build framelane on this machine, or with the release preset",
+         ordinal_, description(), built, cudaGetErrorString(result));
+  }
+
   int ordinal_;
   CUcontext context_;
   /// These are cached, as every blocking call needs a stream, and every wrapped frame needs an

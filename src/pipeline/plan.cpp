@@ -181,19 +181,18 @@ Plan make_plan(const Input& input, const RecorderOptions& options,
   const bool several = options.outputs.size() > 1;
   if (several) refuse_shared_destinations(options);
   for (const OutputOptions& output : options.outputs) {
-    BranchPlan branch{
-        .name = names.at(plan.branches.size()),
-        .has_siblings = several,
-        .queue_length = queue_length(options),
-        .overflow = overflow_of(output, options),
-        .develop = resolve_auto(output.develop.value_or(options.develop), *input.spec.format)};
+    BranchPlan& branch = plan.branches.emplace_back();
+    branch.name = names.at(plan.branches.size() - 1);
+    branch.has_siblings = several;
+    branch.queue_length = queue_length(options);
+    branch.overflow = overflow_of(output, options);
+    branch.develop = resolve_auto(output.develop.value_or(options.develop), *input.spec.format);
     on_behalf_of(branch, [&] {
       validate(branch.develop);
       output.newest ? plan_newest(branch, output, input.spec)
                     : plan_encoding(branch, output, input.spec, options);
     });
     branch.encoder.gpu = gpu;
-    plan.branches.push_back(std::move(branch));
   }
   if (several || options.outputs.at(0).newest) {
     plan.copies = gpu ? Place{Memory::device, gpu} : Place{};

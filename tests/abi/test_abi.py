@@ -19,7 +19,7 @@ def test_the_library_has_the_recorded_interface():
     assert check("--library", library) == 0
 
 
-LAST_OPTION = "const char* publish;"
+LAST_OPTION = "size_t output_count;"
 
 
 @pytest.mark.parametrize(
@@ -32,10 +32,10 @@ LAST_OPTION = "const char* publish;"
             "FL_API int fl_new(void); FL_API const char* fl_version",
             False,
         ),
-        ("} fl_packet;", "int32_t reserved; int32_t later; } fl_packet;", False),
-        ("} fl_packet;", "int32_t later; } fl_packet;", True),
+        ("} fl_source_stats;", "int32_t reserved; int32_t later; } fl_source_stats;", False),
+        ("} fl_source_stats;", "int32_t later; } fl_source_stats;", True),
         (LAST_OPTION, "double earlier;" + LAST_OPTION, True),
-        (LAST_OPTION, "double publish; double later;", True),
+        (LAST_OPTION, "double output_count; double later;", True),
         ("FL_PRESET_FAST = 1", "FL_PRESET_FAST = 2", True),
         ("FL_NO_TIMESTAMP INT64_MIN", "FL_NO_TIMESTAMP 0", True),
         ("} fl_plane;", "size_t rows; } fl_plane;", True),

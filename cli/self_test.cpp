@@ -85,9 +85,12 @@ Recording record(const Scene& scene, Codec codec, const char* encoder) {
   const auto keep = [&](const Packet& packet) {
     recording.packets.emplace_back(packet.bytes.begin(), packet.bytes.end());
   };
-  Recorder recorder(
-      {scene.raw(0).spec(), scene.raw(0).place()},
-      {.rate = camera_rate, .encode = {encoder, codec}, .outputs = {{.on_packet = keep}}});
+  RecorderOptions options;
+  options.rate = camera_rate;
+  options.encode.encoder = encoder;
+  options.encode.codec = codec;
+  options.outputs.emplace_back().on_packet = keep;
+  Recorder recorder({scene.raw(0).spec(), scene.raw(0).place()}, options);
 
   const auto resources = [] { return allocations.total + registrations.total; };
   int64_t warm_resources = 0;

@@ -27,7 +27,7 @@ struct RecorderOptions {
   bool rate_is_known = false;   ///< The user or the source gave it,
   bool rate_is_chosen = false;  ///< and it was the user.
   DevelopOptions develop{};
-  EncodeOptions encode{};
+  EncodeOptions encode = EncodeOptions();  // With braces, GCC 12 warns of an uninitialised string.
   int device = device_auto;
   bool overwrite = false;
   bool live = false;

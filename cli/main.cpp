@@ -25,7 +25,7 @@ void add_convert_options(CLI::App& command, Settings& settings) {
       ->required();
   command
       .add_option("OUT", settings.outputs,
-                  ".mp4 .mkv .h264 .h265 .y4m .png .tif .rgb .nv12 .p010, or -")
+                  ".mp4 .mkv .h264 .h265 .y4m .png .tif .rgb .nv12 .p010 .raw, or -")
       ->expected(1)
       ->allow_extra_args(false)
       ->required();

@@ -96,6 +96,7 @@ inline fl_develop_options to_c(const DevelopOptions& options) {
   std::copy_n(options.scale.begin(), 3, c.scale);
   c.threads = options.threads;
   c.fixed = options.fixed;
+  c.tagged_white = options.tagged_white;
   return c;
 }
 
@@ -114,6 +115,7 @@ inline DevelopOptions from_c(const fl_develop_options& c) {
   std::copy_n(c.scale, 3, options.scale.begin());
   options.threads = c.threads;
   options.fixed = static_cast<int>(c.fixed);
+  options.tagged_white = c.tagged_white;
   return options;
 }
 

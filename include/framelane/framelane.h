@@ -374,9 +374,10 @@ enum {
   FL_AUTO_BLACK = 1,
   FL_AUTO_WHITE = 2, /* the exposure; `white` is then the level at which the sensor clips */
   FL_AUTO_WB = 4,
-  /* What --auto and auto=True do. It measures the exposure, and the black level and white balance
-   * if they are at their defaults, and gives linear input (any but YCbCr, floats and RGB of bytes)
-   * sRGB gamma if it has none. It leaves alone what has an FL_FIXED_ flag. */
+  /* What --auto and auto=True do. It measures the levels and the white balance if they are at
+   * their defaults, the white level also if it is only a tag's, and gives linear input (any but
+   * YCbCr, floats and RGB of bytes) sRGB gamma if it has none. It leaves alone what has an
+   * FL_FIXED_ flag. */
   FL_AUTO_REST = 8
 };
 
@@ -410,7 +411,9 @@ typedef struct fl_develop_options {
   float scale[3];  /* the defaults are 0 and 1 */
   int32_t threads; /* for work on the CPU; default 0, which picks by cores and frame size */
   int32_t reserved;
-  int64_t fixed; /* FL_FIXED_ flags; default 0 */
+  int64_t fixed;      /* FL_FIXED_ flags; default 0 */
+  float tagged_white; /* the white level of the input's tags, as the library gave it; default 0 */
+  int32_t reserved_too;
 } fl_develop_options;
 
 FL_API fl_status fl_develop_options_init(fl_develop_options* options, size_t struct_size);
@@ -575,13 +578,14 @@ typedef struct fl_packet {
   int64_t utc_ns;
 } fl_packet;
 
-/* Runs on its output's thread, in the order of the frames. A slow one holds that output back.
+/* Runs on its output's thread, in the order of the frames. A slow one holds that output back,
+ * and ending the recorder waits for it.
  * It may release the recorder. A push, acquire, finish or abandon gives FL_ERROR_DEADLOCK there. */
 typedef void (*fl_packet_callback)(const fl_packet* packet, void* user);
 
 /* A further output of a recorder. All outputs get the same frames at the same times, from one
- * upload. Those that ask the same of FL_AUTO_ flags, levels and white balance share a measurement,
- * over the rectangle around their crops. Each has its own queue, statistics and failure.
+ * upload. Those that ask the same of FL_AUTO_ flags, levels and white balance share the measurement
+ * of the first of them. Each has its own queue, statistics and failure.
  * A field without a comment is as in fl_recorder_open or fl_recorder_options. */
 typedef struct fl_output_options {
   size_t struct_size;
@@ -624,7 +628,7 @@ typedef struct fl_recorder_options {
    * "{segment}" in the path, or goes before the extension. */
   double segment_seconds;
   /* An rtsp:// or udp:// address that gets the video too, or NULL. Its troubles are only logged,
-   * unless it is the only output: a recorder that is not live then waits for it, and the finish
+   * unless there are only addresses: a recorder that is not live then waits for it, and the finish
    * fails if nothing arrived. A user without a password takes $FRAMELANE_RTSP_PASSWORD. */
   const char* publish;
   /* Up to 64 further outputs. The recorder's own, if it has a path, `on_packet` or `publish`, is
@@ -682,7 +686,7 @@ FL_API fl_status fl_recorder_set_output_bitrate(fl_recorder* recorder, int32_t o
 FL_API fl_status fl_recorder_set_output_develop_options(fl_recorder* recorder, int32_t output,
                                                         const fl_develop_options* options);
 
-/* As fl_developer_get_measured, for an output. */
+/* As fl_developer_get_measured, for an output. A .raw file always gives FL_END. */
 FL_API fl_status fl_recorder_get_measured(fl_recorder* recorder, int32_t output,
                                           fl_develop_options* options, size_t struct_size);
 

@@ -110,6 +110,7 @@ struct DevelopOptions {
   std::array<float, 3> scale{1, 1, 1};
   int threads = 0;
   int fixed = 0;  ///< FL_FIXED_ flags.
+  float tagged_white = 0;
 };
 
 struct EncodeOptions {

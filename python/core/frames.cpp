@@ -78,8 +78,11 @@ void restamp(const Frame& frame, const GivenStamp& stamp) {
   if (!timestamp && !numbers) return;
   Identity identity = frame.identity();
   if (numbers) {
-    const auto field = [&given = *numbers](size_t i) { return given.at(i).value_or(unknown); };
-    identity = {field(0), field(1), field(2), field(3), field(4)};
+    const auto& [index, frame_id, camera_ns, host_ns, utc_ns] = *numbers;
+    // The host's two clocks name one moment, so a new steady time makes the old UTC unknown.
+    identity = {index.value_or(identity.index), frame_id.value_or(identity.frame_id),
+                camera_ns.value_or(identity.camera_ns), host_ns.value_or(identity.host_ns),
+                utc_ns.value_or(host_ns ? unknown : identity.utc_ns)};
   }
   if (timestamp) frame.set_stamp({*timestamp});
   frame.set_identity(identity);

@@ -27,7 +27,7 @@ bool try_write(Held<Recorder>& recorder, Held<Developer>& developer, const Pictu
 
 /// A pipe or a receiver may hold it up for good, so Ctrl-C must get through. That abandons the
 /// rest.
-void finish(Held<Recorder>& recorder) {
+void finish(Held<Recorder>& recorder, const nb::callable& before_abandoning) {
   std::future<void> finished = std::async(std::launch::async, [&] { recorder->finish(); });
   const auto has_ended = [&] {
     const ReleasedGil released;
@@ -36,6 +36,7 @@ void finish(Held<Recorder>& recorder) {
   while (!has_ended()) {
     if (PyErr_CheckSignals() == 0) continue;
     const nb::python_error interrupt;
+    before_abandoning();
     try {
       const ReleasedGil released;
       recorder->abandon();

@@ -76,7 +76,7 @@ def _field(identity: Identity, name: str) -> int | None:
     try:
         return None if value is None else _int64(value)
     except TypeError:
-        raise ArgumentError(f"{name} is {value!r}; expected a whole number of 64 bits") from None
+        raise ArgumentError(f"{name} is {value!r}; expected a signed 64-bit integer") from None
 
 
 def _int64(value: Any) -> int:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import numbers
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from . import _core
 from ._identity import Identity
@@ -70,7 +71,7 @@ class Video:
 
 class Output:
     """One of a Recorder's `outputs`. Picture and video options that it leaves out are the
-    recorder's."""
+    recorder's, but for picture options that it sets to None."""
 
     def __init__(
         self,
@@ -105,7 +106,7 @@ class Output:
             raise TypeError(f"on_packet is {on_packet!r}; expected a function")
         if device is not None and to is None:
             raise ArgumentError("an output's device goes with to=; give the recorder its own")
-        to_options(look)
+        to_options(cast(Look, {name: value for name, value in look.items() if value is not None}))
         self._path = b"" if path is None else to_path(path)
         self._video = Video(codec, encoder, preset, qp, bitrate, gop, depth)
         self._container, self._publish = container or "", publish or ""
@@ -115,6 +116,9 @@ class Output:
         self._to = None if to is None else _core.format_info(to).name
         self._device = CPU if device is None else to_place(device)
         self._look = look
+
+    def _is_raw(self) -> bool:
+        return (self._container or os.fsdecode(self._path)).rpartition(".")[2].lower() == "raw"
 
     def _has_destination(self) -> bool:
         return bool(self._path or self._publish or self._on_packet or self._to)

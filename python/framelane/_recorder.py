@@ -42,18 +42,29 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 
-def _finish(core: _core.Recorder) -> None:
+def _finish(core: _core.Recorder, callbacks: Callbacks) -> None:
     """A recording without a picture is no reason to make a file, or to replace one."""
-    if RecorderStats(*core.stats(0)).frames_in > 0:
-        core.finish()
-    else:
+    if RecorderStats(*core.stats(0)).frames_in == 0:
+        return _abandon(core, callbacks)
+    callbacks.give_up_on_stalls(only_those_that_drop=True)
+    try:
+        core.finish(callbacks.give_up_on_stalls)
+    finally:
+        callbacks.stop_threads()
+
+
+def _abandon(core: _core.Recorder, callbacks: Callbacks) -> None:
+    callbacks.give_up_on_stalls()
+    try:
         core.abandon()
+    finally:
+        callbacks.stop_threads()
 
 
-def _abandon_if_ours(core: _core.Recorder, process: int) -> None:
+def _abandon_if_ours(core: _core.Recorder, callbacks: Callbacks, process: int) -> None:
     """The script may have crashed, so the frames are kept but replace no file."""
     if os.getpid() == process:  # A forked child has none of its threads.
-        core.abandon()
+        _abandon(core, callbacks)
         _core.run_errands()
 
 
@@ -101,8 +112,7 @@ class Recorder:
             live: drops and counts frames rather than wait, and names the file from its first frame.
             segment_seconds: starts a new file this often.
             publish: an rtsp:// or udp:// address that gets the video too.
-            on_packet: gets each Packet, on a thread of the recorder's. If it raises, its output
-                ends.
+            on_packet: gets each Packet, on another thread. If it raises, its output ends.
             outputs: further outputs, or their paths. They are numbered after the recorder's own,
                 if that has a path, `publish` or `on_packet`. A slow or failed one costs the others
                 no frame.
@@ -138,6 +148,7 @@ class Recorder:
         )
         self._plan = Plan(options, bool(live), look, video, _all_outputs(own, outputs))
         self._callbacks = Callbacks()
+        self._stores_raw = any(output._is_raw() for output in self._plan.outputs)
         self._turn = threading.RLock()  # A signal handler may close it during a write.
         self._process = os.getpid()
         self._recording: Recording | None = None
@@ -164,8 +175,14 @@ class Recorder:
         name = _core.format_info(format).name
         spec = _core.Spec(name, *size, colour, memory, max(device, 0))
         spec.fps = source_fps
-        recording = self._recording = Recording(self._plan, spec, tags, self._callbacks)
-        self._finalizer = weakref.finalize(self, _abandon_if_ours, recording.core, self._process)
+        try:
+            recording = self._recording = Recording(self._plan, spec, tags, self._callbacks)
+        except BaseException:
+            self._callbacks.stop_threads()
+            raise
+        self._finalizer = weakref.finalize(
+            self, _abandon_if_ours, recording.core, self._callbacks, self._process
+        )
         if any(output._to for output in self._plan.outputs):
             self._for_consumers = recording
         self._opened_or_closed.set()
@@ -186,7 +203,7 @@ class Recorder:
             pictures: a Frame, or an array as for `develop`.
             timestamp: in nanoseconds, for each picture. The default is a Frame's own, or else its
                 identity's camera_ns, or else 1/fps after the picture before.
-            identity: for each picture. The default is a Frame's own.
+            identity: for each picture. What it leaves out is a Frame's own.
             key_frame: makes the first of them a key frame.
             stream: another CUDA stream to read the array on.
         """
@@ -198,6 +215,13 @@ class Recorder:
         number = None if stream is None else stream_number(stream)
         library = library_of(type(pictures))
         given = library.read(pictures, self._format, self._colour, number, self._size)
+        if self._stores_raw and not isinstance(pictures, Frame) and _is_rgb(given.layout.format):
+            # Reversed channels or permuted axes would be stored in the order of their memory.
+            with contextlib.suppress(ArgumentError):  # Not every library's GPU array can be copied.
+                compact = library.compact(given)
+                given = library_of(type(compact)).read(
+                    compact, self._format, self._colour, number, self._size
+                )
         if given.layout.ragged:
             self._notices.padded_rows(given.layout)
         if number and given.device == CPU:
@@ -241,6 +265,20 @@ class Recorder:
         expect(numbers.Real, bitrate=bitrate)
         recording.core.set_bitrate(round(bitrate), self._number_of(output))
 
+    def set_look(self, output: int | Output = 0, **look: Unpack[Look]) -> None:
+        """Replaces all of an output's picture options for the frames that follow.
+
+        `set_look(**measured())` freezes them. A crop can move, but keeps its size, and a video
+        keeps the gamma tag that it began with.
+        """
+        self._callbacks.refuse_this_thread()
+        with self._turn:
+            if self._recording is None:
+                raise ArgumentError(
+                    "the look can change only between the first write and the close"
+                )
+            self._recording.set_look(self._number_of(output), look)
+
     def newest(
         self, output: int | Output | None = None, *, timeout: float | None = None
     ) -> Frame | None:
@@ -255,7 +293,8 @@ class Recorder:
         consumers = [number for number, one in enumerate(self._plan.outputs) if one._to]
         number = next(iter(consumers), None) if output is None else self._number_of(output)
         if number is None or number not in consumers:
-            raise ArgumentError("the newest frame needs an output such as Output(to='rgb')")
+            which = "no output has" if number is None else f"output {number} has no"
+            raise ArgumentError(f"{which} `to`; the newest frame needs one as Output(to='rgb')")
 
         def attempt(milliseconds: int) -> Frame | None:
             if not self._opened_or_closed.wait(milliseconds / 1000):
@@ -297,7 +336,7 @@ class Recorder:
         """
         self._end(_finish)
 
-    def _end(self, how: Callable[[_core.Recorder], None]) -> None:
+    def _end(self, how: Callable[[_core.Recorder, Callbacks], None]) -> None:
         if os.getpid() != self._process:  # The file is the parent's to close.
             return
         self._callbacks.refuse_this_thread()
@@ -309,7 +348,7 @@ class Recorder:
                     return
                 self._finalizer.detach()
                 try:
-                    how(self._recording.core)
+                    how(self._recording.core, self._callbacks)
                 except Error as error:
                     raise error from self._callbacks.raised
                 finally:
@@ -333,7 +372,12 @@ class Recorder:
             self.close()
         else:
             with contextlib.suppress(Error):
-                self._end(_core.Recorder.abandon)
+                self._end(_abandon)
+
+
+def _is_rgb(format: str) -> bool:
+    info = _core.format_info(format)
+    return not info.subsampled and info.channels * info.planes > 1
 
 
 def _to_rate(fps: float) -> float:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import copy
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from . import _core
 from ._callbacks import Callbacks
@@ -64,7 +67,11 @@ class Plan:
     outputs: Sequence[Output]
 
     def develop_options(self, output: Output, tags: Tags) -> _core.DevelopOptions:
-        return to_options({**self.look, **output._look}, tags)
+        """An output's None takes back what it would inherit."""
+        look = {**self.look, **output._look}
+        return to_options(
+            cast(Look, {name: look[name] for name in look if look[name] is not None}), tags
+        )
 
     def to_core(self, output: Output, tags: Tags, callbacks: Callbacks) -> _core.Output:
         return _core.Output(
@@ -75,7 +82,8 @@ class Plan:
             drop_when_full=output._drop_when_full,
             segment=output._segment_seconds,
             publish=output._publish,
-            on_packet=output._on_packet and callbacks.wrap(output._on_packet),
+            on_packet=output._on_packet
+            and callbacks.wrap(output._on_packet, self.live or output._drop_when_full),
             newest=output._to is not None,
         )
 
@@ -83,6 +91,7 @@ class Plan:
 class Recording:
     def __init__(self, plan: Plan, spec: _core.Spec, tags: Tags, callbacks: Callbacks) -> None:
         self.spec, self.tags, self._plan = spec, tags, plan
+        self._outputs = list(plan.outputs)
         self._newest = {
             number: self._frames_for(output, output._to)
             for number, output in enumerate(plan.outputs)
@@ -111,15 +120,39 @@ class Recording:
         except ArgumentError:
             if to != spec.format:  # A mosaic's own format asks for a copy.
                 raise
-        return Spares(
-            to, *size, _core.Colour(spec.colour.matrix, spec.colour.range), output._device
-        )
+        colour = _core.Colour(spec.colour.matrix, spec.colour.range)
+        frames = Spares(to, *size, colour, output._device)
+        frames.take()  # A device that is not there is refused now.
+        return frames
 
     def stats(self, output: int) -> RecorderStats:
         return RecorderStats(*self.core.stats(output))
 
     def measured(self, output: int) -> Look | None:
-        return to_look(self._developer.measured() if self._lending else self.core.measured(output))
+        if self._lending:
+            return to_look(self._developer.measured())
+        # The first frame may still be on its way to the meter.
+        give_up = time.monotonic() + 1
+        while (found := self.core.measured(output)) is None and time.monotonic() < give_up:
+            stats = self.stats(output)
+            if stats.frames_in == stats.frames_out + stats.dropped:
+                return to_look(self.core.measured(output))
+            time.sleep(0.001)
+        return to_look(found)
+
+    def set_look(self, number: int, look: Look) -> None:
+        """It stands in the place of all that the output had, or inherited."""
+        output = copy.copy(self._outputs[number])
+        output._look = cast(Look, {**dict.fromkeys(self._plan.look), **look})
+        self._apply(number, output)
+        self._outputs[number] = output
+
+    def _apply(self, number: int, output: Output) -> None:
+        options = self._plan.develop_options(output, self.tags)
+        self.core.set_develop_options(options, number)
+        if number == 0:
+            self._options, self._lending = options, False
+            self._developer = _core.Developer(options)
 
     def read_newest(self, output: int, milliseconds: int) -> Frame | None:
         frame = self._newest[output].take()
@@ -127,11 +160,9 @@ class Recording:
 
     def follow(self, tags: Tags) -> None:
         """For the frames that come after those written so far."""
-        every = [self._plan.develop_options(output, tags) for output in self._plan.outputs]
-        for number, options in enumerate(every):
-            self.core.set_develop_options(options, number)
-        self.tags, self._options, self._lending = tags, every[0], False
-        self._developer = _core.Developer(self._options)
+        self.tags = tags
+        for number, output in enumerate(self._outputs):
+            self._apply(number, output)
 
     def _spare_for(self, device: int) -> Frame:
         if device not in self._spares:

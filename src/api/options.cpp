@@ -57,6 +57,7 @@ fl_develop_options api::to_c(const DevelopOptions& options) {
   std::ranges::copy(look.mean, c.mean);
   std::ranges::copy(look.scale, c.scale);
   c.threads = options.threads;
+  c.tagged_white = options.tagged_white;
   const Fixed fixed = options.fixed;
   c.fixed = fixed.black * FL_FIXED_BLACK | fixed.white * FL_FIXED_WHITE |
             fixed.gains * FL_FIXED_WB | fixed.colour_matrix * FL_FIXED_CCM |
@@ -85,7 +86,8 @@ DevelopOptions api::to_options(const fl_develop_options* options) {
                    .mean = std::to_array(given.mean),
                    .scale = std::to_array(given.scale)},
           .fixed = to_fixed(given.fixed),
-          .auto_rest = (automatic & FL_AUTO_REST) != 0};
+          .auto_rest = (automatic & FL_AUTO_REST) != 0,
+          .tagged_white = given.tagged_white};
 }
 
 EncodeOptions api::to_options(const fl_encode_options* options) {

@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "base/trace.hpp"
 #include "capture/open_source.hpp"
+#include "develop/settings.hpp"
 
 using namespace fl;
 using namespace fl::api;
@@ -92,7 +93,7 @@ fl_status fl_source_get_develop_options(const fl_source* source, fl_develop_opti
                                         size_t struct_size) {
   return guard([&] {
     const Look& look = non_null(source, "source")->source->info().look;
-    write_struct(to_c({.look = look}), options, struct_size, "fl_develop_options");
+    write_struct(to_c(with_tags({}, look)), options, struct_size, "fl_develop_options");
   });
 }
 

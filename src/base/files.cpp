@@ -41,8 +41,9 @@ Descriptor open_to_read(const fs::path& path) {
   return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-Descriptor open_to_write(const fs::path& path) {
-  return Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+Descriptor open_to_write(const fs::path& path, bool waits) {
+  return Descriptor(
+      ::open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY | (waits ? 0 : O_NONBLOCK)));
 }
 
 Descriptor create_new(const fs::path& path, const fs::path& model) {

@@ -32,8 +32,9 @@ Descriptor open_standard(Direction direction);
 
 Descriptor open_to_read(const std::filesystem::path& path);
 
-/// Opens an existing file, pipe or device.
-Descriptor open_to_write(const std::filesystem::path& path);
+/// Opens an existing file, pipe or device. Unless it `waits`, a named pipe without a reader fails
+/// with ENXIO.
+Descriptor open_to_write(const std::filesystem::path& path, bool waits = true);
 
 /// Fails if the name is taken. The file can be read, and renamed while it is open. It has the
 /// permissions of `model`, if that exists; on Windows it inherits its folder's.

@@ -26,8 +26,13 @@ std::string option(std::string_view name) {
   return spelled("the option ", "the keyword ", "--").append(name);
 }
 
+std::string switched_on(std::string_view name) {
+  return spelled(fmt::format("{} = true", name), fmt::format("{}=True", name),
+                 fmt::format("--{}", name));
+}
+
 std::string both_options(std::string_view first, std::string_view second) {
-  return fmt::format("{}{}{}", first, spelled(" and ", ", ", " "), second);
+  return fmt::format("{}{}{}", first, spelled(", ", ", ", " "), second);
 }
 
 }  // namespace fl

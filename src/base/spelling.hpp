@@ -36,6 +36,9 @@ std::string option(std::string_view name, const Value& value) {
                  fmt::format("--{} {}", name, bare));
 }
 
+/// `overwrite = true`, `overwrite=True` or `--overwrite`.
+std::string switched_on(std::string_view name);
+
 /// Two options that are given together.
 std::string both_options(std::string_view first, std::string_view second);
 

@@ -23,10 +23,15 @@ std::string_view Subject::current() noexcept {
 }
 
 std::string about(std::string_view name, std::string message) {
-  const bool named =
-      message.find(fmt::format("'{}'", name)) != std::string::npos ||
-      fmt::format(" {} ", message).find(fmt::format(" {} ", name)) != std::string::npos;
-  return name.empty() || named ? std::move(message) : fmt::format("[{}] {}", name, message);
+  if (name.empty()) return message;
+  const std::string padded = fmt::format(" {} ", message);
+  for (size_t at = 0; (at = padded.find(name, at + 1)) != std::string::npos;) {
+    const bool starts = std::string_view(" '[").find(padded[at - 1]) != std::string::npos;
+    const bool ends =
+        std::string_view(" ']:,;").find(padded[at + name.size()]) != std::string::npos;
+    if (starts && ends) return message;
+  }
+  return fmt::format("[{}] {}", name, message);
 }
 
 }  // namespace fl

@@ -51,6 +51,7 @@ struct DevelopOptions {
   Look look{};
   Fixed fixed{};
   bool auto_rest = false;  ///< See resolve_auto().
+  float tagged_white = 0;  ///< A white level that equals this one is the input's, not the user's.
 };
 
 }  // namespace fl

@@ -23,6 +23,7 @@ DevelopOptions with_tags(DevelopOptions options, const Look& tags) {
   const Fixed fixed = options.fixed;
   fill(&Look::black, fixed.black);
   fill(&Look::white, fixed.white);
+  options.tagged_white = tags.white;
   fill(&Look::gains, fixed.gains);
   fill(&Look::colour_matrix, fixed.colour_matrix);
   fill(&Look::gamma, fixed.gamma);
@@ -35,7 +36,8 @@ DevelopOptions resolve_auto(DevelopOptions options, const PixelFormat& format) {
   Look& look = options.look;
   look.automatic.black |= !fixed.black && look.black == untouched.black;
   // A tag's white level is where the sensor clips, and says nothing of the exposure.
-  look.automatic.white |= !fixed.white;
+  look.automatic.white |=
+      !fixed.white && (look.white == untouched.white || look.white == options.tagged_white);
   look.automatic.gains |= !fixed.gains && look.gains == untouched.gains;
   if (!fixed.gamma && look.gamma == Gamma::none && is_linear(format)) look.gamma = Gamma::srgb;
   return options;

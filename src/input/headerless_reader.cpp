@@ -187,7 +187,8 @@ std::unique_ptr<Reader> open_headerless(InputFile file, const SourceOptions& opt
   refuse_foreign_file(file, options.offset);
   if (!options.size || !options.format) {
     const std::string format = option("format", "bggr8");
-    const std::string size = spelled("2064 by 1544", "size=(2064, 1544)", "--size 2064x1544");
+    const std::string size =
+        spelled("width = 2064, height = 1544", "size=(2064, 1544)", "--size 2064x1544");
     fail(Fault::argument,
          "{} is not Y4M, PGM, PNG, TIFF or DNG, so it is read as headerless frames; give {}. {}",
          file.name(),

@@ -1,6 +1,7 @@
 #include "mux/output_file.hpp"
 
 #include <cerrno>
+#include <thread>
 
 #include "base/deadline.hpp"
 #include "base/files.hpp"
@@ -25,17 +26,39 @@ OutputFile::OutputFile(const std::string& path, const FileOptions& options)
   const bool standard = is_standard_output(path);
   const std::optional<FileKind> old = standard ? std::nullopt : kind_of(path_of(path));
   if (standard || (old && old != FileKind::regular)) {
-    descriptor_ = standard ? open_standard(Direction::out) : open_to_write(path_of(path));
-    const std::optional<FileStatus> status = descriptor_ ? status_of(descriptor_) : std::nullopt;
-    if (!status) fail(Fault::argument, "cannot write to {}: {}", quoted_, last_system_error());
-    is_stream_ = status->kind == FileKind::stream;
-    if (is_stream_) make_nonblocking(descriptor_);
-    enlarge_pipe_buffer(descriptor_);
+    Descriptor stream = standard ? open_standard(Direction::out)
+                                 : open_to_write(path_of(path), !options.opens_at_once);
+    if (std::error_code ignored; !stream && errno == ENXIO && is_fifo(path_of(path), ignored)) {
+      unopened_pipe_ = absolute(path_of(path));
+      is_stream_ = true;
+    } else {
+      adopt_stream_or_device(std::move(stream), Fault::argument);
+    }
     return;
   }
   name_.emplace(path, options.overwrite);
   descriptor_ = name_->create_partial();
   if (options.live) remove();  // It was created only to check that the folder is writable.
+}
+
+void OutputFile::adopt_stream_or_device(Descriptor descriptor, Fault fault) {
+  const std::optional<FileStatus> status = descriptor ? status_of(descriptor) : std::nullopt;
+  if (!status) fail(fault, "cannot write to {}: {}", quoted_, last_system_error());
+  descriptor_ = std::move(descriptor);
+  is_stream_ = status->kind == FileKind::stream;
+  if (is_stream_) make_nonblocking(descriptor_);
+  enlarge_pipe_buffer(descriptor_);
+}
+
+void OutputFile::wait_for_reader() {
+  constexpr std::chrono::milliseconds between_tries{10};
+  for (Deadline stalled = Deadline::after_ms(stall_timeout_ms); !stalled.passed();) {
+    Descriptor pipe = open_to_write(unopened_pipe_, false);
+    if (pipe || errno != ENXIO) return adopt_stream_or_device(std::move(pipe), Fault::io);
+    if (!*options_.ending) stalled = Deadline::after_ms(stall_timeout_ms);
+    std::this_thread::sleep_for(between_tries);
+  }
+  fail(Fault::io, "cannot write to {}: no program has opened it to read", quoted_);
 }
 
 OutputFile::~OutputFile() {
@@ -60,6 +83,7 @@ void OutputFile::write_part(std::span<const uint8_t> bytes) {
 }
 
 void OutputFile::append(std::span<const uint8_t> head, std::span<const uint8_t> body) {
+  if (!descriptor_ && !unopened_pipe_.empty()) wait_for_reader();
   if (!descriptor_) descriptor_ = with_io_fault([&] { return name_->create_partial(); });
   if (!is_stream_ && options_.syncs) periodic_sync_.expect_write();
   if (name_) notice_if_cut();

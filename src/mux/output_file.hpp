@@ -29,6 +29,8 @@ struct FileOptions {
   /// For one of a series of files. If it would replace an old one it waits here, under its partial
   /// name, for the outcome of the whole series.
   std::vector<OutputName>* replacements = nullptr;
+  /// A named pipe's reader is waited for at the first write, and not on opening.
+  bool opens_at_once = false;
   bool syncs = true;  ///< False if the series is synced as a whole.
 };
 
@@ -90,6 +92,8 @@ class OutputFile : Immovable {
 
  private:
   void append(std::span<const uint8_t> head, std::span<const uint8_t> body);
+  void adopt_stream_or_device(Descriptor descriptor, Fault fault);
+  void wait_for_reader();
   bool write_to_stream(std::span<const uint8_t> bytes);
   void take_name_early();
   void sync_data();
@@ -102,6 +106,7 @@ class OutputFile : Immovable {
   std::string quoted_;
   FileOptions options_;
   std::optional<OutputName> name_;
+  std::filesystem::path unopened_pipe_;
   Descriptor descriptor_;
   bool is_stream_ = false;
   bool was_cut_ = false;

@@ -45,7 +45,7 @@ OutputName::OutputName(const std::string& path, bool overwrite)
   refuse_if_in_progress(final_);
   if (exists && !overwrite_) {
     fail(Fault::argument, "{} exists; choose another name, or replace it with {}", quoted_,
-         option("overwrite"));
+         switched_on("overwrite"));
   }
 }
 

@@ -184,7 +184,7 @@ std::unique_ptr<Sink> open_segments(const std::string& path, const FileOptions& 
   }
   if (const fs::path old = options.overwrite ? fs::path() : names.find_old(0); !old.empty()) {
     fail(Fault::argument, "the segment '{}' exists; choose another name, or replace it with {}",
-         text_of(old), option("overwrite"));
+         text_of(old), switched_on("overwrite"));
   }
   return std::make_unique<SegmentSink>(std::move(names), options, container, track);
 }

@@ -64,8 +64,10 @@ void Branch::report_drop() try {
   constexpr std::chrono::seconds between_complaints{10};
   if (!plan_.encoder.live || Clock::now() < next_complaint_ || failure()) return;
   next_complaint_ = Clock::now() + between_complaints;
+  const Subject subject(plan_.name);
   warn("'{}' cannot keep up with {:g} frames a second, so frames are dropped; {}", plan_.name,
-       plan_.encoder.rate.fps(), advice_on_drops());
+       plan_.encoder.rate.fps(),
+       advice_on_drops() + (plan_.on_packet ? ". Or else on_packet is slow" : ""));
 } catch (const std::bad_alloc&) {
   // The drop is counted all the same.
 }

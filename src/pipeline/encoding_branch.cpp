@@ -52,7 +52,8 @@ void EncodingBranch::check_bitrate_can_change() const {
 }
 
 std::string EncodingBranch::advice_on_drops() const {
-  if (!is_video(plan().encoder.codec)) return "try a lower rate, a smaller size or a faster disk";
+  if (!is_video(plan().encoder.codec))
+    return "try a lower rate, a smaller size, or a faster disk or reader";
   if (std::string_view(encoder_->name()) == "software") {
     return "the encoder is in software: use a GPU, a lower rate or a crop";
   }

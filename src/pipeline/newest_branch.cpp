@@ -14,7 +14,11 @@ NewestBranch::NewestBranch(const Plan& plan, const BranchPlan& own, const Input&
       developer_(own.develop, plan.gpu) {}
 
 void NewestBranch::check_look(const Look& look) const {
-  developed_size(input(), *input().format, look);
+  const Size size = developed_size(input(), *input().format, look);
+  if (size != developed_size(input(), *input().format, plan().develop.look)) {
+    fail(Fault::argument, "a crop can move, but cannot change its size to {}x{}", size.width,
+         size.height);
+  }
 }
 
 void NewestBranch::accept(Work work) {

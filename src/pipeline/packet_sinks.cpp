@@ -6,13 +6,14 @@
 
 namespace fl {
 
-PacketSinks::PacketSinks(const BranchPlan& plan, const Track& track) : callback_(plan.on_packet) {
+PacketSinks::PacketSinks(const BranchPlan& plan, const Track& track)
+    : callback_(plan.on_packet), depends_on_receivers_(plan.depends_on_receivers) {
   if (!plan.path.empty() && !is_url(plan.path)) {
     file_ = open_sink(plan.path, plan.file, *plan.container, track);
     // An uncompressed packet is one of the encoder's few frames, so it cannot wait in a queue.
     if (plan.file.live && is_video(track.codec)) file_ = write_behind(std::move(file_), track.rate);
   }
-  const bool waits = plan.overflow != Overflow::drop_at_once && only_publishes();
+  const bool waits = plan.overflow != Overflow::drop_at_once && depends_on_receivers_;
   const PublishOptions publishing{waits, plan.file.ending};
   if (is_url(plan.path)) publishers_.push_back(open_publisher(plan.path, track, publishing));
   if (!plan.publish.empty()) publishers_.push_back(open_publisher(plan.publish, track, publishing));
@@ -65,7 +66,7 @@ void PacketSinks::close(Outcome outcome) {
   }
   if (file_failed_) file_->close(Outcome::damaged);
   for (const auto& publisher : publishers_) publisher->close(outcome);
-  if (only_publishes()) best_publisher().fail_unless_delivered();
+  if (depends_on_receivers_) best_publisher().fail_unless_delivered();
 }
 
 }  // namespace fl

@@ -26,7 +26,7 @@ class PacketSinks {
   /// Whether a receiver is waiting for a key frame. Asking clears it.
   bool take_key_frame_request();
 
-  /// Throws if the file fails, or if there are only addresses and nothing has reached any.
+  /// Throws if the file fails, or if the recorder has only addresses and nothing has reached any.
   void close(Outcome outcome);
 
   /// After close(), where it may be less than was stored: what is left in a file that has failed,
@@ -43,6 +43,7 @@ class PacketSinks {
   std::unique_ptr<Sink> file_;
   std::vector<std::unique_ptr<Publisher>> publishers_;
   PacketHandler callback_;
+  bool depends_on_receivers_;
   bool file_failed_ = false;
   bool callback_failed_ = false;
 };

@@ -36,6 +36,10 @@ bool has_file(const OutputOptions& output) {
   return !output.path.empty() && !is_url(output.path);
 }
 
+bool only_publishes(const OutputOptions& output) {
+  return !has_file(output) && !output.on_packet && !output.newest;
+}
+
 const Container& container_of(const OutputOptions& output, const EncodeOptions& encode) {
   return has_file(output) ? choose_container(output.path, output.container, encode)
                           : annex_b(encode);
@@ -109,6 +113,7 @@ void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageS
     if (meant && (look != Look() || encode.depth != 0)) {
       warn("a .raw file holds the samples as they are, so no picture option, tag or depth applies");
     }
+    inform("this file has no header; its frames are {}", describe(input));
     branch.kind = Kind::raw;
     branch.develop = {};
   } else {
@@ -123,6 +128,7 @@ void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageS
   branch.container = &container;
   branch.path = output.path;
   branch.file = {options.overwrite, options.live, output.segment_ns};
+  branch.file.opens_at_once = branch.has_siblings;
   branch.publish = output.publish;
   branch.on_packet = output.on_packet;
 }
@@ -184,6 +190,7 @@ Plan make_plan(const Input& input, const RecorderOptions& options,
     BranchPlan& branch = plan.branches.emplace_back();
     branch.name = names.at(plan.branches.size() - 1);
     branch.has_siblings = several;
+    branch.depends_on_receivers = std::ranges::all_of(options.outputs, only_publishes);
     branch.queue_length = queue_length(options);
     branch.overflow = overflow_of(output, options);
     branch.develop = resolve_auto(output.develop.value_or(options.develop), *input.spec.format);

@@ -32,6 +32,8 @@ struct BranchPlan {
 
   std::string name;  ///< For messages.
   bool has_siblings = false;
+  /// The recorder has nothing but addresses. Otherwise no receiver holds it up or makes it fail.
+  bool depends_on_receivers = false;
   Kind kind = Kind::encoded;
   int queue_length = 0;
   Overflow overflow = Overflow::fail;

@@ -131,8 +131,9 @@ bool Recorder::read_newest(int output, const Frame& target, StreamChoice stream,
 }
 
 std::optional<DevelopOptions> Recorder::measured(int output) {
-  const DevelopOptions options = branch(output).develop_options();
-  return frozen(options, intake_->measured(output));
+  const Branch& asked = branch(output);
+  if (asked.plan().kind == BranchPlan::Kind::raw) return std::nullopt;
+  return frozen(asked.develop_options(), intake_->measured(output));
 }
 
 void Recorder::finish(Outcome outcome) {

@@ -1,10 +1,8 @@
 #include "pipeline/shared_meters.hpp"
 
-#include <algorithm>
 #include <tuple>
 
 #include "base/trace.hpp"
-#include "develop/job.hpp"
 #include "develop/tags.hpp"
 
 namespace fl {
@@ -13,13 +11,6 @@ namespace {
 bool measure_alike(const Look& a, const Look& b) {
   return std::tie(a.automatic, a.black, a.white, a.gains) ==
          std::tie(b.automatic, b.black, b.white, b.gains);
-}
-
-Rectangle around(Rectangle a, Rectangle b) {
-  const Point origin{std::min(a.origin.x, b.origin.x), std::min(a.origin.y, b.origin.y)};
-  return {origin,
-          {std::max(a.origin.x + a.size.width, b.origin.x + b.size.width) - origin.x,
-           std::max(a.origin.y + a.size.height, b.origin.y + b.size.height) - origin.y}};
 }
 
 }  // namespace
@@ -41,7 +32,7 @@ void SharedMeters::measure(const Frame& frame, std::span<const Ticket> tickets, 
     return frame.buffer()->tags ? look_for(*frame.buffer()->tags, options) : options.look;
   };
   for (size_t leader = 0; leader < tickets.size(); ++leader) {
-    Look look = look_of(leader);
+    const Look look = look_of(leader);
     if (!look.automatic.any() || readings[leader]) {
       slots_[leader].meter.start_afresh();  // It will be out of date when it is next used.
       continue;
@@ -49,15 +40,11 @@ void SharedMeters::measure(const Frame& frame, std::span<const Ticket> tickets, 
     const TraceRange range("intake: meter", frame.stamp().identity.index);
     if (!readings_) readings_.emplace(Meter::reading_spec(), place_, most_out_);
     const Frame reading = readings_->acquire();
-    Rectangle roi = area_of(frame.spec(), look);
     for (size_t branch = leader; branch < tickets.size(); ++branch) {
-      const Look other = look_of(branch);
-      if (!measure_alike(look, other)) continue;
-      roi = around(roi, area_of(frame.spec(), other));
+      if (!measure_alike(look, look_of(branch))) continue;
       readings[branch] = reading;
       slots_[branch].leader = leader;
     }
-    look.crop = roi;
     slots_[leader].meter.measure(frame, look, reading, stream);
   }
 }

@@ -11,9 +11,10 @@
 
 namespace fl {
 
-/// Measures each frame once for all the branches that ask the same of AE and AWB, over the
-/// rectangle around their crops, so that they show the same picture. A branch that states other
-/// levels or gains needs another exposure, and so has a meter of its own.
+/// Measures each frame once for all the branches that ask the same of AE and AWB, so that they show
+/// the same picture. It measures the crop of the first of them, so an output never changes those
+/// before it. A branch that states other levels or gains needs another exposure, and so has a meter
+/// of its own.
 class SharedMeters {
  public:
   /// At most `most_out` readings are held at once.

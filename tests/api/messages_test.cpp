@@ -1,5 +1,6 @@
 // Messages say what they are about, and spell options as their reader does.
 
+#include <future>
 #include <vector>
 
 #include "api/support.hpp"
@@ -49,6 +50,23 @@ TEST_F(Messages, EachNamesItsOutput) {
   ASSERT_EQ(warnings.size(), 2U);  // One on opening, and one from the output's own thread.
   for (const std::string& warning : warnings)
     EXPECT_TRUE(warning.starts_with("[" + odd + "] ")) << warning;
+}
+
+TEST_F(Messages, ADropNamesTheOutputThatDrops) {
+  NEED_FFMPEG();
+  const std::vector<uint8_t> pixels(size_t{64} * 48, 90);
+  std::promise<void> resume;
+  const auto stall = [resumed = resume.get_future().share()](const Packet&) { resumed.wait(); };
+  Recorder recorder("", {.size = {64, 48},
+                         .format = "gray8",
+                         .live = true,
+                         .outputs = {{.newest = true}, {.on_packet = stall}}});
+  while (recorder.stats(1).dropped == 0) recorder.push(pixels.data());
+  resume.set_value();
+  recorder.finish();
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_TRUE(warnings[0].starts_with("'output 1 of recorder")) << warnings[0];
+  EXPECT_TRUE(warnings[0].ends_with("on_packet is slow")) << warnings[0];
 }
 
 TEST_F(Messages, EachNamesItsSourceOnce) {

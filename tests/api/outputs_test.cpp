@@ -1,5 +1,7 @@
 // One recorder with several outputs.
 
+#include <sys/stat.h>
+
 #include <future>
 #include <thread>
 
@@ -99,21 +101,40 @@ TEST_P(Outputs, EachIsWhatARecorderOfItsOwnWouldWrite) {
   }
 }
 
-TEST_P(Outputs, ACropIsExposedAsTheWholePictureIs) {
+TEST_P(Outputs, AllAreExposedAsTheFirstIsAlone) {
+  const DevelopOptions whole{.automatic = FL_AUTO_REST};
   const DevelopOptions cropped{.automatic = FL_AUTO_REST, .crop = corner};
+  const auto corner_of = [&](const std::string& name) {
+    std::string part;
+    for (int y = corner.y; y < corner.y + corner.height; ++y) {
+      part += scratch.read(name).substr(size_t{3} * (y * sensor.width + corner.x),
+                                        size_t{3} * corner.width);
+    }
+    return part;
+  };
   record(scratch.path("alone.rgb"), {.develop = cropped}, 1);
-  record(
-      scratch.path("part.rgb"),
-      {.develop = cropped,
-       .outputs = {{.path = scratch.path("whole.rgb"), .develop = {{.automatic = FL_AUTO_REST}}}}},
-      1);
-  std::string expected;
-  for (int y = corner.y; y < corner.y + corner.height; ++y) {
-    expected += scratch.read("whole.rgb")
-                    .substr(size_t{3} * (y * sensor.width + corner.x), size_t{3} * corner.width);
-  }
-  EXPECT_TRUE(scratch.read("part.rgb") == expected);
-  EXPECT_FALSE(scratch.read("alone.rgb") == expected);
+  record(scratch.path("part.rgb"),
+         {.develop = cropped, .outputs = {{.path = scratch.path("whole.rgb"), .develop = whole}}},
+         1);
+  EXPECT_TRUE(scratch.read("part.rgb") == scratch.read("alone.rgb"));
+  EXPECT_TRUE(scratch.read("part.rgb") == corner_of("whole.rgb"));
+  record(scratch.path("whole-alone.rgb"), {.develop = whole}, 1);
+  EXPECT_FALSE(scratch.read("part.rgb") == corner_of("whole-alone.rgb"));
+}
+
+TEST_P(Outputs, APipeWithoutAReaderCostsTheOthersNothing) {
+  ASSERT_EQ(::mkfifo(scratch.path("pipe.raw").c_str(), 0600), 0);
+  Source source = camera(40, 2);
+  Recorder recorder(
+      scratch.path("a.raw"), source.spec(),
+      {.live = true, .device = GetParam(), .outputs = {{.path = scratch.path("pipe.raw")}}});
+  feed_in_step(source, recorder);
+  std::future<std::string> late =
+      std::async(std::launch::async, [&] { return scratch.read("pipe.raw"); });
+  recorder.finish();
+  EXPECT_TRUE(scratch.read("a.raw") == all_samples(40));
+  EXPECT_GT(recorder.stats(1).dropped, 0);
+  EXPECT_TRUE(late.get() == all_samples(static_cast<int>(recorder.stats(1).frames_out)));
 }
 
 TEST_P(Outputs, StalledOnesCostTheOthersAndTheSourceNothing) {
@@ -240,6 +261,7 @@ TEST_P(Outputs, AConsumerGetsTheNewestFrameOnce) {
   recorder.finish();
 
   EXPECT_ERROR(FL_ERROR_ARGUMENT, "32x16", recorder.read_newest(0, Frame({sensor, "rgb"})));
+  EXPECT_ERROR(FL_ERROR_ARGUMENT, "its size", recorder.set_develop_options({}));
   ASSERT_TRUE(recorder.read_newest(0, picture));
   const Frame expected(picture.spec());
   Developer(look, GetParam()).develop(*last, expected);

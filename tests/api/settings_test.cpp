@@ -38,7 +38,8 @@ TEST_P(AutoRest, MeasuresWhatIsNotGiven) {
   EXPECT_FALSE(means({}, everything, Gamma::none));
   EXPECT_TRUE(means({.black = 30}, everything - FL_AUTO_BLACK, Gamma::srgb));
   EXPECT_TRUE(means({.wb = {1, 1, 3}}, everything - FL_AUTO_WB, Gamma::srgb));
-  EXPECT_TRUE(means({.white = 250}, everything, Gamma::srgb));
+  EXPECT_TRUE(means({.white = 250}, everything - FL_AUTO_WHITE, Gamma::srgb));
+  EXPECT_TRUE(means(merge({}, {.white = 250}), everything, Gamma::srgb));
   EXPECT_TRUE(means({.gamma = Gamma::bt709}, everything, Gamma::bt709));
   EXPECT_TRUE(means({.fixed = FL_FIXED_BLACK | FL_FIXED_WHITE | FL_FIXED_WB | FL_FIXED_GAMMA}, 0,
                     Gamma::none));

@@ -69,7 +69,7 @@ TEST_P(LiveFile, GoesByTheClockWhenTimestampsLag) {
 
 TEST_P(LiveFile, ReplacesAnOldOneOnlyWithAFrame) {
   scratch.write(name, "old");
-  EXPECT_FAULT(argument, "the option overwrite", open_file(path, live));
+  EXPECT_FAULT(argument, "overwrite = true", open_file(path, live));
   const FileOptions replacing{.overwrite = true, .live = true};
   open_file(path, replacing)->close(Outcome::complete);
   const auto sink = open_file(path, replacing);

@@ -23,7 +23,7 @@ class Output : public testing::Test {
 
 TEST_F(Output, OnlyACompleteFileReplacesAnOldOne) {
   scratch.write("out.y4m", "old");
-  EXPECT_FAULT(argument, "the option overwrite", write(Outcome::complete, false));
+  EXPECT_FAULT(argument, "overwrite = true", write(Outcome::complete, false));
   write(Outcome::cut_short);
   write(Outcome::cut_short);
   OutputFile(scratch.path("out.y4m"), {.overwrite = true}).write(bytes_of("never closed"));

@@ -1,5 +1,6 @@
 """Several outputs from one recorder, and frames that keep their identity."""
 
+import socket
 import subprocess
 import threading
 import time
@@ -59,12 +60,12 @@ def test_packets_carry_the_identity_and_are_a_video(device):
         before = time.monotonic_ns()
         video.write(noise(3, 64, 96), identity=given)
         frame = next(camera(1, live=True, device=device))
-        video.write(frame, timestamp=5 * 10**7)
+        video.write(frame, timestamp=5 * 10**7, identity=Identity(frame_id=9))
     assert [(p.identity.index, p.identity.frame_id, p.time) for p in packets] == [
         (0, 0, 0),
         (3, 1, 10**7),
         (6, 2, 2 * 10**7),
-        (7, 0, 5 * 10**7),
+        (7, 9, 5 * 10**7),
     ]
     assert before <= packets[0].identity.host_ns <= frame.identity.host_ns
     assert (
@@ -110,6 +111,50 @@ def test_a_callback_that_raises_ends_only_its_output():
     assert (video.stats.frames_out, video.stats.failure) == (30, None)
     assert "cannot write to its recorder" in video.output_stats[1].failure
     assert Path("a.mp4").exists()
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_a_callback_that_never_returns_is_given_up_on(live):
+    done = run_python(f"""
+import os, signal, threading
+framelane._callbacks._STALL_TIMEOUT = 0.5
+stuck = framelane.Output(on_packet=lambda packet: threading.Event().wait())
+with framelane.Recorder("a.mp4", outputs=[stuck], live={live}) as video:
+    video.write(np.zeros((48, 64, 3), np.uint8))
+    if not {live}:
+        threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT]).start()
+""")
+    assert ("has not returned" if live else "KeyboardInterrupt") in done.stderr
+    assert Path("a.mp4").stat().st_size > 0
+
+
+def test_a_receiver_beside_a_file_neither_holds_it_up_nor_fails_it():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"rtsp://127.0.0.1:{silent.getsockname()[1]}/a"
+        video = record("a.raw", outputs=[address], frames=30)
+    assert [stats.frames_out for stats in video.output_stats] == [30, 0]
+
+
+def test_a_raw_file_holds_an_array_in_its_own_order():
+    picture = noise(16, 24, 3)
+    for name, view in ("a.raw", picture[..., ::-1]), ("b.raw", picture.transpose(2, 0, 1)):
+        with framelane.Recorder(name) as video:
+            video.write(view)
+        assert Path(name).read_bytes() == view.tobytes()
+
+
+def test_a_running_recorder_can_be_frozen(device):
+    dim = (noise(64, 96) // 4).astype("u1")
+    whole = Output("whole.rgb", crop=None)
+    options = {"auto": True, "crop": (0, 0, 32, 16), "outputs": [whole], "device": device}
+    with framelane.Recorder("a.rgb", "bggr8", **options) as video:
+        video.write(dim)
+        video.set_look(**video.measured())
+        video.write(np.stack([dim * 3] * 20 + [dim]))
+    part = np.fromfile("a.rgb", "u1").reshape(22, 16, 32, 3).astype(int)
+    still_automatic = np.fromfile("whole.rgb", "u1").reshape(22, 64, 96, 3).astype(int)
+    assert np.abs(part[-1] - part[0]).max() <= 1
+    assert np.abs(still_automatic[-1] - still_automatic[0]).max() > 10
 
 
 def test_a_script_may_end_with_callbacks_and_consumers_at_work():

@@ -83,7 +83,7 @@ Descriptor open_to_read(const fs::path& path) {
   return open_file(path, GENERIC_READ, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
 }
 
-Descriptor open_to_write(const fs::path& path) {
+Descriptor open_to_write(const fs::path& path, bool /*waits*/) {
   return open_file(path, GENERIC_WRITE, OPEN_EXISTING, 0);
 }
 

@@ -211,6 +211,7 @@ TEST_F(SampleChecks, NoiseAboveTheSamplesIsNotTakenForTheOtherByteOrder) {
 }
 
 TEST_F(SampleChecks, EveryMisreadingOfWordsIsToldTheTrueFormatOrOneThatDevelopsAlike) {
+  set_spelling(Spelling::keywords);  // Then the format's name holds its shift.
   const auto top_of = [](const PixelFormat& format) {
     return format.samples.bits + format.samples.shift;
   };
@@ -233,10 +234,10 @@ TEST_F(SampleChecks, EveryMisreadingOfWordsIsToldTheTrueFormatOrOneThatDevelopsA
         EXPECT_EQ(warnings_, std::vector<std::string>());
         continue;
       }
-      ASSERT_TRUE(warned("try --format "));
-      const size_t name = warnings_[0].find("--format ") + 9;
+      ASSERT_TRUE(warned("try format="));
+      const size_t name = warnings_[0].find('"') + 1;
       const PixelFormat& advised =
-          find_format(warnings_[0].substr(name, warnings_[0].find(' ', name) - name));
+          find_format(warnings_[0].substr(name, warnings_[0].find('"', name) - name));
       EXPECT_EQ(advised.samples.packing, actual->samples.packing);
       EXPECT_EQ(top_of(advised), top_of(plausible ? *declared : *actual)) << warnings_[0];
     }

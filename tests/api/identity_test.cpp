@@ -93,8 +93,8 @@ TEST_P(Identities, WhatIsLeftOutIsCountedOrTakenFromThePush) {
   EXPECT_EQ(first.camera_ns, unknown);
   EXPECT_GE(first.host_ns, before);
   EXPECT_LE(first.host_ns, after);
-  EXPECT_NEAR((now_ns<std::chrono::system_clock>() - first.utc_ns) / ms, 0, 20'000);
-  EXPECT_NEAR((first.utc_ns - packets[0][1].utc_ns) / ms, 60'000, 2'000);
+  EXPECT_NEAR(now_ns<std::chrono::system_clock>() - first.utc_ns, 0, 20'000 * ms);
+  EXPECT_NEAR(first.utc_ns - packets[0][1].utc_ns, 60'000 * ms, 2'000 * ms);
 }
 
 TEST_P(Identities, ACamerasReachesItsPicturesAndPackets) {

@@ -16,7 +16,8 @@ class BitWriter {
   /// u(n), for up to 32 bits.
   FL_CODE void bits(int count, uint32_t value) {
     held_ = held_ << count | value;
-    if ((held_count_ += count) < 32) return;
+    held_count_ += count;
+    if (held_count_ < 32) return;
     held_count_ -= 32;
     static_cast<Sink*>(this)->word(static_cast<uint32_t>(held_ >> held_count_));
   }

@@ -38,7 +38,8 @@ class CabacWriter {
   /// change that word, and pass through any words of all ones after it, so those are held back.
   FL_CODE void move_up(int shift, uint64_t low) {
     low_ = low;
-    if ((ready_bits_ += shift) < 32) return;
+    ready_bits_ += shift;
+    if (ready_bits_ < 32) return;
     ready_bits_ -= 32;
     const uint64_t top = low_ >> (low_bits + ready_bits_);
     low_ -= top << (low_bits + ready_bits_);

@@ -154,6 +154,6 @@ def test_falling_behind_does_not_show_the_password():
         said = run(
             f"record sim: --fps 5000 --duration 1 --device cpu -o {address}", status=1
         ).message
-    assert "the recording cannot keep up" in said
+    assert "/camera' cannot keep up" in said
     assert "no frame reached" in said
     assert "secret" not in said

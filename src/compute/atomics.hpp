@@ -36,6 +36,14 @@ FL_CODE void atomic_min(int& least, int value) {
 #endif
 }
 
+FL_CODE void atomic_max(int& most, int value) {
+#ifdef __CUDACC__
+  atomicMax(&most, value);
+#else
+  most = std::max(most, value);
+#endif
+}
+
 FL_CODE void atomic_or(uint32_t& bits, uint32_t more) {
 #ifdef __CUDACC__
   atomicOr(&bits, more);

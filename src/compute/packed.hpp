@@ -24,6 +24,16 @@ FL_CODE Four load_four(const uint8_t* samples, int words = 0) {
 #endif
 }
 
+/// The same from `offset` bytes beyond an aligned address, which takes less arithmetic.
+FL_CODE Four load_four_beyond(const uint8_t* aligned, int offset, int words = 0) {
+#ifdef __CUDACC__
+  const Four* const pair = reinterpret_cast<const Four*>(aligned) + ((offset >> 2) + words);
+  return __funnelshift_r(pair[0], pair[1], 8 * offset);
+#else
+  return load_four(aligned + offset, words);
+#endif
+}
+
 FL_CODE Four load_aligned(const uint8_t* samples) {
 #ifdef __CUDACC__
   return *reinterpret_cast<const Four*>(samples);
@@ -50,15 +60,10 @@ FL_CODE void copy_four(const int16_t* from, int16_t* to) {
 }
 
 FL_CODE int sample_of(Four four, int index) {
-  return static_cast<int>(four >> 8 * index & 0xff);
-}
-
-/// The same for an index that is known only at run time.
-FL_CODE uint32_t byte_of(Four four, uint32_t index) {
 #ifdef __CUDACC__
-  return __byte_perm(four, 0, index | 0x4440);
+  return static_cast<int>(__byte_perm(four, 0, index | 0x4440));
 #else
-  return four >> 8 * index & 0xff;
+  return static_cast<int>(four >> 8 * index & 0xff);
 #endif
 }
 
@@ -68,12 +73,15 @@ FL_CODE Four gather_four(Sample sample) {
   return Four(sample(0)) | Four(sample(1)) << 8 | Four(sample(2)) << 16 | Four(sample(3)) << 24;
 }
 
-/// The samples that four hexadecimal digits name, the lowest first.
-FL_CODE Four pick_four(Four four, uint32_t indices) {
+/// Of eight samples, those that four hexadecimal digits name, the lowest first.
+FL_CODE Four pick_four(Four four, Four more, uint32_t indices) {
 #ifdef __CUDACC__
-  return __byte_perm(four, 0, indices);
+  Four picked;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(picked) : "r"(four), "r"(more), "r"(indices));
+  return picked;
 #else
-  return gather_four([&](int i) { return byte_of(four, indices >> 4 * i & 3); });
+  return gather_four(
+      [&](int i) { return (uint64_t{more} << 32 | four) >> 8 * (indices >> 4 * i & 7) & 0xff; });
 #endif
 }
 
@@ -104,7 +112,7 @@ constexpr uint32_t signed_bytes(int a, int b, int c, int d) {
 /// The dot product of the samples and the signed bytes of `weights`, added to `sum`.
 FL_CODE int dot4(Four samples, uint32_t weights, int sum) {
 #ifdef __CUDACC__
-  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(samples), "r"(weights));
+  asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(sum) : "r"(samples), "r"(weights), "r"(sum));
 #else
   for (int i = 0; i < 4; ++i) sum += sample_of(samples, i) * static_cast<int8_t>(weights >> 8 * i);
 #endif

@@ -10,6 +10,16 @@
 
 namespace fl::compute {
 
+#ifdef __CUDACC__
+/// In its block. The shuffle tells the compiler that a warp's threads agree on it. So it works out
+/// once for all of them whatever follows from it, and spares them the code for branching apart.
+FL_CODE int own_warp() {
+  const auto warp = static_cast<int>(__shfl_sync(~0U, threadIdx.x / 32, 0));
+  __builtin_assume(warp >= 0);
+  return warp;
+}
+#endif
+
 /// The threads that work on one item: a warp or a block on the GPU, and one plain loop on the CPU.
 ///
 /// Code between these calls runs on every thread alike and must write nothing that is shared. The
@@ -30,8 +40,14 @@ struct Team {
   static FL_CODE void each(int count, Task task) {
 #ifdef __CUDACC__
     sync();
+    // In this form the loop is the same for all threads, and vanishes if `count` is a small
+    // constant. Knowing the sign of `i` turns the tasks' divisions into shifts.
     FL_NO_UNROLL
-    for (int i = rank(); i < count; i += Threads) task(i);
+    for (int first = 0; first < count; first += Threads) {
+      const int i = first + rank();
+      __builtin_assume(i >= 0);
+      if (first + Threads <= count || i < count) task(i);
+    }
     sync();
 #else
     in_any_order(count, task);
@@ -65,7 +81,7 @@ struct Team {
   static FL_CODE void each_warp(Task task) {
 #ifdef __CUDACC__
     sync();
-    for (int warp = rank() / 32; warp < Threads / 32; warp += Threads / 32) task(warp);
+    task(own_warp());
     sync();
 #else
     in_any_order(Threads / 32, task);
@@ -228,19 +244,26 @@ struct Team {
 
 using Warp = Team<32>;
 
-/// Tells other teams that what this one wrote is complete.
+/// Tells other teams that what this warp wrote is complete.
 FL_CODE void announce(uint8_t& flag) {
+  Warp::once([&] {
 #ifdef __CUDACC__
-  __threadfence();
+    asm volatile("st.release.gpu.u8 [%0], 1;" : : "l"(&flag) : "memory");
+#else
+    flag = 1;
 #endif
-  Warp::once([&] { static_cast<volatile uint8_t&>(flag) = 1; });
+  });
 }
 
-/// Waits for announce(). The team that will call it must already be running.
-FL_CODE void await([[maybe_unused]] const uint8_t& flag) {
+/// Waits for announce() on each flag that `flag_of(0)` to `flag_of(count - 1)` points to, if it is
+/// not null. The teams that will call it must already be running.
+template <class Flags>
+FL_CODE void await([[maybe_unused]] int count, [[maybe_unused]] Flags flag_of) {
 #ifdef __CUDACC__
-  while (static_cast<const volatile uint8_t&>(flag) == 0) __nanosleep(40);
-  __threadfence();
+  const volatile uint8_t* const flag = Warp::rank() < count ? flag_of(Warp::rank()) : nullptr;
+  while (__any_sync(~0U, flag && *flag == 0)) __nanosleep(40);
+  asm volatile("fence.acq_rel.gpu;" : : : "memory");
+  Warp::sync();
 #endif
 }
 

@@ -124,7 +124,7 @@ class CabacCoder {
       const int p_state_idx = bins[i] >> 1;
       const bool lps = bins[i] & 1;
       const bool bypass = p_state_idx == bypass_state;
-      const uint32_t range_lps = byte_of(range_tab_lps_[p_state_idx], range >> 6 & 3);
+      const uint32_t range_lps = sample_of(range_tab_lps_[p_state_idx], range >> 6 & 3);
       const uint32_t range_mps = range - range_lps;
       shifted += bypass;
       if (lps) add(shifted, range_mps);

@@ -10,17 +10,20 @@ namespace fl::codec {
 /// Higher than any real cost, and low enough for Team::best.
 inline constexpr int impossible = 1 << 24;
 
+/// A row of the Hadamard matrix, for dot4().
+constexpr uint32_t hadamard_signs(int row) {
+  const int a = row / 2 == 0 ? 1 : -1;
+  const int b = row % 2 == 0 ? 1 : -1;
+  return signed_bytes(1, a, b, a * b);
+}
+
 /// The Hadamard transform of one row of differences.
 FL_CODE void hadamard_row(Four a, Four b, int (&out)[4]) {
 #ifdef __CUDACC__
-  constexpr uint32_t signs[4] = {signed_bytes(1, 1, 1, 1), signed_bytes(1, 1, -1, -1),
-                                 signed_bytes(1, -1, 1, -1), signed_bytes(1, -1, -1, 1)};
   constexpr uint32_t negate = 0xfefefefe;  // Turns each byte of 1 into -1, and back.
   FL_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    asm("dp4a.u32.s32 %0, %1, %2, 0;" : "=r"(out[i]) : "r"(a), "r"(signs[i]));
-    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(out[i]) : "r"(b), "r"(signs[i] ^ negate));
-  }
+  for (int i = 0; i < 4; ++i)
+    out[i] = dot4(b, hadamard_signs(i) ^ negate, dot4(a, hadamard_signs(i), 0));
 #else
   const auto d = [&](int i) { return sample_of(a, i) - sample_of(b, i); };
   out[0] = (d(0) + d(1)) + (d(2) + d(3));

@@ -13,7 +13,7 @@ namespace fl::codec {
 struct Downscale {
   struct Args {
     MbGrid grid;
-    ConstPlaneView luma;
+    Nv12View input;
     PlaneView lowres;
   };
 
@@ -27,11 +27,13 @@ struct Downscale {
     const auto [mb_width, mb_height] = args.grid;
     const int x = item % padded(mb_width) - lowres_padding;
     const int y = item / padded(mb_width) - lowres_padding;
-    const uint8_t* const corner =
-        args.luma.at(4 * clamp(x, 0, 4 * mb_width - 1), 4 * clamp(y, 0, 4 * mb_height - 1));
     int sum = 0;
     FL_UNROLL
-    for (int row = 0; row < 4; ++row) sum += sad4(load_aligned(corner + row * args.luma.pitch), 0);
+    for (int row = 0; row < 4; ++row) {
+      sum = sad4(args.input.luma_at(4 * clamp(x, 0, 4 * mb_width - 1),
+                                    4 * clamp(y, 0, 4 * mb_height - 1) + row),
+                 0, sum);
+    }
     *args.lowres.at(x, y) = static_cast<uint8_t>((sum + 8) >> 4);
   }
 };
@@ -63,7 +65,7 @@ class SearchLowres {
 
   FL_CODE void run(const Args& args, int item) {
     const Mv shift = args.key ? Mv{0, 0} : search(args, item);
-    Warp::once([&] { args.lowres_mvs[item] = make_mv(unit * shift.x, unit * shift.y); });
+    Warp::once([&] { args.lowres_mvs[item] = Mv(unit * shift.x(), unit * shift.y()); });
   }
 
  private:
@@ -86,13 +88,13 @@ class SearchLowres {
 
     // Five rows of six, shifted in turn.
     const auto nearby = [before = args.previous_mvs[item]](int i) {
-      return make_mv(clamp(before.x / unit + i % 6 - 3 + i / 6 % 2, -range_x, range_x - 1),
-                     clamp(before.y / unit + i / 6 - 2, -range_y, range_y - 1));
+      return Mv(clamp(before.x() / unit + i % 6 - 3 + i / 6 % 2, -range_x, range_x - 1),
+                clamp(before.y() / unit + i / 6 - 2, -range_y, range_y - 1));
     };
     const Warp::Best near = Warp::best(30, [&](int i) {
       const Mv shift = nearby(i);
-      const uint8_t* const corner = args.previous_lowres.at(left + shift.x, top + shift.y);
-      int cost = absolute(shift.x) + absolute(shift.y);
+      const uint8_t* const corner = args.previous_lowres.at(left + shift.x(), top + shift.y());
+      int cost = absolute(shift.x()) + absolute(shift.y());
       FL_UNROLL
       for (int k = 0; k < 16; ++k) {
         cost = sad4(own[k / 2][k % 2],
@@ -137,7 +139,7 @@ class SearchLowres {
       return best;
     });
     const int position = key & 0xfff;
-    return make_mv(position % (2 * range_x) - range_x, position / (2 * range_x) - range_y);
+    return {position % (2 * range_x) - range_x, position / (2 * range_x) - range_y};
   }
 };
 

@@ -9,23 +9,43 @@
 
 namespace fl::codec {
 
-/// A motion vector, in quarter samples (qpel).
-struct alignas(4) Mv {
-  int16_t x;
-  int16_t y;
+/// A motion vector, in quarter samples (qpel). Both components lie in one word, which a GPU
+/// compares, selects or clamps in one instruction.
+class Mv {
+ public:
+  Mv() = default;
+  constexpr Mv(int x, int y)
+      : word_((static_cast<uint32_t>(x) & 0xffff) | static_cast<uint32_t>(y) << 16) {}
 
-  /// Without the branch that the default has.
-  constexpr bool operator==(Mv other) const { return ((x ^ other.x) | (y ^ other.y)) == 0; }
+  constexpr int x() const { return static_cast<int32_t>(word_ << 16) >> 16; }
+  constexpr int y() const { return static_cast<int32_t>(word_) >> 16; }
+  constexpr bool operator==(Mv other) const { return word_ == other.word_; }
+
+  /// These two take each component by itself.
+  friend FL_CODE Mv min_mv(Mv a, Mv b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    a.word_ = __vmins2(a.word_, b.word_);
+    return a;
+#else
+    return {std::min(a.x(), b.x()), std::min(a.y(), b.y())};
+#endif
+  }
+
+  friend FL_CODE Mv max_mv(Mv a, Mv b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    a.word_ = __vmaxs2(a.word_, b.word_);
+    return a;
+#else
+    return {std::max(a.x(), b.x()), std::max(a.y(), b.y())};
+#endif
+  }
+
+ private:
+  uint32_t word_;
 };
 
-constexpr Mv make_mv(int x, int y) {
-  return {static_cast<int16_t>(x), static_cast<int16_t>(y)};
-}
-
-/// Of each component.
 FL_CODE Mv median(Mv a, Mv b, Mv c) {
-  const auto middle = [](int p, int q, int r) { return clamp(r, std::min(p, q), std::max(p, q)); };
-  return make_mv(middle(a.x, b.x, c.x), middle(a.y, b.y, c.y));
+  return min_mv(max_mv(c, min_mv(a, b)), max_mv(a, b));
 }
 
 /// Distances, in the units of an Mv.
@@ -38,8 +58,8 @@ inline constexpr int fpel = 4;
 FL_CODE Mv step_from(Mv centre, int direction, int distance) {
   using XPlusOne = ImmediateTable<4, 0, 2, 1, 1, 0, 2, 0, 2>;
   using YPlusOne = ImmediateTable<4, 1, 1, 0, 2, 0, 0, 2, 2>;
-  return make_mv(centre.x + (XPlusOne::at(direction) - 1) * distance,
-                 centre.y + (YPlusOne::at(direction) - 1) * distance);
+  return Mv(centre.x() + (XPlusOne::at(direction) - 1) * distance,
+            centre.y() + (YPlusOne::at(direction) - 1) * distance);
 }
 
 }  // namespace fl::codec

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 
 #include "codec/common/namespace.hpp"
 #include "compute/arena.hpp"
+#include "compute/packed.hpp"
 
 namespace fl::codec {
 
@@ -20,6 +22,8 @@ struct MbGrid {
 
   constexpr int mb_count() const { return mb_width * mb_height; }
   constexpr int index(int mb_x, int mb_y) const { return mb_y * mb_width + mb_x; }
+  FL_CODE int x_of(int index) const { return index - y_of(index) * mb_width; }
+  FL_CODE int y_of(int index) const { return small_quotient(index, mb_width); }
 };
 
 template <class Sample>
@@ -54,12 +58,27 @@ struct BasicPictureView {
 using PictureView = BasicPictureView<uint8_t>;
 using ConstPictureView = BasicPictureView<const uint8_t>;
 
-/// The encoder's input, of any even size.
+/// The encoder's input, of any even size. Beyond its last row and column, those are repeated.
 struct Nv12View {
   int width;
   int height;
   ConstPlaneView luma;
   ConstPlaneView chroma;  ///< Cb and Cr, interleaved.
+
+  FL_CODE Four luma_at(int x, int y) const {
+    return fetch(luma.at(0, std::min(y, height - 1)), x, 1);
+  }
+
+  /// Two pairs. `x` counts bytes.
+  FL_CODE Four chroma_at(int x, int y) const {
+    return fetch(chroma.at(0, std::min(y, height / 2 - 1)), x, 2);
+  }
+
+  FL_CODE Four fetch(const uint8_t* line, int x, int channels) const {
+    if (x + 8 <= width) return load_four(line + x);
+    return gather_four(
+        [&](int i) { return line[std::min(x + i, width - channels + i % channels)]; });
+  }
 };
 
 /// The first of `count` planes that follow each other, each with `padding` samples all round.

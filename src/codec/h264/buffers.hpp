@@ -19,22 +19,21 @@ struct Sequence {
   Parameters parameters;
 };
 
-/// What is made from a picture's input. Each picture in flight has its own, and also searches the
-/// lowres picture of the one before.
+/// What is made from a picture's input before it is coded. Each picture in flight has its own, and
+/// also searches the lowres picture of the one before.
 struct PreparedBuffers {
-  PictureView source;
   PlaneView lowres;
   Mv* lowres_mvs;
 
   static PreparedBuffers take(Arena& arena, const Sequence& sequence) {
-    return {.source = take_picture(arena, sequence.grid),
-            .lowres = take_lowres(arena, sequence.grid),
+    return {.lowres = take_lowres(arena, sequence.grid),
             .lowres_mvs = arena.take<Mv>(LowresGrid(sequence.grid).count())};
   }
 };
 
 /// What the coding stage works in, or carries from one picture to the next. All pictures share it.
 struct CodingBuffers {
+  PictureView source;
   PictureView unfiltered;
   HpelPlanes hpel_planes;
   Mv* previous_mvs;
@@ -56,7 +55,8 @@ struct CodingBuffers {
 
   static CodingBuffers take(Arena& arena, const Sequence& sequence) {
     const size_t mbs = sequence.grid.mb_count();
-    return {.unfiltered = take_picture(arena, sequence.grid),
+    return {.source = take_picture(arena, sequence.grid),
+            .unfiltered = take_picture(arena, sequence.grid),
             .hpel_planes = take_hpel_planes(arena, sequence.grid),
             .previous_mvs = arena.take<Mv>(mbs),
             .global_mv = arena.take<Mv>(1),

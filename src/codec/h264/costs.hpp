@@ -13,11 +13,19 @@ namespace fl::h264 {
 /// The standard allows a macroblock 3200 bits (A.3.1). One estimated above this becomes I_PCM.
 inline constexpr int max_mb_bits = 2700 * one_bit;
 
-FL_TABLE uint16_t sixth_powers_of_two[6] = {256, 287, 323, 362, 406, 456};
+struct SixthPowersOfTwo {
+  int at[max_rc_qp + 1];
 
-/// 256 times 2 to the power of `sixths` / 6.
+  constexpr SixthPowersOfTwo() : at{256, 287, 323, 362, 406, 456} {
+    for (int i = 6; i <= max_rc_qp; ++i) at[i] = 2 * at[i - 6];
+  }
+};
+
+FL_TABLE SixthPowersOfTwo sixth_powers_of_two;
+
+/// 256 times 2 to the power of `sixths` / 6, up to max_rc_qp.
 FL_CODE int two_to_the_sixths(int sixths) {
-  return sixth_powers_of_two[sixths % 6] << sixths / 6;
+  return sixth_powers_of_two.at[sixths];
 }
 
 /// The lambdas at one rc_qp. That of the literature, for the SSD (the sum of squared differences),
@@ -29,7 +37,7 @@ struct Costs {
   /// two, as following the motion is the best use of the last few bits.
   int satd_lambda;
   /// The SSD that one bit is worth, times 256.
-  int64_t ssd_lambda;
+  int ssd_lambda;
   /// The squared error that an eighth of a bit is worth, in 1/64 of a squared quantiser step,
   /// times 16.
   int rdoq_lambda;
@@ -38,8 +46,8 @@ struct Costs {
   /// `lambda_qp` is at least `rc_qp`.
   FL_CODE Costs(int rc_qp, int lambda_qp)
       : qp(qp_of(rc_qp)),
-        satd_lambda(satd_lambda_at((qp + lambda_qp) / 2)),
-        ssd_lambda(int64_t{satd_lambda_at(lambda_qp)} * satd_lambda_at(lambda_qp) * 9 / 16),
+        satd_lambda(satd_lambda_at((qp + lambda_qp) >> 1)),
+        ssd_lambda(satd_lambda_at(lambda_qp) * satd_lambda_at(lambda_qp) * 9 >> 4),
         rdoq_lambda(two_to_the_sixths(2 * (lambda_qp - qp)) * 11 >> 8),
         thrifty(lambda_qp > qp) {}
   FL_CODE explicit Costs(int rc_qp) : Costs(rc_qp, rc_qp) {}
@@ -54,13 +62,13 @@ struct Costs {
 
   /// SSD + lambda * bits.
   FL_CODE int64_t rd_cost(int ssd, int bits) const {
-    return int64_t{ssd} * 256 * one_bit + ssd_lambda * bits;
+    return int64_t{ssd} * 256 * one_bit + int64_t{ssd_lambda} * bits;
   }
 
-  /// What an SSD is worth, by the same lambda.
-  FL_CODE int in_bits(int ssd) const {
-    return static_cast<int>(
-        std::clamp<int64_t>(rd_cost(ssd, 0) / ssd_lambda, -max_mb_bits, 1 << 24));
+  /// Of an rd_cost() that is not negative.
+  FL_CODE int in_half_bits(int64_t cost) const {
+    static_assert(one_bit == 8);  // Both sides are scaled down, as a long division is slow.
+    return static_cast<int>(std::min<int64_t>(cost >> 4, INT32_MAX)) / (ssd_lambda / 4 + 1);
   }
 
  private:
@@ -69,16 +77,17 @@ struct Costs {
 
 /// For one component.
 FL_CODE int mvd_bits(int mvd) {
-  return mvd == 0 ? one_bit / 2 : 2 * log2_of(absolute(mvd)) * one_bit + 3 * one_bit;
+  const int bits = 2 * log2_of(absolute(mvd) | 1) * one_bit + 3 * one_bit;
+  return mvd == 0 ? one_bit / 2 : bits;
 }
 
 FL_CODE int mv_bits(Mv mv, Mv mvp) {
-  return mvd_bits(mv.x - mvp.x) + mvd_bits(mv.y - mvp.y);
+  return mvd_bits(mv.x() - mvp.x()) + mvd_bits(mv.y() - mvp.y());
 }
 
 /// For a coefficient that is not 0: its significance and last flags, its magnitude and its sign.
 FL_CODE int coeff_bits(int abs_level) {
-  return abs_level == 1 ? 4 * one_bit : 2 * log2_of(abs_level - 1) * one_bit + 6 * one_bit;
+  return 2 * log2_of(2 * abs_level - 1) * one_bit + 4 * one_bit;
 }
 
 }  // namespace fl::h264

@@ -31,6 +31,8 @@ void check_ranges(const Parameters& parameters) {
   check("qpel_refinements", parameters.qpel_refinements, 0, Parameters::max_qpel_refinements);
   check("intra_margin", parameters.intra_margin, 0, Parameters::max_intra_margin);
   check("early_skip", parameters.early_skip, 0, Parameters::max_early_skip);
+  check("keep_mv", parameters.keep_mv, 0, Parameters::max_early_skip);
+  check("good_match", parameters.good_match, 0, Parameters::max_good_match);
   check("slice_bits", parameters.slice_bits, 1, INT32_MAX);
   check("free_intra_depth", parameters.free_intra_depth, 0, Parameters::max_free_intra_depth);
   check("smoothing_sweeps", parameters.smoothing_sweeps, 0, Parameters::max_sweeps);
@@ -63,17 +65,6 @@ ImageSpec block_of(const Sequence& sequence) {
   return {&find_format("u8"), {static_cast<int>(arena.used()), 1}};
 }
 
-/// The filtered picture, the CodingBuffers, and then the two blocks of each slot.
-std::vector<Frame> device_memory(const Sequence& sequence, Colour colour, Gpu* gpu) {
-  const Size size{16 * sequence.grid.mb_width, 16 * sequence.grid.mb_height};
-  std::vector<ImageSpec> specs{{&find_format("i420"), size, colour},
-                               block_of<CodingBuffers>(sequence)};
-  for (int i = 0; i < slot_count; ++i)
-    specs.insert(specs.end(),
-                 {block_of<PreparedBuffers>(sequence), block_of<PictureBuffers>(sequence)});
-  return frames_in_one_slab(specs, {gpu ? Memory::device : Memory::host, gpu});
-}
-
 /// The encoders of the process that have pictures in hand.
 ResourceCounter busy_encoders;
 
@@ -100,7 +91,7 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu, StageRunner (*on_cpu)(Stage
                               annex_a_level_.level.idc())),
       front_(new_stream()),
       coding_(new_stream()),
-      memory_(device_memory(sequence_, settings.colour, gpu)) {
+      blocks_(allocate(sequence_, settings.colour, gpu)) {
   const auto new_runner = [&](Stage stage) {
     if constexpr (FRAMELANE_HAS_CUDA) {
       if (gpu) return gpu_runner(stage, blank_work(), front_);
@@ -111,10 +102,22 @@ Encoder::Encoder(const Settings& settings, Gpu* gpu, StageRunner (*on_cpu)(Stage
       std::vector(slot_count, block_of<OutputBuffers>(sequence_)), Place::host_for(gpu));
   slots_.reserve(slot_count);
   for (int i = 0; i < slot_count; ++i) {
-    slots_.push_back({memory_[2 + 2 * i], memory_[3 + 2 * i], outputs[i], new_stream(),
+    slots_.push_back({blocks_.prepared[i], blocks_.pictures[i], outputs[i], new_stream(),
                       new_runner(Stage::prepare), new_runner(Stage::code_picture),
                       new_runner(Stage::write_slices), new_runner(Stage::all_three)});
   }
+}
+
+Encoder::Blocks Encoder::allocate(const Sequence& sequence, Colour colour, Gpu* gpu) {
+  const Size size{16 * sequence.grid.mb_width, 16 * sequence.grid.mb_height};
+  std::vector<ImageSpec> specs{{&find_format("i420"), size, colour},
+                               block_of<CodingBuffers>(sequence)};
+  specs.insert(specs.end(), slot_count, block_of<PreparedBuffers>(sequence));
+  specs.insert(specs.end(), slot_count, block_of<PictureBuffers>(sequence));
+  const std::vector<Frame> all =
+      frames_in_one_slab(specs, {gpu ? Memory::device : Memory::host, gpu});
+  const auto pictures = all.end() - slot_count;
+  return {all[0], all[1], {pictures - slot_count, pictures}, {pictures, all.end()}};
 }
 
 Stream Encoder::new_stream() {
@@ -179,7 +182,7 @@ void Encoder::submit(const Frame& frame, const FrameProps& props, bool key) {
 }
 
 void Encoder::queue_alone(const Frame& frame, PictureWork work, const Slot& slot) {
-  const auto preparing = open_to_prepare(frame, slot, work, coding_);
+  const auto sources = open_sources(frame, slot, Mode::write, work, coding_);
   const auto coding = open_to_code(slot, work, coding_);
   Access output(slot.output, Mode::write, coding_);
   work.output = buffers_in<OutputBuffers>(output, sequence_);
@@ -189,11 +192,11 @@ void Encoder::queue_alone(const Frame& frame, PictureWork work, const Slot& slot
 
 void Encoder::queue_spread(const Frame& frame, PictureWork work, const Slot& slot) {
   {
-    const auto preparing = open_to_prepare(frame, slot, work, front_);
+    const auto sources = open_sources(frame, slot, Mode::write, work, front_);
     slot.prepare(work, front_);
   }
   {
-    const Access source(slot.prepared, Mode::read, coding_);
+    const auto sources = open_sources(frame, slot, Mode::read, work, coding_);
     const auto coding = open_to_code(slot, work, coding_);
     slot.code_picture(work, coding_);
   }
@@ -205,10 +208,10 @@ void Encoder::queue_spread(const Frame& frame, PictureWork work, const Slot& slo
   output.close();
 }
 
-std::array<Access, 3> Encoder::open_to_prepare(const Frame& frame, const Slot& slot,
-                                               PictureWork& work, Stream stream) const {
+std::array<Access, 3> Encoder::open_sources(const Frame& frame, const Slot& slot, Mode of_prepared,
+                                            PictureWork& work, Stream stream) const {
   Access previous(slots_[(submitted_ + slot_count - 1) % slot_count].prepared, Mode::read, stream);
-  Access prepared(slot.prepared, Mode::write, stream);
+  Access prepared(slot.prepared, of_prepared, stream);
   Access input(frame, Mode::read, stream);
   work.previous_lowres = buffers_in<PreparedBuffers>(previous, sequence_).lowres;
   work.previous_lowres_mvs = buffers_in<PreparedBuffers>(previous, sequence_).lowres_mvs;
@@ -220,8 +223,8 @@ std::array<Access, 3> Encoder::open_to_prepare(const Frame& frame, const Slot& s
 
 std::array<Access, 3> Encoder::open_to_code(const Slot& slot, PictureWork& work,
                                             Stream stream) const {
-  Access filtered(this->filtered(), Mode::read_write, stream);
-  Access coding(coding_memory(), Mode::read_write, stream);
+  Access filtered(blocks_.filtered, Mode::read_write, stream);
+  Access coding(blocks_.coding, Mode::read_write, stream);
   Access picture(slot.memory, Mode::write, stream);
   work.filtered = {{plane_of(filtered, 0), plane_of(filtered, 1), plane_of(filtered, 2)}};
   work.coding = buffers_in<CodingBuffers>(coding, sequence_);

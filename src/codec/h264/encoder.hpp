@@ -58,9 +58,17 @@ class Encoder : Immovable {
   Packet collect();
 
   /// The latest picture as a decoder will see it, in I420.
-  Frame reconstruction() const { return filtered().region({}, settings_.size); }
+  Frame reconstruction() const { return blocks_.filtered.region({}, settings_.size); }
 
  private:
+  /// All of one slab, which lies where the pictures are coded.
+  struct Blocks {
+    Frame filtered;
+    Frame coding;                 ///< CodingBuffers.
+    std::vector<Frame> prepared;  ///< These two have one for each slot.
+    std::vector<Frame> pictures;
+  };
+
   /// What one picture needs until it has been collected.
   struct Slot {
     Frame prepared;  ///< PreparedBuffers.
@@ -77,16 +85,14 @@ class Encoder : Immovable {
     int rc_qp = 0;
   };
 
-  const Frame& filtered() const { return memory_[0]; }
-  const Frame& coding_memory() const { return memory_[1]; }
-
+  static Blocks allocate(const Sequence& sequence, Colour colour, Gpu* gpu);
   Stream new_stream();
   PictureWork blank_work() const;
   PictureWork next_work(bool key);
   void queue_alone(const Frame& frame, PictureWork work, const Slot& slot);
   void queue_spread(const Frame& frame, PictureWork work, const Slot& slot);
-  std::array<Access, 3> open_to_prepare(const Frame& frame, const Slot& slot, PictureWork& work,
-                                        Stream stream) const;
+  std::array<Access, 3> open_sources(const Frame& frame, const Slot& slot, Mode of_prepared,
+                                     PictureWork& work, Stream stream) const;
   std::array<Access, 3> open_to_code(const Slot& slot, PictureWork& work, Stream stream) const;
 
   Settings settings_;
@@ -95,9 +101,9 @@ class Encoder : Immovable {
   Sequence sequence_;
   std::vector<uint8_t> headers_;
   std::deque<WorkStream> streams_;
-  Stream front_;               ///< It prepares pictures.
-  Stream coding_;              ///< It also does all the work of a picture that is alone.
-  std::vector<Frame> memory_;  ///< In the order of device_memory().
+  Stream front_;   ///< It prepares pictures.
+  Stream coding_;  ///< It also does all the work of a picture that is alone.
+  Blocks blocks_;
   std::vector<Slot> slots_;
   int64_t submitted_ = 0;
   int64_t collected_ = 0;

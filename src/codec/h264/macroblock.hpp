@@ -49,7 +49,7 @@ struct alignas(16) Macroblock {
 
   constexpr bool is_intra() const { return type >= MbType::intra8x8; }
   /// One mv and no residual. It is P_Skip if that implies the same mv.
-  constexpr bool is_bare() const { return type == MbType::p16x16 && cbf == 0; }
+  constexpr bool is_bare() const { return (type == MbType::p16x16) & (cbf == 0); }
 };
 
 /// Each block's transform coefficient levels, in zig-zag order. Where DC levels are coded apart,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <type_traits>
 
 #include "codec/codec.hpp"
 
@@ -25,6 +24,7 @@ struct Parameters {
   static constexpr int max_qpel_refinements = 2;
   static constexpr int max_intra_margin = 64;
   static constexpr int max_early_skip = 32;
+  static constexpr int max_good_match = 1000;
   static constexpr int max_sweeps = 4;
   static constexpr int max_settling_candidates = 7;
   static constexpr int max_free_intra_depth = 4096;
@@ -42,18 +42,19 @@ struct Parameters {
   int intra_margin;
   /// A chain of intra macroblocks in a P picture grows this long for any gain: see ChooseIntra.
   int free_intra_depth;
-  /// In sixteenths of a quantiser step: a macroblock is skipped without a search or a trial if no
-  /// frequency of its residual reaches this. With 0 none is.
+  /// In sixteenths of a quantiser step: a macroblock is skipped without a trial if no frequency of
+  /// its residual reaches this. With 0 none is.
   int early_skip;
+  /// The same limit, for keeping the mv of the picture before without a search.
+  int keep_mv;
+  /// An mv whose SAD is worth fewer bits than this is hardly refined. With 0 all are.
+  int good_match;
   /// Of SettleMvs, from 0, and how many mvs each macroblock may try in one, from 1.
   int settling_sweeps;
   int settling_candidates;
   /// The size of a slice of a P picture that is written quickly enough: see Slicer.
   int slice_bits;
 };
-
-// A kernel's arguments are compared as bytes, so padding would seem to be a change.
-static_assert(std::has_unique_object_representations_v<Parameters>);
 
 inline constexpr Parameters balanced_preset{
     .mv_decision = MvDecisionBy::satd_with_partitions,
@@ -62,8 +63,10 @@ inline constexpr Parameters balanced_preset{
     .intra8x8_in_p = true,
     .qpel_refinements = 2,
     .intra_margin = 23,
-    .free_intra_depth = 10,
+    .free_intra_depth = 18,
     .early_skip = 10,
+    .keep_mv = 7,
+    .good_match = 0,
     .settling_sweeps = 2,
     .settling_candidates = 7,
     .slice_bits = 120'000,
@@ -78,6 +81,8 @@ inline constexpr Parameters fast_preset{
     .intra_margin = 13,
     .free_intra_depth = 0,
     .early_skip = 18,
+    .keep_mv = 27,
+    .good_match = 110,
     .settling_sweeps = 1,
     .settling_candidates = 1,
     .slice_bits = 70'000,
@@ -85,6 +90,8 @@ inline constexpr Parameters fast_preset{
 
 /// For a picture that is starved of bits. Nearly all of it is skipped, which leaves time for this.
 constexpr Parameters when_starved(Parameters parameters) {
+  parameters.keep_mv = parameters.early_skip * 3 / 4;
+  parameters.good_match = 0;
   parameters.smoothing_sweeps = 3;
   parameters.settling_sweeps = Parameters::max_sweeps;
   parameters.settling_candidates = Parameters::max_settling_candidates;

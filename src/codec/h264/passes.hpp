@@ -27,26 +27,32 @@ void run(const Runner& runner, const typename Pass::Args& args) {
   runner.template run<Pass>(args);
 }
 
-/// From the input to the source planes and the lowres mvs.
+/// From the input to the lowres picture and its mvs.
 template <class Runner>
 void prepare(const Runner& runner, const PictureWork& work) {
   const MbGrid grid = work.sequence.grid;
   const PreparedBuffers& prepared = work.prepared;
-  run<ImportPicture>(runner, {.grid = grid, .input = work.input, .source = prepared.source});
-  run<Downscale>(runner, {.grid = grid, .luma = prepared.source[0], .lowres = prepared.lowres});
-  if (work.relief.starved) {
-    run<BlurSource>(runner, {.grid = grid,
-                             .blur = work.relief.blur,
-                             .lowres = prepared.lowres,
-                             .previous_lowres = work.previous_lowres,
-                             .luma = prepared.source[0]});
-  }
+  run<Downscale>(runner, {.grid = grid, .input = work.input, .lowres = prepared.lowres});
   run<SearchLowres>(runner, {.grid = LowresGrid(grid),
                              .key = work.header.idr,
                              .lowres = prepared.lowres,
                              .previous_lowres = work.previous_lowres,
                              .previous_mvs = work.previous_lowres_mvs,
                              .lowres_mvs = prepared.lowres_mvs});
+}
+
+/// From the input to the source planes.
+template <class Runner>
+void take_source(const Runner& runner, const PictureWork& work) {
+  const MbGrid grid = work.sequence.grid;
+  run<ImportPicture>(runner, {.grid = grid, .input = work.input, .source = work.coding.source});
+  if (work.relief.starved) {
+    run<BlurSource>(runner, {.grid = grid,
+                             .blur = work.relief.blur,
+                             .lowres = work.prepared.lowres,
+                             .previous_lowres = work.previous_lowres,
+                             .luma = work.coding.source[0]});
+  }
 }
 
 inline ReferencePicture reference_of(const PictureWork& work) {
@@ -65,7 +71,7 @@ void analyse(const Runner& runner, const PictureWork& work) {
                              .idr = work.header.idr,
                              .rate = work.rate,
                              .rate_state = coding.rate_state,
-                             .source = work.prepared.source,
+                             .source = coding.source,
                              .reference = coding.hpel_planes,
                              .lowres_mvs = work.prepared.lowres_mvs,
                              .estimated_bits = coding.estimated_bits,
@@ -78,7 +84,7 @@ void analyse(const Runner& runner, const PictureWork& work) {
   if (work.rate.needs_trial()) {
     run<TryQps>(runner, {.grid = grid,
                          .rate = work.rate,
-                         .source = work.prepared.source,
+                         .source = coding.source,
                          .reference = reference_of(work),
                          .mbs = picture.mbs,
                          .intra_satds = coding.intra_satds,
@@ -123,7 +129,7 @@ void code_inter(const Runner& runner, const PictureWork& work) {
                             .slices = picture.slices,
                             .decision = picture.decision,
                             .global_mv = coding.global_mv,
-                            .source = work.prepared.source,
+                            .source = coding.source,
                             .reference = coding.hpel_planes,
                             .intra_satds = coding.intra_satds,
                             .mbs = picture.mbs});
@@ -136,7 +142,7 @@ void code_inter(const Runner& runner, const PictureWork& work) {
                             .decision = picture.decision,
                             .global_mv = coding.global_mv,
                             .intra_satds = coding.intra_satds,
-                            .source = work.prepared.source,
+                            .source = coding.source,
                             .reference = reference_of(work),
                             .mbs = picture.mbs,
                             .coded = store_of(work),
@@ -157,7 +163,7 @@ void revise_modes(const Runner& runner, const PictureWork& work) {
                          .slices = picture.slices,
                          .parameters = parameters,
                          .decision = picture.decision,
-                         .source = work.prepared.source,
+                         .source = coding.source,
                          .unfiltered = coding.unfiltered,
                          .mbs = picture.mbs,
                          .wishes = coding.intra_wishes,
@@ -179,7 +185,7 @@ void revise_modes(const Runner& runner, const PictureWork& work) {
                             .slices = picture.slices,
                             .parameters = parameters,
                             .decision = picture.decision,
-                            .source = work.prepared.source,
+                            .source = coding.source,
                             .reference = reference_of(work),
                             .mbs = picture.mbs,
                             .coded = store_of(work),
@@ -206,7 +212,7 @@ void code_intra(const Runner& runner, const PictureWork& work) {
                           .slices = picture.slices,
                           .idr = idr,
                           .decision = picture.decision,
-                          .source = work.prepared.source,
+                          .source = coding.source,
                           .queue = coding.intra_queue,
                           .counters = coding.intra_counters,
                           .mbs = picture.mbs,
@@ -255,6 +261,7 @@ void run_stage(Stage stage, const PictureWork& work, const Runner& runner) {
   const auto wanted = [&](Stage part) { return stage == part || stage == Stage::all_three; };
   if (wanted(Stage::prepare)) prepare(runner, work);
   if (wanted(Stage::code_picture)) {
+    take_source(runner, work);
     analyse(runner, work);
     if (!work.header.idr) {
       code_inter(runner, work);

@@ -46,8 +46,8 @@ struct MbPosition {
         has_left(mb_x > 0),
         has_top(mb_y > slices.top_rows[mb_y]),
         has_top_right(has_top && mb_x + 1 < grid.mb_width) {}
-  constexpr MbPosition(const MbGrid& grid, const ConstSliceMap& slices, int mb_index)
-      : MbPosition(grid, slices, mb_index % grid.mb_width, mb_index / grid.mb_width) {}
+  FL_CODE MbPosition(const MbGrid& grid, const ConstSliceMap& slices, int mb_index)
+      : MbPosition(grid, slices, grid.x_of(mb_index), grid.y_of(mb_index)) {}
 
   constexpr int neighbour(int dx, int dy) const { return index + dy * mb_width + dx; }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/pass.hpp"
+#include "compute/team.hpp"
 #include "frame/cuda/kernel_chain.hpp"
 #include "frame/cuda/launch.cuh"
 
@@ -30,9 +31,10 @@ template <class Pass, class Args>
 __global__ void __launch_bounds__(Pass::threads* teams_in_block<Pass>, min_blocks_per_sm<Pass>)
     run_pass(const __grid_constant__ Launch<Args> launch) {
   const auto& [args, count] = launch;
-  const int team = teams_in_block<Pass> > 1 ? threadIdx.x / Pass::threads : 0;
+  const int team = teams_in_block<Pass> == 1 ? 0 : Pass::threads == 1 ? threadIdx.x : own_warp();
   const int item = blockIdx.x * teams_in_block<Pass> + team;
   if (item >= count) return;
+  __builtin_assume(item >= 0);
   if constexpr (Pass::threads == 1) {
     Pass::run(args, item);
   } else {

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/error.hpp"
 #include "base/process.hpp"
 
 namespace fl::cuda {
@@ -81,6 +82,7 @@ void KernelChain::set_next(void* kernel, int blocks, int threads,
   }
   const cudaGraphNode_t node = graph_->nodes.at(next_);
   Call& call = graph_->calls[next_++];
+  if (call.kernel != kernel) fail(Fault::internal, "a chain of kernels has changed its kernels");
   if (call.blocks == blocks &&
       std::memcmp(call.argument.data(), argument.data(), argument.size()) == 0)
     return;

@@ -13,7 +13,7 @@ struct Change {
   void (*apply)(Parameters&);
 };
 
-constexpr std::array<Change, 11> changes{{
+constexpr std::array<Change, 13> changes{{
     {"mv_decision",
      [](Parameters& p) {
        p.mv_decision = p.mv_decision == MvDecisionBy::sad ? MvDecisionBy::satd : MvDecisionBy::sad;
@@ -23,6 +23,8 @@ constexpr std::array<Change, 11> changes{{
     {"intra8x8_in_p", [](Parameters& p) { p.intra8x8_in_p = !p.intra8x8_in_p; }},
     {"qpel_refinements", [](Parameters& p) { p.qpel_refinements = 0; }},
     {"intra_margin", [](Parameters& p) { p.intra_margin = 0; }},
+    {"keep_mv", [](Parameters& p) { p.keep_mv = Parameters::max_early_skip; }},
+    {"good_match", [](Parameters& p) { p.good_match = Parameters::max_good_match; }},
     {"early_skip", [](Parameters& p) { p.early_skip = Parameters::max_early_skip; }},
     {"free_intra_depth",
      [](Parameters& p) { p.free_intra_depth = p.free_intra_depth > 0 ? 0 : 99; }},
@@ -32,11 +34,16 @@ constexpr std::array<Change, 11> changes{{
     {"slice_bits", [](Parameters& p) { p.slice_bits = 1; }},
 }};
 
-/// It gives every tool some work: objects that move apart, and then a cut.
+/// It gives every tool some work: objects that move apart, and then a cut, above a dim floor that
+/// slides too faintly to need a search.
 Scene street_then_cut() {
-  return cut_at(3, street(), [hills = pan(3, 1)](int plane, int x, int y, int frame) {
+  const Scene above = cut_at(3, street(), [hills = pan(3, 1)](int plane, int x, int y, int frame) {
     return hills(plane, x / 2 + 500, y / 2, frame);
   });
+  return [above, floor = pan(6, 0)](int plane, int x, int y, int frame) {
+    const bool is_floor = y >= (plane == 0 ? 64 : 32);
+    return is_floor ? 100 + floor(plane, x, y, frame) / 6 : above(plane, x, y, frame);
+  };
 }
 
 class Tools : public InEveryVariant {};

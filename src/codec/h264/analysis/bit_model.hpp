@@ -17,16 +17,23 @@ FL_CODE int activity_of(int mb_satd) {
                activities - 1);
 }
 
-/// The bits of a macroblock whose residual is 1/32, 1/16, and so on, of a quantiser step.
-FL_TABLE uint16_t bits_by_octave[] = {1,    2,    5,    25,   135,  400, 750,
-                                      1120, 1500, 1880, 2260, 2640, 3000};
+/// In eighths of a bit, for each sixth of an octave.
+struct BitsBySize {
+  static constexpr int sizes = 72;
+  uint16_t at[sizes];
 
-/// In eighths of a bit.
+  constexpr BitsBySize() : at{} {
+    // The bits of a macroblock whose residual is 1/32, 1/16, and so on, of a quantiser step.
+    constexpr int by_octave[] = {1, 2, 5, 25, 135, 400, 750, 1120, 1500, 1880, 2260, 2640, 3000};
+    for (int i = 0; i < sizes; ++i)
+      at[i] = (by_octave[i / 6] * (6 - i % 6) + by_octave[i / 6 + 1] * (i % 6)) * one_bit / 6;
+  }
+};
+
+FL_TABLE BitsBySize bits_by_size;
+
 FL_CODE int modelled_bits(int activity, int rc_qp) {
-  const int sixths = clamp(activity - activity_offset - rc_qp + 30, 0, 71);
-  return (bits_by_octave[sixths / 6] * (6 - sixths % 6) +
-          bits_by_octave[sixths / 6 + 1] * (sixths % 6)) *
-         one_bit / 6;
+  return bits_by_size.at[clamp(activity - activity_offset - rc_qp + 30, 0, BitsBySize::sizes - 1)];
 }
 
 }  // namespace fl::h264

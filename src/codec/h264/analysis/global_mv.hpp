@@ -29,7 +29,7 @@ class GlobalMv {
  private:
   static constexpr int voters = 128;
 
-  Mv votes_[voters];
+  alignas(16) Mv votes_[voters];
   int winner_;
 };
 

@@ -37,7 +37,7 @@ class CodeInter {
   }
 
  private:
-  static constexpr int worth_splitting = 150 * one_bit;
+  static constexpr int worth_splitting = 100 * one_bit;
   /// Below this, the 4x4 transform seems to win mostly because of errors in the estimate of bits.
   static constexpr int worth_4x4_transform = 30 * one_bit;
 
@@ -99,8 +99,10 @@ class CodeInter {
     const Parameters& parameters = args.parameters;
     const MeTarget target{args.grid, args.reference.luma, at.x, at.y, residual_.source};
     mvs_.gather_candidates(target, args.mbs, *args.global_mv);
-    if (parameters.mv_decision == MvDecisionBy::sad)
-      return mvs_.choose_by_sad(target, costs, parameters.qpel_refinements);
+    if (parameters.mv_decision == MvDecisionBy::sad) {
+      return mvs_.choose_by_sad(target, costs, parameters.qpel_refinements,
+                                costs.of_bits(parameters.good_match * one_bit));
+    }
     const auto whole = mvs_.choose_by_satd(target, costs, parameters.qpel_refinements);
     const bool try_split = parameters.mv_decision == MvDecisionBy::satd_with_partitions &&
                            whole.mode.cost > costs.of_bits(worth_splitting);

@@ -25,7 +25,7 @@ class ChooseIntra {
     Standing* standings;
     uint8_t* reconstructed;
   };
-  static constexpr int threads = 1024;
+  static constexpr int threads = 512;
   static int count(const Args& args) { return args.slices.max_slices; }
 
   FL_CODE void run(const Args& args, int slice) {
@@ -38,7 +38,14 @@ class ChooseIntra {
 
  private:
   using Block = Team<threads>;
-  static constexpr int capacity = 8192;
+  static constexpr int capacity = 4096;
+
+  /// An offer, while its macroblock's depth is being found.
+  struct alignas(4) Bid {
+    uint16_t cell;
+    uint8_t gain;
+    uint8_t length;  ///< Intra_8x8 takes twice as long.
+  };
 
   /// Cells without a macroblock part one row from the next.
   static constexpr int pitch_of(const MbGrid& grid) { return grid.mb_width + 1; }
@@ -46,54 +53,49 @@ class ChooseIntra {
   FL_CODE void choose(const Args& args, int first_row, int rows, bool has_above) {
     const int width = args.grid.mb_width;
     const int pitch = pitch_of(args.grid);
-    const auto cell = [&](int x, int row) -> uint16_t& {
-      return cells_[(row + 1) * pitch + x + 1];
-    };
-
-    Block::each(pitch + 1, [&](int i) {
+    const int first_mb = args.grid.index(0, first_row);
+    Block::each((rows + 1) * pitch + 1, [&](int i) {
       const bool above = has_above && i > 0 && i <= width;
-      cells_[i] = above ? args.depths[args.grid.index(i - 1, first_row - 1)] : 0;
+      depths_[i] = above ? args.depths[first_mb - pitch + i] : 0;
+      if (i == 0) bid_count_ = 0;
     });
-    const bool has_offers = Block::any(rows * pitch, [&](int i) {
-      const int x = i % pitch;
-      const IntraOffer offer =
-          x < width ? args.offers[args.grid.index(x, first_row + i / pitch)] : IntraOffer{};
-      // Intra_8x8 takes twice as long.
-      cell(x, i / pitch) =
-          offer.gain == 0 ? 0 : offer.gain * 4 + (offer.type == MbType::intra8x8 ? 2 : 1);
-      return offer.gain > 0;
+    const auto cell_of = [&](int i) { return pitch + 1 + i + args.grid.y_of(i); };
+    Block::each(rows * width, [&](int i) {
+      const IntraOffer offer = args.offers[first_mb + i];
+      if (offer.gain == 0) return;
+      bids_[atomic_add(bid_count_, 1)] = {
+          static_cast<uint16_t>(cell_of(i)), offer.gain,
+          static_cast<uint8_t>(1 + (offer.type == MbType::intra8x8))};
     });
 
-    // One warp needs no barrier of the block between diagonals.
-    Block::each_warp([&](int warp) {
-      for (int diagonal = 0; warp == 0 && has_offers && diagonal < width + 2 * (rows - 1);
-           ++diagonal) {
-        Warp::each(rows, [&](int row) {
-          const int x = diagonal - 2 * row;
-          if (x < 0 || x >= width) return;
-          uint16_t& own = cell(x, row);
-          const int gain = own / 4;
-          const int depth = own % 4 + std::max({cell(x - 1, row), cell(x - 1, row - 1),
-                                                cell(x, row - 1), cell(x + 1, row - 1)});
-          const int toll =
-              2 * std::max(depth - args.parameters.free_intra_depth, 0);  // A bit a step.
-          own = gain > std::min(toll, IntraOffer::irresistible - 1) ? depth : 0;
-        });
-      }
-    });
+    // A depth follows from those of the earlier neighbours, so there is only one state in which
+    // none changes. Revising them all at once finds it in far fewer rounds than a slice is wide.
+    const auto revise = [&](int i) {
+      const Bid bid = bids_[i];
+      const uint16_t* const own = &depths_[bid.cell];
+      const int depth =
+          bid.length + std::max({own[-1], own[-pitch - 1], own[-pitch], own[1 - pitch]});
+      const int toll = 2 * std::max(depth - args.parameters.free_intra_depth, 0);  // A bit a step.
+      revised_[i] = bid.gain > std::min(toll, IntraOffer::irresistible - 1) ? depth : 0;
+      return revised_[i] != *own;
+    };
+    while (Block::any(bid_count_, revise))
+      Block::each(bid_count_, [&](int i) { depths_[bids_[i].cell] = revised_[i]; });
 
     Block::each(rows * width, [&](int i) {
-      const int index = args.grid.index(0, first_row) + i;
-      args.depths[index] = cell(i % width, i / width);
-      if (args.depths[index] == 0) return;
+      const int index = first_mb + i;
+      args.depths[index] = depths_[cell_of(i)];
+      if (depths_[cell_of(i)] == 0) return;
       args.mbs[index].type = args.offers[index].type;
       args.standings[index] = args.intra_standings[index];
       args.reconstructed[index] = 0;
     });
   }
 
-  /// A band of rows and the one above it: each macroblock's gain and length, and then its depth.
-  uint16_t cells_[capacity + 1];
+  uint16_t depths_[capacity + 1];  ///< Of a band of rows, and the one above it.
+  Bid bids_[capacity];
+  uint16_t revised_[capacity];
+  int bid_count_;
 };
 
 }  // namespace fl::h264

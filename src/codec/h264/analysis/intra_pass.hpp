@@ -55,14 +55,16 @@ class CodeIntra {
     coder.load_source(args.source, at);
     // Only Intra_8x8 looks to the top right.
     at.has_top_right &= part == luma && types != IntraTypes::only_16x16;
-    Warp::each(4, [&](int i) {  // Left, top left, top, top right.
+    await(4, [&](int i) {  // Left, top left, top, top right.
       const bool available =
           i == 3 ? at.has_top_right : (i == 2 || at.has_left) && (i == 0 || at.has_top);
-      if (available) await(args.reconstructed[i == 0 ? at.index - 1 : at.neighbour(i - 2, -1)]);
+      return available ? &args.reconstructed[i == 0 ? at.index - 1 : at.neighbour(i - 2, -1)]
+                       : nullptr;
     });
-    coder.load_borders(args.coded.unfiltered, at);
-    const CodedResidual coded =
-        part == luma ? coder.code_luma(args.mbs, at, costs, types) : coder.code_chroma(at, costs);
+    const PictureView& unfiltered = args.coded.unfiltered;
+    const CodedResidual coded = part == luma
+                                    ? coder.code_luma(unfiltered[0], args.mbs, at, costs, types)
+                                    : coder.code_chroma(unfiltered[1], unfiltered[2], at, costs);
     Warp::once([&] {
       cbfs_[part] = coded.cbf;
       bits_[part] = coded.bits;

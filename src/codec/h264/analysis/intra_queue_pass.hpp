@@ -29,10 +29,10 @@ class QueueIntra {
     const MbGrid& grid = args.grid;
     const auto each_intra = [&](auto task) {
       Block::each(grid.mb_count(), [&](int i) {
-        if (args.reconstructed[i]) return;
-        const int mb_y = i / grid.mb_width;
-        task(i, args.idr ? i % grid.mb_width + 2 * (mb_y - args.slices.top_rows[mb_y])
-                         : args.depths[i]);
+        const int depth =
+            args.idr ? grid.x_of(i) + 2 * (grid.y_of(i) - args.slices.top_rows[grid.y_of(i)])
+                     : args.depths[i];
+        if (!args.reconstructed[i]) task(i, depth);
       });
     };
     Block::each(max_depths, [&](int i) { ends_[i] = 0; });

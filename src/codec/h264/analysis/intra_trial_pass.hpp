@@ -42,7 +42,6 @@ class TryIntra {
     const Costs costs(*args.decision, index);
     const bool needed = args.wishes[index] == IntraWish::needed;
     coder_.load_source(args.source, at);
-    coder_.load_borders(args.unfiltered, at);
     field_.load(args.mbs, args.grid, args.slices, at);
     // What the dependants would lose counts for less than half, as SettleMvs will mend much of it.
     const int mv_bits_saved = Warp::sum(2 * MvField::members, [&](int i) {
@@ -53,21 +52,21 @@ class TryIntra {
       return inter ? bits : -bits;
     });
     const Standing inter = args.standings[index];
-    const auto gain_after = [&](int words, int bits) {
-      return costs.in_bits(inter.ssd - coder_.ssd_of(words)) + inter.bits + mv_bits_saved - bits -
-             prefix_bits;
+    const auto gain_after = [&](int ssd, int bits) {
+      return costs.rd_cost(inter.ssd - ssd, inter.bits + mv_bits_saved - bits - prefix_bits);
     };
 
     CodedResidual coded =
-        coder_.code_luma(nullptr, at, costs,
+        coder_.code_luma(args.unfiltered[0], nullptr, at, costs,
                          args.parameters.intra8x8_in_p ? IntraTypes::both : IntraTypes::only_16x16);
-    if (!needed && gain_after(luma_words, coded.bits) <= 0) return 0;
-    coded += coder_.code_chroma(at, costs);
+    if (!needed && gain_after(coder_.ssd_of(luma_words), coded.bits) <= 0) return 0;
+    coded += coder_.code_chroma(args.unfiltered[1], args.unfiltered[2], at, costs);
     const Standing standing{coder_.ssd_of(mb_words), coded.bits + prefix_bits};
     Warp::once([&] { args.intra_standings[index] = standing; });
-    return needed ? IntraOffer::irresistible
-                  : clamp(gain_after(mb_words, coded.bits) / (one_bit / 2) + 1, 0,
-                          IntraOffer::irresistible);
+    const int64_t gain = gain_after(standing.ssd, coded.bits);
+    return needed     ? IntraOffer::irresistible
+           : gain < 0 ? 0
+                      : std::min(costs.in_half_bits(gain) + 1, int{IntraOffer::irresistible});
   }
 
   IntraCoder coder_;

@@ -31,10 +31,15 @@ class MvDecision {
 
   FL_CODE void load_neighbours(const Macroblock* mbs, const MbPosition& at) {
     Warp::each(MvCache::cells, [&](int cell) { cache_.fetch(mbs, at, cell); });
+    Warp::once([&] {
+      const MvNeighbours neighbours = cache_.around();
+      candidates_[pskip] = neighbours.p_skip_mv();
+      candidates_[median] = neighbours.mvp();
+    });
   }
 
   FL_CODE Mv mv(int quadrant) const { return mvs_[quadrant]; }
-  FL_CODE Mv p_skip_mv() const { return cache_.p_skip_mv(); }
+  FL_CODE Mv p_skip_mv() const { return candidates_[pskip]; }
 
   FL_CODE void set_mv(Mv mv) {
     Warp::each(4, [&](int quadrant) { mvs_[quadrant] = mv; });
@@ -44,22 +49,21 @@ class MvDecision {
   FL_CODE void gather_candidates(const MeTarget& target, const Macroblock* mbs,
                                  const Mv& global_mv) {
     const MbGrid& grid = target.grid;
-    const Mv mvp = cache_.mvp(partition_of(MbType::p16x16, 0));
-    const Mv pskip_mv = cache_.p_skip_mv();
-    Warp::each(candidates, [&](int i) {
+    Warp::each(candidates - own, [&](int task) {
+      const int i = own + task;
       const Macroblock& later =
           mbs[grid.index(std::min(target.mb_x + (i == right), grid.mb_width - 1),
                          std::min(target.mb_y + (i == below), grid.mb_height - 1))];
-      candidates_[i] = i == pskip    ? pskip_mv
-                       : i == median ? mvp
-                       : i < global  ? cache_.mv_at(i == left ? -1 : 0, i == above ? -1 : 0)
-                       : i == global ? global_mv
-                                     : later.mvs[0];
+      const Mv loaded = *(i == global ? &global_mv : &later.mvs[0]);
+      const Mv cached = cache_.mv_at(-(i == left), -(i == above));
+      candidates_[i] = i < global ? cached : loaded;
     });
   }
 
-  /// Tries the candidates, and then up to `refinements` qpel squares around the best.
-  FL_CODE InterMode choose_by_sad(const MeTarget& target, const Costs& costs, int refinements) {
+  /// Tries the candidates, and then up to `refinements` qpel squares around the best, unless that
+  /// is P_Skip's and has less than `good_sad`.
+  FL_CODE InterMode choose_by_sad(const MeTarget& target, const Costs& costs, int refinements = 0,
+                                  int good_sad = 0) {
     static_assert(candidates == SadTrials::ways);
     SadTrials::Best best;
     bool improved = true;
@@ -76,6 +80,7 @@ class MvDecision {
                3 / 4;
       };
       improved = sads_.improve<SadTrials::to_qpel>(best, target, costs, mv_of, bits_of);
+      if (best.mv == candidates_[pskip] && best.sad < good_sad) break;
     }
     return take_whole(costs, best.mv, SadTrials::as_satd(best.sad));
   }
@@ -83,10 +88,10 @@ class MvDecision {
   /// Tries the candidates, and then up to `refinements` qpel diamonds around the best.
   FL_CODE Whole choose_by_satd(const MeTarget& target, const Costs& costs, int refinements) {
     uint32_t distinct = Warp::sum(candidates, [&](int i) {
-      bool repeated = false;
+      uint32_t equal = 0;
       FL_UNROLL
-      for (int k = 0; k < candidates; ++k) repeated |= (candidates_[k] == candidates_[i]) & (k < i);
-      return repeated ? 0 : 1U << i;
+      for (int k = 0; k < candidates; ++k) equal |= candidates_[k] == candidates_[i] ? 1U << k : 0;
+      return equal & -equal & 1U << i;
     });
     uint32_t order = 0;  // The numbers of the distinct candidates, in four bits each.
     int count = 0;
@@ -180,7 +185,7 @@ class MvDecision {
   static constexpr int min_split_gain = 4 * one_bit;
 
   FL_CODE int own_bits(Mv mv, int mvd_bits) const {
-    return mv == candidates_[pskip] ? 0 : mvd_bits + one_bit;
+    return (mv != candidates_[pskip]) * (mvd_bits + one_bit);
   }
 
   /// What an mv may cost the macroblocks whose mvp comes from it. On a smooth surface many mvs
@@ -230,8 +235,8 @@ class MvDecision {
     SadTrials sads_;
   };
   MvCache cache_;
-  Mv candidates_[candidates];
-  Mv mvs_[4];
+  alignas(16) Mv candidates_[candidates];
+  alignas(16) Mv mvs_[4];
   Mv quadrant_bests_[4];
   int quadrant_keys_[4];
 };

@@ -14,15 +14,9 @@ class MvField {
   static constexpr int members = 4;
   static constexpr int candidates = 7;
 
-  enum class Kind : uint8_t { absent, intra, coded, bare };
-  struct alignas(8) Cell {
-    Mv mv;
-    Kind kind;
-
-    constexpr bool is_inter() const { return kind >= Kind::coded; }
-  };
-  static constexpr Cell intra() { return {{0, 0}, Kind::intra}; }
-  static constexpr Cell bare(Mv mv) { return {mv, Kind::bare}; }
+  using Cell = MvNeighbour;
+  static constexpr Cell intra() { return {{0, 0}, Cell::intra}; }
+  static constexpr Cell bare(Mv mv) { return {mv, Cell::bare}; }
 
   /// It leaves out the two that are in the same phase of a sweep.
   FL_CODE void load(const Macroblock* mbs, const MbGrid& grid, const ConstSliceMap& slices,
@@ -32,15 +26,15 @@ class MvField {
       const int dy = i / pitch - 1;
       const int x = at.x + dx;
       const int y = at.y + dy;
-      cells_[i] = {{0, 0}, Kind::absent};
-      if (x < 0 || x >= grid.mb_width || y < 0 || y >= grid.mb_height ||
-          (dy == 0 && absolute(dx) == 2) || slices.top_rows[y] != slices.top_rows[at.y])
-        return;
-      const Macroblock& mb = mbs[grid.index(x, y)];
+      const bool inside = (x >= 0) & (x < grid.mb_width) & (y >= 0) & (y < grid.mb_height) &
+                          ((dy != 0) | (absolute(dx) != 2));
+      // All the loads start at once, as none waits for another's result.
+      const Macroblock& mb = mbs[inside ? grid.index(x, y) : at.index];
       const int nearest_quadrant = dy < 0 ? 2 : dx < 0 ? 1 : 0;
-      cells_[i] = mb.is_intra()
-                      ? intra()
-                      : Cell{mb.mvs[nearest_quadrant], mb.is_bare() ? Kind::bare : Kind::coded};
+      const Cell inter{mb.mvs[nearest_quadrant], mb.is_bare() ? Cell::bare : Cell::coded};
+      const bool is_intra = mb.is_intra();
+      const bool in_slice = slices.top_rows[inside ? y : at.y] == slices.top_rows[at.y];
+      cells_[i] = !(inside & in_slice) ? Cell{{0, 0}, Cell::absent} : is_intra ? intra() : inter;
     });
   }
 
@@ -49,8 +43,10 @@ class MvField {
   /// The mvs that might save bits: that of P_Skip, the mvp, and those of five neighbours.
   FL_CODE Mv candidate(int i) const {
     using Places = ImmediateTable<4, centre, centre, left, above, right, below, below_left>;
-    const Predictors predictors = predictors_of(centre, own());
-    return i == 0 ? predictors.p_skip : i == 1 ? predictors.mvp : cells_[Places::at(i)].mv;
+    const MvNeighbours neighbours = around(centre, own());
+    const Mv predicted = i == 0 ? neighbours.p_skip_mv() : neighbours.mvp();
+    const Mv near = cells_[Places::at(i)].mv;
+    return i < 2 ? predicted : near;
   }
 
   /// Of the macroblock itself (member 0) or of a dependant, if the macroblock were `own`.
@@ -58,31 +54,22 @@ class MvField {
     constexpr int unskipped_bits = 3 * one_bit;  // For mb_skip_flag, mb_type and the cbp.
     const int place = ImmediateTable<4, centre, right, below, below_left>::at(member);
     const Cell cell = member == 0 ? own : cells_[place];
-    const Predictors predictors = predictors_of(place, own);
-    if (!cell.is_inter() || (cell.kind == Kind::bare && cell.mv == predictors.p_skip)) return 0;
-    return mv_bits(cell.mv, predictors.mvp) + (cell.kind == Kind::bare ? unskipped_bits : 0);
+    const MvNeighbours neighbours = around(place, own);
+    const bool is_bare = cell.kind == Cell::bare;
+    const bool has_mvd = cell.is_inter() & !(is_bare & (cell.mv == neighbours.p_skip_mv()));
+    return has_mvd * (mv_bits(cell.mv, neighbours.mvp()) + is_bare * unskipped_bits);
   }
 
  private:
   static constexpr int pitch = 5;
   enum Place { above = 2, left = 6, centre, right, below_left = 11, below };
 
-  struct Predictors {
-    Mv mvp;
-    Mv p_skip;
-  };
-
-  /// As MvCache gives them for a whole macroblock.
-  FL_CODE Predictors predictors_of(int place, Cell own) const {
-    const auto cell = [&](int i) { return i == centre ? own : cells_[i]; };
-    const Cell a = cell(place - 1);
-    const Cell b = cell(place - pitch);
-    const Cell c = cell(place - pitch + (cells_[place - pitch + 1].kind == Kind::absent ? -1 : 1));
-    const Mv only = a.is_inter() ? a.mv : b.is_inter() ? b.mv : c.mv;
-    const Mv mvp =
-        a.is_inter() + b.is_inter() + c.is_inter() == 1 ? only : median(a.mv, b.mv, c.mv);
-    const auto forces_zero = [](Cell n) { return n.kind != Kind::intra && n.mv == Mv{0, 0}; };
-    return {mvp, forces_zero(a) || forces_zero(b) ? Mv{0, 0} : mvp};
+  FL_CODE MvNeighbours around(int place, Cell own) const {
+    const auto cell = [&](int i) {
+      const Cell stored = cells_[i];
+      return i == centre ? own : stored;
+    };
+    return {cell(place - 1), cell(place - pitch), cell(place - pitch + 1), cell(place - pitch - 1)};
   }
 
   Cell cells_[3 * pitch];

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstring>
-
 #include "codec/common/distortion.hpp"
 #include "codec/h264/reconstruction/inter_prediction.hpp"
 
@@ -29,12 +27,13 @@ class MvTrials {
   static constexpr int capacity = 20;
 
   /// Tries `mv_of(i, quadrant)`, clamped to the target's range, as trials `first` to
-  /// `first + count - 1`.
+  /// `first + count - 1`. There are at most eight.
   template <class Mvs>
   FL_CODE void make(const MeTarget& target, int first, int count, Mvs mv_of) {
     const MvRange range = target.range();
-    Warp::each(4 * count,
-               [&](int i) { mvs_[first + i / 4][i % 4] = range.clamped(mv_of(i / 4, i % 4)); });
+    Warp::each(32, [&](int i) {
+      if (i < 4 * count) mvs_[first + i / 4][i % 4] = range.clamped(mv_of(i / 4, i % 4));
+    });
     Warp::each(16 * count, [&](int i) {
       const int trial = first + i / 16;
       const int block = i % 16;
@@ -53,11 +52,10 @@ class MvTrials {
   /// them fit in 16 bits.
   template <int Blocks>
   static FL_CODE int total(const uint16_t* costs) {
-    uint32_t pairs[Blocks / 2];
-    std::memcpy(pairs, __builtin_assume_aligned(costs, 8), sizeof pairs);
+    const auto* const pairs = static_cast<const uint8_t*>(__builtin_assume_aligned(costs, 8));
     uint32_t sums = 0;
     FL_UNROLL
-    for (const uint32_t pair : pairs) sums += pair;
+    for (int i = 0; i < Blocks / 2; ++i) sums += load_aligned(pairs + 4 * i);
     return static_cast<int>((sums & 0xffff) + (sums >> 16));
   }
 

@@ -27,9 +27,17 @@ class PlanPicture {
   };
 
   static constexpr int threads = 1024;
-  static int count(const Args& /*args*/) { return 1; }
+  static int count(const Args& /*args*/) { return 2; }
 
-  FL_CODE void run(const Args& args, int /*item*/) {
+  FL_CODE void run(const Args& args, int item) {
+    if (item == 0) plan(args);
+    if (item == 1 && !args.rate.key) global_mv_.find(args.grid, args.mbs, *args.global_mv);
+  }
+
+ private:
+  using Block = Team<threads>;
+
+  FL_CODE void plan(const Args& args) {
     const MbGrid& grid = args.grid;
     const RateInput& rate = args.rate;
     Block::each(grid.mb_height, [&](int row) { row_bits_[row] = 0; });
@@ -44,20 +52,19 @@ class PlanPicture {
     Block::once([&] {
       int64_t estimate = 0;
       for (int row = 0; row < grid.mb_height; ++row) estimate += row_bits_[row];
-      follows_p_ = !rate.key && !args.rate_state->was_key;
+      state_ = *args.rate_state;
+      follows_p_ = !rate.key && !state_.was_key;
       RateControl control(rate, grid.mb_count(), rate.bitrate > 0 ? trial_ : formula_, trial_,
-                          *args.rate_state);
-      *args.decision = control.decide(estimate / one_bit);
-      rc_qp_ = args.decision->rc_qp;
-      expected_bits_ = control.expected(args.rate_state->modelled);
+                          state_);
+      const RateDecision decision = control.decide(estimate / one_bit);
+      rc_qp_ = decision.rc_qp;
+      expected_bits_ = control.expected(state_.modelled);
+      *args.decision = decision;
+      *args.rate_state = state_;
     });
     expect_rows(grid, args.activity);
     slicer_.cut(grid, row_bits_, args.quick_slice_bits, args.slices);
-    if (!rate.key) global_mv_.find(grid, args.mbs, *args.global_mv);
   }
-
- private:
-  using Block = Team<threads>;
 
   /// Runs `task(row, first_mb, end_mb)` for each tenth of each row.
   template <class Task>
@@ -99,16 +106,20 @@ class PlanPicture {
 
   /// Turns row_bits_ from the estimate of the picture before into what is expected of this one.
   FL_CODE void expect_rows(const MbGrid& grid, const uint8_t* activity) {
-    Block::each(grid.mb_height, [&](int row) { modelled_rows_[row] = 0; });
+    Block::each(grid.mb_height, [&](int row) {
+      modelled_rows_[row] = 0;
+      if (row == 0) all_rows_ = 0;
+    });
     each_span(grid, [&](int row, int first, int end) {
       int bits = 0;
       for (int i = first; i < end; ++i) bits += modelled_bits(activity[i], rc_qp_);
       atomic_add(modelled_rows_[row], bits);
     });
+    Block::each(grid.mb_height,
+                [&](int row) { atomic_add(all_rows_, modelled_rows_[row] / one_bit); });
     Block::each(grid.mb_height, [&](int row) {
-      int64_t all_rows = 0;
-      for (int i = 0; i < grid.mb_height; ++i) all_rows += modelled_rows_[i];
-      const auto modelled = static_cast<int>(modelled_rows_[row] * expected_bits_ / all_rows);
+      const auto modelled =
+          static_cast<int>(modelled_rows_[row] / one_bit * expected_bits_ / all_rows_);
       // Where the bits of one P picture went is the best guide to the next.
       row_bits_[row] = std::max(modelled, follows_p_ ? row_bits_[row] / one_bit : 0);
     });
@@ -121,8 +132,10 @@ class PlanPicture {
   int modelled_rows_[max_mb_height];
   int64_t formula_[max_rc_qp + 1];  ///< The picture's bits at each rc_qp, by two models.
   int64_t trial_[max_rc_qp + 1];
+  RateState state_;  ///< Rate control is one thread, which should not wait for device memory.
   int64_t expected_bits_;
   int tried_bits_[trial_qps];
+  int all_rows_;
   int rc_qp_;
   bool follows_p_;
 };

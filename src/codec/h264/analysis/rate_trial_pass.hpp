@@ -32,7 +32,8 @@ class TryQps {
     const RateInput& rate = args.rate;
     const int samples = rate.trial_mbs(args.grid.mb_count());
     const int rc_qp = item / samples * trial_qp_step;
-    if (rate.bitrate == 0 && rc_qp + trial_qp_step <= rate.qp - key_qp_offset) {
+    const int offset = rate.key ? -key_qp_offset : std::min(cascade_offset(rate.since_key), 0);
+    if (rate.bitrate == 0 && rc_qp + trial_qp_step <= rate.qp + offset) {
       return Warp::once([&] { args.trial_bits[item] = 0; });  // The cap never lowers the QP.
     }
     // One macroblock from each equal stretch of the picture. A prime makes it another in each
@@ -41,8 +42,8 @@ class TryQps {
     const int first = sample * args.grid.mb_count() / samples;
     const int stretch = (sample + 1) * args.grid.mb_count() / samples - first;
     const int index = first + static_cast<int>((rate.number + sample) * 7919 % stretch);
-    const int mb_x = index % args.grid.mb_width;
-    const int mb_y = index / args.grid.mb_width;
+    const int mb_x = args.grid.x_of(index);
+    const int mb_y = args.grid.y_of(index);
     const Costs costs(rc_qp);
 
     load_mb(args.source, mb_x, mb_y, residual_.source);
@@ -54,12 +55,13 @@ class TryQps {
       predict_inter(
           args.grid, args.reference, mb_x, mb_y, [&](int) { return mv; }, residual_.prediction);
       skip_ssd = ssd(residual_.source, residual_.prediction, mb_words);
+      if (costs.rd_cost(skip_ssd, 0) <= costs.rd_cost(0, header_bits))
+        return Warp::once([&] { args.trial_bits[item] = skip_bits(args, index, rc_qp); });
     }
     if (intra) predict_means();
     CodedResidual coded = residual_.code_luma<8>(0, 4, costs, intra, coding_);
     coded += residual_.code_chroma(costs, intra, coding_);
-    // For the header, and in a P picture for what the means would cost.
-    coded.bits += (intra && !rate.key ? 20 : 8) * one_bit;
+    coded.bits += header_bits + (intra && !rate.key ? bits_of_the_means : 0);
     const bool skipped =
         !rate.key && costs.rd_cost(skip_ssd, 0) <=
                          costs.rd_cost(ssd(residual_.source, coding_.recon, mb_words), coded.bits);
@@ -70,6 +72,9 @@ class TryQps {
   }
 
  private:
+  static constexpr int header_bits = 8 * one_bit;
+  static constexpr int bits_of_the_means = 12 * one_bit;  ///< See predict_means().
+
   /// Without a residual it may still need an mvd, which fewer do as bits get dearer.
   static FL_CODE int skip_bits(const Args& args, int index, int rc_qp) {
     const bool follows = args.mbs[index].mvs[0] == args.mbs[std::max(index - 1, 0)].mvs[0];

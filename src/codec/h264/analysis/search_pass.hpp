@@ -38,8 +38,8 @@ class SearchMotion {
   static int count(const Args& args) { return args.grid.mb_count(); }
 
   FL_CODE void run(const Args& args, int item) {
-    const int mb_x = item % args.grid.mb_width;
-    const int mb_y = item / args.grid.mb_width;
+    const int mb_x = args.grid.x_of(item);
+    const int mb_y = args.grid.y_of(item);
     load_mb<luma_words>(args.source, mb_x, mb_y, source_);
     // This picture's QP is not chosen yet. With a bitrate, that of the picture before is near it.
     const Costs costs(args.rate.bitrate > 0 && !args.idr ? args.rate_state->inter_rc_qp
@@ -82,27 +82,28 @@ class SearchMotion {
     const Mv mv = i < 3   ? args.lowres_mvs[lowres_y * lowres.width + lowres_x]
                   : i < 7 ? args.previous_mvs[neighbour]
                           : Mv{0, 0};
-    return make_mv((mv.x + hpel) & -fpel, (mv.y + hpel) & -fpel);
+    return {(mv.x() + hpel) & -fpel, (mv.y() + hpel) & -fpel};
   }
 
-  /// Whether the mv that it had in the picture before leaves nothing to code. That is seldom so if
-  /// it had a residual there. The limit is stricter than CodeInter's, which has the last word.
+  /// Whether the mv that it had in the picture before leaves little to code. That is seldom so if
+  /// it had much of a residual there. CodeInter has the last word, and codes what is left.
   FL_CODE bool keeps_its_mv(const Args& args, const MeTarget& target, const Costs& costs,
                             int index) {
-    constexpr int bits_of_an_mvd = 12 * one_bit;
-    if (args.rate.since_key > 1 && args.estimated_bits[index] > bits_of_an_mvd) return false;
+    constexpr int small_residual = 30 * one_bit;
+    if (args.rate.since_key > 1 && args.estimated_bits[index] > small_residual) return false;
     const Mv mv = args.previous_mvs[index];
     return early_skip_.luma_passes(
         source_, [&](int block) { return target.prediction(block_x(block), block_y(block), mv); },
-        EarlySkip::limit_for(costs.qp, args.parameters.early_skip * 3 / 4));
+        EarlySkip::limit_for(costs.qp, args.parameters.keep_mv));
   }
 
   /// From the best seed, squares that shrink from two samples to a half. The widest is repeated
-  /// while it helps, as the seeds may be several samples off.
+  /// while it helps, as the seeds may be several samples off. A good seed needs only the last.
   FL_CODE Found search(const Args& args, const MeTarget& target, const Costs& costs,
                        Mv previous_mv) {
     const auto bits_of = [&](Mv mv, int part) {
-      return part < 2 ? mvd_bits(part == 0 ? mv.x - previous_mv.x : mv.y - previous_mv.y) / 2 : 0;
+      const int bits = mvd_bits(part == 0 ? mv.x() - previous_mv.x() : mv.y() - previous_mv.y());
+      return part < 2 ? bits >> 1 : 0;
     };
     SadTrials::Best best;
     const auto square = [&](int distance) {
@@ -112,8 +113,10 @@ class SearchMotion {
       return sads_.improve<SadTrials::to_hpel>(best, target, costs, mv_of, bits_of);
     };
     improve([&](int i) { return seed(args, target.mb_x, target.mb_y, i); });
+    const int good_sad = costs.of_bits(args.parameters.good_match * one_bit);
+    const int widest = best.sad < good_sad ? hpel : best.sad < 3 * good_sad ? fpel : 2 * fpel;
     FL_NO_UNROLL
-    for (int distance = 2 * fpel, repeats = 2; distance > qpel;) {
+    for (int distance = widest, repeats = 2; distance > qpel;) {
       if (!improve(square(distance)) || distance < 2 * fpel || repeats-- <= 0) distance /= 2;
     }
     if (args.parameters.mv_decision == MvDecisionBy::sad)

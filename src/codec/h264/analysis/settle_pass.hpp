@@ -55,7 +55,7 @@ class SettleMvs {
              const Macroblock& near = args.mbs[args.grid.index(
                  clamp(at.x + XPlusOne::at(i) - 1, 0, args.grid.mb_width - 1),
                  clamp(at.y + YPlusOne::at(i) - 1, 0, args.grid.mb_height - 1))];
-             return near.is_intra() || near.mvs[0] != mb.mvs[0];
+             return near.is_intra() | (near.mvs[0] != mb.mvs[0]);
            }) > 1;
   }
 
@@ -63,13 +63,13 @@ class SettleMvs {
     const bool bare = args.mbs[at.index].is_bare();
     const Standing standing = args.standings[at.index];
     const int candidates = bare ? args.parameters.settling_candidates : 1;
-    weigh_choices(args, at, 1 + candidates);
+    weigh_choices(args, at);
     uint32_t hopeful = Warp::sum(candidates, [&](int i) {
-      bool worth = !bare || bits_of(1 + i) < bits_of(0);
+      uint32_t equal = 0;
       FL_UNROLL
-      for (int k = 0; k < MvField::candidates - 1; ++k)
-        worth &= k >= i || mvs_[1 + k] != mvs_[1 + i];
-      return worth << (1 + i);
+      for (int k = 1; k < max_choices; ++k) equal |= mvs_[k] == mvs_[1 + i] ? 1U << k : 0;
+      const bool worth = !bare | (bits_of(1 + i) < bits_of(0));
+      return equal & -equal & worth << (1 + i);
     });
     if (hopeful == 0) return;
 
@@ -96,15 +96,15 @@ class SettleMvs {
   }
 
   /// The dependants' bits count for three quarters, as they may yet follow.
-  FL_CODE void weigh_choices(const Args& args, const MbPosition& at, int choices) {
+  FL_CODE void weigh_choices(const Args& args, const MbPosition& at) {
     field_.load(args.mbs, args.grid, args.slices, at);
     const MvRange range(args.grid, at.x, at.y);
-    Warp::each(MvField::members * choices, [&](int i) {
+    Warp::each(MvField::members * max_choices, [&](int i) {
       const int choice = i / MvField::members;
       const int member = i % MvField::members;
-      const MvField::Cell own =
-          choice == 0 ? field_.own() : MvField::bare(range.clamped(field_.candidate(choice - 1)));
-      bits_[choice][member] = field_.bits_of(member, own) * (member == 0 ? 4 : 3) / 4;
+      const Mv candidate = range.clamped(field_.candidate(std::max(choice - 1, 0)));
+      const MvField::Cell own = choice == 0 ? field_.own() : MvField::bare(candidate);
+      bits_[choice][member] = field_.bits_of(member, own) * (member == 0 ? 4 : 3) >> 2;
       if (member == 0) mvs_[choice] = own.mv;
     });
   }
@@ -116,7 +116,7 @@ class SettleMvs {
   MvField field_;
   MbSamples source_;
   MbSamples prediction_;
-  Mv mvs_[max_choices];
+  alignas(16) Mv mvs_[max_choices];
   alignas(16) int bits_[max_choices][MvField::members];
 };
 

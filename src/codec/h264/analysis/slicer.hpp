@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/h264/slices.hpp"
+#include "compute/team.hpp"
 
 namespace fl::h264 {
 
@@ -14,69 +15,62 @@ template <int Threads>
 class Slicer {
  public:
   FL_CODE void cut(const MbGrid& grid, const int* row_bits, int quick_bits, const SliceMap& map) {
-    Block::once([&] { find_bounds(grid, row_bits, quick_bits, map.max_slices); });
-    Block::each(candidates, [&](int i) {
-      const int slices = fill(grid, row_bits, limit_of(i), [](int, int) {});
-      if (slices <= map.max_slices) atomic_min(best_, i);
-    });
     Block::once([&] {
-      const int slices = fill(grid, row_bits, limit_of(best_), [&](int row, int slice) {
-        if (row == 0 || slice != slice_of_[row - 1]) map.first_rows[slice] = row;
-        slice_of_[row] = slice;
-      });
-      for (int i = slices; i <= map.max_slices; ++i) map.first_rows[i] = grid.mb_height;
+      total_ = heaviest_ = 0;
+      best_ = candidates - 1;
     });
-    Block::each(grid.mb_height,
-                [&](int row) { map.top_rows[row] = map.first_rows[slice_of_[row]]; });
+    Block::each(grid.mb_height, [&](int row) {
+      // Even a skipped macroblock takes as long to write as a few bits do.
+      weights_[row] = std::min(row_bits[row] + 24 * grid.mb_width, int{heaviest_row});
+      atomic_add(total_, weights_[row]);
+      atomic_max(heaviest_, weights_[row]);
+    });
+    Block::each(candidates, [&](int i) {
+      // The last, an equal share plus the heaviest row, always gives few enough slices: under it a
+      // slice ends only when it has more than that share.
+      const int lowest = std::max(std::min(quick_bits, total_) + total_ / grid.mb_height / 2,
+                                  total_ / map.max_slices + 1);
+      if (fill(grid.mb_height, lowest + heaviest_ * i / (candidates - 1), slices_of_[i]) <=
+          map.max_slices)
+        atomic_min(best_, i);
+    });
+    const uint8_t* const slice_of = slices_of_[best_];
+    Block::each(map.max_slices + 1, [&](int slice) { first_rows_[slice] = grid.mb_height; });
+    Block::each(grid.mb_height, [&](int row) {
+      if (row == 0 || slice_of[row] != slice_of[row - 1]) first_rows_[slice_of[row]] = row;
+    });
+    Block::each(grid.mb_height + 1, [&](int i) {
+      if (i <= map.max_slices) map.first_rows[i] = first_rows_[i];
+      if (i < grid.mb_height) map.top_rows[i] = first_rows_[slice_of[i]];
+    });
   }
 
  private:
   using Block = Team<Threads>;
   static constexpr int candidates = 32;
 
-  /// Even a skipped macroblock takes as long to write as a few bits do.
-  static FL_CODE int weight_of(const MbGrid& grid, int bits) { return bits + 24 * grid.mb_width; }
+  /// More than a row of I_PCM takes, and little enough that the sums stay in range.
+  static constexpr int heaviest_row = (1 << 30) / max_mb_height - 1;
 
-  /// The last candidate, an equal share plus the heaviest row, always gives few enough slices:
-  /// under it a slice ends only when it has more than that share.
-  FL_CODE void find_bounds(const MbGrid& grid, const int* row_bits, int quick_bits,
-                           int max_slices) {
-    int64_t total = 0;
-    int heaviest = 0;
-    for (int row = 0; row < grid.mb_height; ++row) {
-      total += weight_of(grid, row_bits[row]);
-      heaviest = std::max(heaviest, weight_of(grid, row_bits[row]));
-    }
-    lowest_limit_ = std::max(quick_bits + total / grid.mb_height / 2, total / max_slices + 1);
-    heaviest_ = heaviest;
-    best_ = candidates - 1;
-  }
-
-  FL_CODE int64_t limit_of(int candidate) const {
-    return lowest_limit_ + heaviest_ * candidate / (candidates - 1);
-  }
-
-  /// Fills each slice with rows up to `limit`, calls `place(row, slice)`, and returns the count.
-  template <class Place>
-  static FL_CODE int fill(const MbGrid& grid, const int* row_bits, int64_t limit, Place place) {
+  /// Fills each slice with rows up to `limit`, and returns the count.
+  FL_CODE int fill(int rows, int limit, uint8_t* slice_of) const {
     int slice = 0;
-    int64_t filled = 0;
-    for (int row = 0; row < grid.mb_height; ++row) {
-      const int weight = weight_of(grid, row_bits[row]);
-      if (row > 0 && filled + weight > limit) {
-        ++slice;
-        filled = 0;
-      }
-      filled += weight;
-      place(row, slice);
+    int filled = 0;
+    for (int row = 0; row < rows; ++row) {
+      const bool full = (row > 0) & (filled + weights_[row] > limit);
+      filled = (full ? 0 : filled) + weights_[row];
+      slice += full;
+      slice_of[row] = static_cast<uint8_t>(slice);
     }
     return slice + 1;
   }
 
-  int64_t lowest_limit_;
-  int64_t heaviest_;
+  int weights_[max_mb_height];
+  int total_;
+  int heaviest_;
   int best_;
-  uint8_t slice_of_[max_mb_height];
+  uint8_t slices_of_[candidates][max_mb_height + 4];  ///< The spare four part the banks.
+  uint16_t first_rows_[max_mb_height + 1];
 };
 
 }  // namespace fl::h264

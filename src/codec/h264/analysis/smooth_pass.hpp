@@ -36,7 +36,7 @@ class SmoothMvs {
     load_mb<luma_words>(args.source, at.x, at.y, source_);
     const MeTarget target{args.grid, args.reference, at.x, at.y, source_};
     mvs_.gather_candidates(target, args.mbs, *args.global_mv);
-    mvs_.choose_by_sad(target, Costs(args.decision->rc_qp), 0);
+    mvs_.choose_by_sad(target, Costs(args.decision->rc_qp));
     Warp::each(4, [&](int quadrant) { args.mbs[at.index].mvs[quadrant] = mvs_.mv(quadrant); });
   }
 

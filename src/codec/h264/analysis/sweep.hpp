@@ -12,7 +12,7 @@ struct SweepPhase {
   static constexpr int count = 4;
   int number;
 
-  static constexpr int per_row(const MbGrid& grid) { return (grid.mb_width + 1) / 2; }
+  static constexpr int per_row(const MbGrid& grid) { return (grid.mb_width + 1) >> 1; }
   static constexpr int items(const MbGrid& grid) {
     return per_row(grid) * ((grid.mb_height + 1) / 2);
   }
@@ -20,8 +20,9 @@ struct SweepPhase {
   /// Runs `task(position)`, unless the item lies beyond the picture.
   template <class Task>
   FL_CODE void visit(const MbGrid& grid, const ConstSliceMap& slices, int item, Task task) const {
-    const int mb_x = item % per_row(grid) * 2 + number % 2;
-    const int mb_y = item / per_row(grid) * 2 + number / 2;
+    const int row = small_quotient(item, per_row(grid));
+    const int mb_x = 2 * (item - row * per_row(grid)) + (number & 1);
+    const int mb_y = 2 * row + (number >> 1);
     if (mb_x < grid.mb_width && mb_y < grid.mb_height) task(MbPosition(grid, slices, mb_x, mb_y));
   }
 };

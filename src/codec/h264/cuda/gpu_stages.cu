@@ -12,7 +12,7 @@ constexpr int graph_kinds = 4;
 
 int kind_of(Stage stage, const PictureWork& work) {
   const bool codes = stage == Stage::code_picture || stage == Stage::all_three;
-  return (codes && work.header.idr) + 2 * (stage != Stage::write_slices && work.relief.starved);
+  return codes ? work.header.idr + 2 * work.relief.starved : 0;
 }
 
 }  // namespace

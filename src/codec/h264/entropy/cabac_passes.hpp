@@ -40,12 +40,12 @@ struct CountBins {
     MvCache cache;
     FL_UNROLL
     for (int cell = 0; cell < MvCache::cells; ++cell) cache.fetch(mbs, at, cell);
-    mb.skipped = mb.is_bare() && mb.mvs[0] == cache.p_skip_mv();
+    mb.skipped = mb.is_bare() && mb.mvs[0] == cache.around().p_skip_mv();
     for (int index = 0; index < partitions_of(mb.type) && !mb.skipped; ++index) {
       const Partition part = partition_of(mb.type, index);
       const Mv mvp = cache.mvp(part);
       for (int q = 0; q < 4; ++q) {
-        if (part.covers(q)) mb.mvds[q] = make_mv(mb.mvs[q].x - mvp.x, mb.mvs[q].y - mvp.y);
+        if (part.covers(q)) mb.mvds[q] = Mv(mb.mvs[q].x() - mvp.x(), mb.mvs[q].y() - mvp.y());
       }
     }
   }

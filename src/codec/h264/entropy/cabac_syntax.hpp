@@ -107,8 +107,10 @@ class CabacSyntax {
   FL_CODE void write_intra_pred_modes() {
     if (mb_.type == MbType::intra8x8) {
       write_transform_size_8x8_flag();
+      NeighbourModes neighbours{};
+      for (int i = 0; i < NeighbourModes::tasks; ++i) neighbours.fetch(mbs_, at_, i);
       for (int quadrant = 0; quadrant < 4; ++quadrant) {
-        const int mpm = most_probable_mode(mbs_, at_, mb_.intra_pred_modes, quadrant);
+        const int mpm = neighbours.most_probable(mb_.intra_pred_modes, quadrant);
         const int mode = mb_.intra_pred_modes[quadrant];
         put(ctx::prev_intra8x8_pred_mode_flag, mode == mpm);
         for (int bit = 0; bit < 3 && mode != mpm; ++bit)
@@ -129,8 +131,8 @@ class CabacSyntax {
       const Macroblock* const mb_b = q >= 2 ? &mb_ : top_;
       const Mv a = mb_a ? mb_a->mvds[q ^ 1] : Mv{0, 0};
       const Mv b = mb_b ? mb_b->mvds[q ^ 2] : Mv{0, 0};
-      write_mvd(ctx::mvd_x, mb_.mvds[q].x, absolute(a.x) + absolute(b.x));
-      write_mvd(ctx::mvd_y, mb_.mvds[q].y, absolute(a.y) + absolute(b.y));
+      write_mvd(ctx::mvd_x, mb_.mvds[q].x(), absolute(a.x()) + absolute(b.x()));
+      write_mvd(ctx::mvd_y, mb_.mvds[q].y(), absolute(a.y()) + absolute(b.y()));
     }
   }
 

@@ -31,6 +31,7 @@ class Deblock {
   };
 
   static constexpr int threads = 64 * ((columns + 1) / 2);
+  static constexpr int min_blocks_per_sm = 4;
   static int count(const Args& args) {
     return windows_in(args.grid.mb_width) * windows_in(args.grid.mb_height);
   }
@@ -54,7 +55,7 @@ class Deblock {
           inside(column, row) && has_before
               ? edge_of(args, left + column, top + row, horizontal, edge)
               : DeblockEdge{};
-      return edges_[row][column][horizontal][edge].bs != 0;
+      return edges_[row][column][horizontal][edge].is_filtered();
     });
     each_line(grid, left, top, [&]<int Size>(int plane, int x, int y, uint8_t* in_window) {
       Four words[Size / 4];
@@ -77,14 +78,16 @@ class Deblock {
     }
     each_line(grid, left, top, [&]<int Size>(int plane, int x, int y, const uint8_t* in_window) {
       const auto kept = [&](int at, int first, int all) {
-        return at >= Size * first - 4 && (at < Size * (first + side) - 4 || first + side >= all);
+        return (at >= Size * first - 4) &
+               ((at < Size * (first + side) - 4) | (first + side >= all));
       };
-      if (!kept(y, top + rows - side, grid.mb_height)) return;
+      const bool line_is_kept = kept(y, top + rows - side, grid.mb_height);
       uint8_t* const line = args.filtered[plane].at(x, y);
       FL_UNROLL
       for (int i = 0; i < Size; i += 4) {
-        if (kept(x + i, left + columns - side, grid.mb_width))
-          store_aligned(line + i, load_aligned(in_window + i));
+        const Four four = load_aligned(in_window + i);
+        if (line_is_kept & kept(x + i, left + columns - side, grid.mb_width))
+          store_aligned(line + i, four);
       }
     });
   }
@@ -120,33 +123,41 @@ class Deblock {
     uint8_t* const corner =
         Luma ? &luma_[16 * row][16 * column] : &chroma_[line / 8][8 * row][8 * column];
     uint8_t* const start = corner + (Luma ? line : line % 8) * (Horizontal ? 1 : pitch);
+    DeblockEdge edges[4];
+    FL_UNROLL
+    for (int i = 0; i < 4; ++i) edges[i] = edges_[row][column][Horizontal][i];
     FL_UNROLL
     for (int i = 0; i < (Luma ? 4 : 2); ++i) {
-      const DeblockEdge edge = edges_[row][column][Horizontal][Luma ? i : 2 * i];
-      const int bs = edge.bs >> 4 * (Luma ? line / 4 : line % 8 / 2) & (i == 0 ? 7 : 3);
-      if (bs > 0) filter_line<Luma>(start + 4 * i * step, step, bs, limits_[Luma][edge.pcm_sides]);
+      const DeblockEdge edge = edges[Luma ? i : 2 * i];
+      const int bs = edge.bs(Luma ? line / 4 : line % 8 / 2) & (i == 0 ? 7 : 3);
+      if (bs > 0)
+        filter_line<Luma>(start + 4 * i * step, step, bs, limits_[Luma][edge.pcm_sides()]);
     }
   }
 
-  /// Every line of every macroblock of the window that lies in the picture.
+  /// Every line of every macroblock of the window that lies in the picture. A task takes every
+  /// fourth line of a macroblock, so that its loads overlap.
   template <class Task>
   FL_CODE void each_line(const MbGrid& grid, int left, int top, Task task) {
-    const auto in_planes = [&]<int Size>(int first_plane, int planes) {
-      Block::each(planes * rows * Size * columns, [&](int i) {
-        const int column = i % columns;
-        const int y = i / columns % (rows * Size);
-        const int plane = first_plane + i / (columns * rows * Size);
-        const int picture_y = top * Size + y;
-        if (left + column < 0 || left + column >= grid.mb_width || picture_y < 0 ||
-            picture_y >= grid.mb_height * Size)
-          return;
-        task.template operator()<Size>(
-            plane, (left + column) * Size, picture_y,
-            Size == 16 ? &luma_[y][Size * column] : &chroma_[plane - 1][y][Size * column]);
-      });
-    };
-    in_planes.template operator()<16>(0, 1);
-    in_planes.template operator()<8>(1, 2);
+    Block::each(4 * rows * columns, [&](int i) {
+      const int column = i % columns;
+      const int row = i / columns / 4;
+      const int mb_x = left + column;
+      const int mb_y = top + row;
+      if (mb_x < 0 || mb_x >= grid.mb_width || mb_y < 0 || mb_y >= grid.mb_height) return;
+      FL_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        const int y = 4 * k + i / columns % 4;
+        task.template operator()<16>(0, 16 * mb_x, 16 * mb_y + y,
+                                     &luma_[16 * row + y][16 * column]);
+      }
+      FL_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        const int y = k % 2 * 4 + i / columns % 4;
+        task.template operator()<8>(1 + k / 2, 8 * mb_x, 8 * mb_y + y,
+                                    &chroma_[k / 2][8 * row + y][8 * column]);
+      }
+    });
   }
 
   // Odd numbers of words keep rows in different banks.

@@ -63,9 +63,10 @@ class InterpolateHpel {
  private:
   /// Four samples of a line, which beyond its ends repeats its first or its last.
   static FL_CODE Four fetch(const uint8_t* line, int x, int width) {
-    return pick_four(load_aligned(line + clamp(x, 0, width - 4)), x < 0       ? 0x0000
-                                                                  : x < width ? 0x3210
-                                                                              : 0x3333);
+    return pick_four(load_aligned(line + clamp(x, 0, width - 4)), 0,
+                     x < 0       ? 0x0000
+                     : x < width ? 0x3210
+                                 : 0x3333);
   }
 
   template <int A, int B, int C, int D>

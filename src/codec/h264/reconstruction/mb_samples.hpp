@@ -11,8 +11,10 @@ struct MbSamples {
   alignas(16) uint8_t at[24][16];
 
   /// Four samples. The words are numbered row by row.
-  FL_CODE uint8_t* word(int i) { return &at[i / 4][i % 4 * 4]; }
-  FL_CODE const uint8_t* word(int i) const { return &at[i / 4][i % 4 * 4]; }
+  FL_CODE uint8_t* word(int i) { return reinterpret_cast<uint8_t*>(this) + 4 * i; }
+  FL_CODE const uint8_t* word(int i) const {
+    return reinterpret_cast<const uint8_t*>(this) + 4 * i;
+  }
 };
 
 inline constexpr int luma_words = 64;

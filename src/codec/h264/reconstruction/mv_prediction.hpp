@@ -32,6 +32,44 @@ constexpr Partition partition_of(MbType type, int index) {
   return {width == 1 ? index % 2 : 0, width == 1 ? index / 2 : index, width, height};
 }
 
+/// What a block's mvp takes from a neighbour.
+struct alignas(8) MvNeighbour {
+  /// Only the search tells a `bare` macroblock (see Macroblock::is_bare) from a `coded` one.
+  enum Kind : int { absent, intra, coded, bare };
+
+  Mv mv;  ///< 0 unless it is inter.
+  Kind kind;
+
+  constexpr bool is_inter() const { return kind >= coded; }
+};
+
+/// The neighbours A, B and C of a partition (8.4.1.3.2): left, above, and above to the right.
+struct MvNeighbours {
+  MvNeighbour a;
+  MvNeighbour b;
+  MvNeighbour c;
+
+  /// D, above to the left, stands in for a C that is absent.
+  FL_CODE MvNeighbours(MvNeighbour left, MvNeighbour above, MvNeighbour above_right, MvNeighbour d)
+      : a(left), b(above), c(above_right.kind == MvNeighbour::absent ? d : above_right) {}
+
+  /// 8.4.1.3.1.
+  FL_CODE Mv mvp() const {
+    const Mv only = a.is_inter() ? a.mv : b.is_inter() ? b.mv : c.mv;
+    const Mv middle = median(a.mv, b.mv, c.mv);
+    return a.is_inter() + b.is_inter() + c.is_inter() == 1 ? only : middle;
+  }
+
+  /// For a whole macroblock, the mv that P_Skip implies (8.4.1.1).
+  FL_CODE Mv p_skip_mv() const {
+    const auto forces_zero = [](MvNeighbour n) {
+      return (n.kind != MvNeighbour::intra) & (n.mv == Mv{0, 0});
+    };
+    const Mv predicted = mvp();
+    return forces_zero(a) | forces_zero(b) ? Mv{0, 0} : predicted;
+  }
+};
+
 /// The mvs of the 8x8 blocks in and around a macroblock: x from -1 to 2, and y from -1 to 1.
 class MvCache {
  public:
@@ -42,51 +80,36 @@ class MvCache {
     const int x = cell % 4 - 1;
     const int y = cell / 4 - 1;
     const bool available =
-        x == 2 ? y < 0 && at.has_top_right : (x >= 0 || at.has_left) && (y >= 0 || at.has_top);
-    Cell& loaded = cells_[cell] = {{0, 0}, available, false};
-    if (!available) return;
-    const Macroblock& mb = mbs[at.neighbour(x >> 1, y >> 1)];
-    loaded.is_inter = !mb.is_intra() || (x >= 0 && y >= 0);
-    if (loaded.is_inter) loaded.mv = mb.mvs[(y & 1) * 2 + (x & 1)];
+        x == 2 ? (y < 0) & at.has_top_right : ((x >= 0) | at.has_left) & ((y >= 0) | at.has_top);
+    const Macroblock& mb = mbs[available ? at.neighbour(x >> 1, y >> 1) : at.index];
+    const Mv mv = mb.mvs[(y & 1) * 2 + (x & 1)];
+    const bool is_intra = mb.is_intra() & ((x < 0) | (y < 0));
+    const bool is_inter = available & !is_intra;
+    cells_[cell] = {is_inter ? mv : Mv{0, 0}, is_inter    ? MvNeighbour::coded
+                                              : available ? MvNeighbour::intra
+                                                          : MvNeighbour::absent};
   }
 
   FL_CODE Mv& mv_at(int x, int y) { return cells_[4 * y + x + 5].mv; }
 
-  /// 8.4.1.3. The partitions before this one must hold their mvs.
-  FL_CODE Mv mvp(Partition part) const {
-    const Cell a = cell(part.x - 1, part.y);
-    const Cell b = cell(part.x, part.y - 1);
-    const Cell top_right = cell(part.x + part.width, part.y - 1);
-    const Cell c = top_right.available ? top_right : cell(part.x - 1, part.y - 1);
-    if (part.width != part.height) {
-      const Cell directional = part.width == 2 ? (part.y == 0 ? b : a) : (part.x == 0 ? a : c);
-      if (directional.is_inter) return directional.mv;
-    }
-    if (!b.available && !c.available) return a.mv;
-    if (a.is_inter + b.is_inter + c.is_inter == 1)
-      return a.is_inter ? a.mv : b.is_inter ? b.mv : c.mv;
-    return median(a.mv, b.mv, c.mv);
+  /// The partitions before this one must hold their mvs.
+  FL_CODE MvNeighbours around(Partition part = partition_of(MbType::p16x16, 0)) const {
+    return {cell(part.x - 1, part.y), cell(part.x, part.y - 1),
+            cell(part.x + part.width, part.y - 1), cell(part.x - 1, part.y - 1)};
   }
 
-  /// The mv that P_Skip implies (8.4.1.1).
-  FL_CODE Mv p_skip_mv() const {
-    const auto forces_zero = [](Cell n) {
-      return !n.available || (n.is_inter && n.mv == Mv{0, 0});
-    };
-    if (forces_zero(cell(-1, 0)) || forces_zero(cell(0, -1))) return {0, 0};
-    return mvp(partition_of(MbType::p16x16, 0));
+  /// 8.4.1.3.
+  FL_CODE Mv mvp(Partition part) const {
+    const MvNeighbours near = around(part);
+    const MvNeighbour directional =
+        part.width == 2 ? (part.y == 0 ? near.b : near.a) : (part.x == 0 ? near.a : near.c);
+    return part.width != part.height && directional.is_inter() ? directional.mv : near.mvp();
   }
 
  private:
-  struct Cell {
-    Mv mv;
-    bool available;
-    bool is_inter;
-  };
+  FL_CODE MvNeighbour cell(int x, int y) const { return cells_[4 * y + x + 5]; }
 
-  FL_CODE Cell cell(int x, int y) const { return cells_[4 * y + x + 5]; }
-
-  Cell cells_[cells];
+  MvNeighbour cells_[cells];
 };
 
 }  // namespace fl::h264

@@ -22,8 +22,9 @@ struct BasicHpelPlanes {
   BasicPlaneView<Sample> first;
   int plane_bytes;
 
-  constexpr Sample* at(int plane, int x, int y) const {
-    return first.at(x + plane * plane_bytes, y);
+  /// From the first plane's origin, which is aligned.
+  constexpr int offset_of(int plane, int x, int y) const {
+    return plane * plane_bytes + y * first.pitch + x;
   }
 
   template <std::same_as<const Sample> Const>

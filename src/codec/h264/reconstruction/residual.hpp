@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <type_traits>
 
 #include "codec/h264/reconstruction/mb_samples.hpp"
 #include "codec/h264/reconstruction/rdoq.hpp"
@@ -62,7 +63,7 @@ class ResidualCoder {
   static constexpr int intra_rounding = 25;
   static constexpr int dc_rounding = 26;
   static constexpr int thrifty_dc_rounding = 8;  ///< No RDOQ drops the DC levels that are apart.
-  static constexpr int most_sparse_levels = 6;
+  static constexpr int most_sparse_levels = 12;
 
   /// A task is one row or one column of one block.
   template <int N>
@@ -77,10 +78,13 @@ class ResidualCoder {
     FL_CODE int block(int task) const { return first + task / N * span; }
   };
 
+  template <int N>
+  using Significant = std::conditional_t<N == 8, uint64_t, uint32_t>;
+
   /// Of the levels of one block.
-  struct Tally {
+  struct alignas(16) Tally {
     uint32_t significant[2];  ///< A bit for each that is not 0.
-    int bits;
+    KeptLevels kept;
   };
 
   template <int N>
@@ -101,59 +105,77 @@ class ResidualCoder {
       if (task % N == 0) tallies_[task / N] = {};
     });
 
-    const int levels_found = Warp::sum(blocks.tasks(), [&](int task) {
-      const int block = blocks.block(task);
-      int column[N];
-      FL_UNROLL
-      for (int i = 0; i < N; ++i)
-        column[i] = coefficients_[block_y(block) + i][block_x(block) + task % N];
-      forward_dct(column);
-      if (blocks.dc_apart && task % N == 0) {
-        dc_[block] = column[0];
-        column[0] = 0;
-      }
-      uint64_t significant = 0;
-      int bits = 0;
-      FL_UNROLL
-      for (int i = 0; i < N; ++i) {
-        const QuantFactors factors = quant_factors<N>(blocks.qp, task % N, i);
-        const int steps = in_quantiser_steps(column[i], factors, blocks.qp, N / 8);
-        const int abs_level = (steps + (intra ? intra_rounding : inter_rounding)) >> 6;
-        levels.values[16 * block + factors.scan] =
-            static_cast<int16_t>(column[i] < 0 ? -abs_level : abs_level);
-        if (abs_level == 0) continue;
-        gains_[16 * block + factors.scan] =
-            static_cast<int16_t>(std::min(abs_level * (2 * steps - 64 * abs_level), 30'000));
-        significant |= uint64_t{1} << factors.scan;
-        bits += coeff_bits(abs_level);
-      }
-      if (significant == 0) return 0;
-      Tally& tally = tallies_[task / N];
-      atomic_or(tally.significant[0], static_cast<uint32_t>(significant));
-      if constexpr (N == 8)
-        atomic_or(tally.significant[1], static_cast<uint32_t>(significant >> 32));
-      atomic_add(tally.bits, bits);
-      return 1;
-    });
-    if (levels_found == 0) return {};
+    const auto has_levels = [&](int task) { return quantise_column(blocks, task, intra, levels); };
+    if (Warp::sum(blocks.tasks(), has_levels) == 0) return {};
 
     CodedResidual coded;
     coded.bits = Warp::sum(blocks.count, [&](int i) {
       Tally& tally = tallies_[i];
-      const uint64_t significant =
-          tally.significant[0] | uint64_t{N == 8 ? tally.significant[1] : 0} << 32;
+      Significant<N> significant = tally.significant[0];
+      if constexpr (N == 8) significant |= uint64_t{tally.significant[1]} << 32;
       const int start = 16 * blocks.block(i * N);
       // Intra macroblocks wait for each other, so they spare RDOQ, which is serial, the dense
       // blocks.
       const bool dense = intra && !costs.thrifty && count_bits(significant) > most_sparse_levels;
-      return tally.bits = dense
-                              ? tally.bits + N * one_bit
-                              : rdoq<N>(significant, costs, &gains_[start], &levels.values[start]);
+      tally.kept = dense ? KeptLevels{tally.kept.bits + N * one_bit, N * N}
+                         : rdoq<N>(significant, costs, &gains_[start], &levels.values[start]);
+      return tally.kept.bits;
     });
-    coded.cbf = Warp::sum(blocks.count, [&](int i) {
-      return tallies_[i].bits > 0 ? ((1U << blocks.span) - 1) << blocks.block(i * N) : 0;
+    coded.cbf = Warp::sum(blocks.tasks(), [&](int task) {
+      const KeptLevels kept = tallies_[task / N].kept;
+      const int first = task % N * N;
+      FL_UNROLL
+      for (int i = 0; i < N; ++i) {
+        if (i >= kept.end - first) levels.values[16 * blocks.block(task) + first + i] = 0;
+      }
+      return (first == 0) & (kept.bits > 0) ? ((1U << blocks.span) - 1) << blocks.block(task) : 0;
     });
     return coded;
+  }
+
+  /// Ends the transform. Returns whether the column has a level. The loops have no branch, so that
+  /// the work on the coefficients overlaps.
+  template <int N>
+  FL_CODE bool quantise_column(Blocks<N> blocks, int task, bool intra, CoeffLevels& levels) {
+    const QuantLine<N> factors = quant_table<N>().columns[blocks.qp % 6][task % N];
+    const int block = blocks.block(task);
+    int column[N];
+    FL_UNROLL
+    for (int i = 0; i < N; ++i)
+      column[i] = coefficients_[block_y(block) + i][block_x(block) + task % N];
+    forward_dct(column);
+    if (blocks.dc_apart && task % N == 0) {
+      dc_[block] = column[0];
+      column[0] = 0;
+    }
+    int steps[N];
+    int abs_levels[N];
+    int any = 0;
+    FL_UNROLL
+    for (int i = 0; i < N; ++i) {
+      steps[i] = in_quantiser_steps(column[i], factors.at[i], blocks.qp, N / 8);
+      any |= abs_levels[i] = (steps[i] + (intra ? intra_rounding : inter_rounding)) >> 6;
+      (levels.values + 16 * block)[factors.at[i].scan()] =
+          static_cast<int16_t>(column[i] < 0 ? -abs_levels[i] : abs_levels[i]);
+    }
+    if (any == 0) return false;
+
+    Significant<N> significant = 0;
+    int bits = 0;
+    FL_UNROLL
+    for (int i = 0; i < N; ++i) {
+      const int scan = factors.at[i].scan();
+      const int abs_level = abs_levels[i];
+      (gains_ + 16 * block)[scan] =
+          static_cast<int16_t>(std::min(abs_level * (2 * steps[i] - 64 * abs_level), 30'000));
+      significant |= static_cast<Significant<N>>(std::min(abs_level, 1)) << scan;
+      bits += std::min(abs_level, 1) * coeff_bits(abs_level);
+    }
+    Tally& tally = tallies_[task / N];
+    atomic_or(tally.significant[0], static_cast<uint32_t>(significant));
+    if constexpr (N == 8) atomic_or(tally.significant[1], static_cast<uint32_t>(significant >> 32));
+    if (intra) atomic_add(tally.kept.bits, bits);
+    return true;
   }
 
   template <int N>
@@ -168,13 +190,12 @@ class ResidualCoder {
     }
     Warp::each(blocks.tasks(), [&](int task) {
       const int block = blocks.block(task);
+      const QuantLine<N> factors = quant_table<N>().rows[blocks.qp % 6][task % N];
+      const int16_t* const levels = &out.levels.values[16 * block];
       int row[N];
       FL_UNROLL
-      for (int i = 0; i < N; ++i) {
-        const QuantFactors factors = quant_factors<N>(blocks.qp, i, task % N);
-        row[i] = dequantise(out.levels.values[16 * block + factors.scan], factors, blocks.qp,
-                            N == 8 ? 2 : 0);
-      }
+      for (int i = 0; i < N; ++i)
+        row[i] = dequantise(levels[factors.at[i].scan()], factors.at[i], blocks.qp, N == 8 ? 2 : 0);
       if (blocks.dc_apart && task % N == 0) row[0] = dc_[block];
       inverse_dct(row);
       FL_UNROLL
@@ -191,9 +212,11 @@ class ResidualCoder {
       int largest = 0;
       FL_UNROLL
       for (int i = 0; i < N; ++i) {
-        out.recon.at[y + i][x] = clip_sample(prediction.at[y + i][x] + ((column[i] + 32) >> 6));
         largest = std::max(largest, absolute(column[i]));
+        column[i] = prediction.at[y + i][x] + ((column[i] + 32) >> 6);
       }
+      FL_UNROLL
+      for (int i = 0; i < N; ++i) out.recon.at[y + i][x] = clip_sample(column[i]);
       return largest > 30'000;
     });
     // A decoder's inverse transform may not overflow 16 bits (8.5.12). So many bits rule this
@@ -206,15 +229,14 @@ class ResidualCoder {
   FL_CODE CodedResidual code_with_dc(Blocks<4> blocks, const Costs& costs, bool intra,
                                      MbCoding& out) {
     CodedResidual coded = quantise(blocks, costs, intra, out.levels);
-    const QuantFactors factors = quant_factors<4>(blocks.qp, 0, 0);
+    const QuantFactors factors = quant4x4.rows[blocks.qp % 6][0].at[0];
     // Task i stands for place (x, y) of a plane's DC matrix.
     const auto plane_start = [&](int i) { return blocks.first + i / (D * D) * D * D; };
     const auto block_of = [&](int i, int x, int y) {
       return plane_start(i) + block_at(4 * x, 4 * y);
     };
     const auto level_of = [&](int i, int x, int y) -> int16_t& {
-      return out.levels
-          .values[16 * (plane_start(i) + (D == 2 ? 2 * y + x : quant_factors<4>(0, x, y).scan))];
+      return out.levels.values[16 * (plane_start(i) + (D == 2 ? 2 * y + x : zig_zag_place(x, y)))];
     };
     const auto transformed = [&](int i, auto value) {
       int sum = 0;

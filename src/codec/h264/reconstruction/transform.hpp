@@ -5,6 +5,7 @@
 
 #include "codec/h264/namespace.hpp"
 #include "compute/immediate_table.hpp"
+#include "compute/packed.hpp"
 
 /// The 4x4 and 8x8 integer DCTs, one dimension at a time, with their scans and quantisation (8.5).
 namespace fl::h264 {
@@ -61,19 +62,34 @@ FL_CODE void inverse_dct(int (&v)[8]) {
 }
 
 /// What a coefficient's place in its block decides, at one value of QP modulo 6.
-struct alignas(4) QuantFactors {
+class QuantFactors {
+ public:
+  QuantFactors() = default;
+  constexpr QuantFactors(uint32_t mf, uint32_t norm_adjust, uint32_t scan)
+      : word_(mf << 16 | norm_adjust << 8 | scan) {}
+
   /// The quantiser's multiplication factor, which undoes norm_adjust and the transform's gain: Q15
   /// for 4x4, Q16 for 8x8.
-  uint16_t mf;
-  uint8_t norm_adjust;  ///< normAdjust (8.5.9).
-  uint8_t scan;         ///< The place in the zig-zag scan.
+  FL_CODE uint32_t mf() const { return word_ >> 16; }
+  FL_CODE int norm_adjust() const { return sample_of(word_, 1); }  ///< normAdjust (8.5.9).
+  FL_CODE int scan() const { return sample_of(word_, 0); }  ///< The place in the zig-zag scan.
+
+ private:
+  uint32_t word_;
+};
+
+/// Those of a row or a column, which are loaded at once.
+template <int N>
+struct alignas(16) QuantLine {
+  QuantFactors at[N];
 };
 
 template <int N>
 struct QuantTable {
-  QuantFactors at[6][N][N];
+  QuantLine<N> rows[6][N];
+  QuantLine<N> columns[6][N];
 
-  constexpr QuantTable() : at{} {
+  constexpr QuantTable() : rows{}, columns{} {
     for (int diagonal = 0, scan = 0; diagonal < 2 * N - 1; ++diagonal) {
       for (int step = 0; step <= diagonal; ++step) {
         const int y = diagonal % 2 == 1 ? step : diagonal - step;
@@ -82,8 +98,8 @@ struct QuantTable {
         for (int m = 0; m < 6; ++m) {
           const double mf =
               (N == 4 ? 1 << 21 : 1 << 24) / (norm_adjust(m, x, y) * gain(x) * gain(y));
-          at[m][y][x] = {static_cast<uint16_t>(static_cast<int>(2 * mf + 1) / 2),
-                         norm_adjust(m, x, y), static_cast<uint8_t>(scan)};
+          rows[m][y].at[x] = columns[m][x].at[y] =
+              QuantFactors(static_cast<int>(2 * mf + 1) / 2, norm_adjust(m, x, y), scan);
         }
         ++scan;
       }
@@ -111,24 +127,29 @@ FL_TABLE QuantTable<4> quant4x4;
 FL_TABLE QuantTable<8> quant8x8;
 
 template <int N>
-FL_CODE QuantFactors quant_factors(int qp, int x, int y) {
+FL_CODE const QuantTable<N>& quant_table() {
   if constexpr (N == 4) {
-    return quant4x4.at[qp % 6][y][x];
+    return quant4x4;
   } else {
-    return quant8x8.at[qp % 6][y][x];
+    return quant8x8;
   }
+}
+
+/// Of a 4x4 block, as in its QuantFactors (Table 8-13).
+FL_CODE int zig_zag_place(int x, int y) {
+  return ImmediateTable<4, 0, 1, 5, 6, 2, 4, 7, 12, 3, 8, 11, 13, 9, 10, 14, 15>::at(4 * y + x);
 }
 
 /// A coefficient's magnitude in 1/64 of a quantiser step. `extra_shift` takes out the gain of the
 /// 8x8 and DC transforms.
 FL_CODE int in_quantiser_steps(int coefficient, QuantFactors factors, int qp, int extra_shift) {
-  return static_cast<int>(static_cast<uint32_t>(absolute(coefficient)) * factors.mf >>
+  return static_cast<int>(static_cast<uint32_t>(absolute(coefficient)) * factors.mf() >>
                           (9 + extra_shift + qp / 6));
 }
 
 /// Scales a level, or a transformed DC level, and shifts it down with rounding (8.5.10 to 8.5.13).
 FL_CODE int dequantise(int level, QuantFactors factors, int qp, int shift) {
-  return (level * factors.norm_adjust * (1 << qp / 6) + (1 << shift >> 1)) >> shift;
+  return (level * factors.norm_adjust() * (1 << qp / 6) + (1 << shift >> 1)) >> shift;
 }
 
 /// Row `i`, column `j` of the Hadamard matrix for the luma DCs (8.5.10) or the chroma DCs

@@ -72,12 +72,12 @@ void develop_all(Held<Developer>& developer, const Pictures& source, const Pictu
   developer->set_options(options);
   source.begin_use(device, stream);
   target.begin_use(device, stream);
-  for (size_t i = 0; i < source.frames.size(); ++i) {
+  for (size_t i = 0; i < source.frames().size(); ++i) {
     if (separately) {  // A change of the flags resets the measurements and the checks.
       developer->set_options({.automatic = options.automatic ^ FL_AUTO_WB});
       developer->set_options(options);
     }
-    developer->develop(source.frames[i], target.frames.at(i), to_stream(stream));
+    developer->develop(source.frames()[i], target.frames().at(i), to_stream(stream));
   }
   source.end_use(device, stream);
   target.end_use(device, stream);

@@ -20,18 +20,18 @@ Frame wrap(const FrameSpec& spec, const Placement& placement, uintptr_t address,
   Frame frame = placement.planes.size() == 1
                     ? Frame::wrap(spec, {plane(0)}, release)
                     : Frame::wrap(spec, {plane(0), plane(1), plane(2)}, release);
-  owner.inc_ref();
+  if (owner) owner.inc_ref();
   return frame;
 }
 
-void wrap_all(Pictures& pictures, const Placement& placement, bool hold) {
+void wrap_all(const Pictures& pictures, const Placement& placement, bool hold) {
   FrameSpec spec = placement.spec;
   spec.memory = pictures.device == cpu ? Memory::host : Memory::automatic;
-  // Work on host memory has ended when a call returns.
-  const nb::handle owner = hold && pictures.device != cpu ? pictures.array : nb::handle();
-  for (int64_t i = 0; i < placement.count; ++i) {
-    pictures.frames.push_back(wrap(spec, placement, pictures.address + i * placement.step, owner));
-  }
+  const nb::handle owner = hold ? pictures.array.ptr() : nullptr;
+  std::vector<Frame> frames;
+  for (int64_t i = 0; i < placement.count; ++i)
+    frames.push_back(wrap(spec, placement, pictures.address + i * placement.step, owner));
+  pictures.wrapped = std::move(frames);
 }
 
 Pictures of_array(nb::object layout, const Placement* placement, nb::object array,
@@ -40,8 +40,23 @@ Pictures of_array(nb::object layout, const Placement* placement, nb::object arra
   run_errands();
   Pictures pictures{std::move(layout), std::move(array), address, writable, device, stream,
                     unknown_stream};
-  if (placement) wrap_all(pictures, *placement, true);
+  if (device == cpu) {
+    pictures.placement = placement;
+  } else if (placement) {
+    wrap_all(pictures, *placement, true);
+  }
   return pictures;
+}
+
+/// NumPy takes many times as long to fill in an __array_interface__.
+Pictures of_numpy(nb::object layout, const Placement* placement, nb::object array) {
+  Py_buffer view;
+  if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
+  const auto address = reinterpret_cast<uintptr_t>(view.buf);
+  const bool writable = view.readonly == 0;
+  PyBuffer_Release(&view);
+  return of_array(std::move(layout), placement, std::move(array), address, writable, cpu, {},
+                  false);
 }
 
 /// The array was allocated in stream order on the source's stream, and will be freed in that order
@@ -54,7 +69,8 @@ Pictures of_result(const Pictures& source, const Placement& placement, nb::objec
 }
 
 Pictures of_frame(nb::object layout, nb::object array, const Frame& frame, int device) {
-  return {.layout = std::move(layout), .array = std::move(array), .device = device, .frames{frame}};
+  return {
+      .layout = std::move(layout), .array = std::move(array), .device = device, .wrapped{frame}};
 }
 
 Frame byte_at(uintptr_t address) {
@@ -87,14 +103,20 @@ void order_without_gil(const Pictures& pictures, int work_device, StreamNumber w
 
 }  // namespace
 
+const std::vector<Frame>& Pictures::frames() const {
+  // Work on host memory has ended when a call returns, so these need not keep the array alive.
+  if (placement && wrapped.empty()) wrap_all(*this, *placement, false);
+  return wrapped;
+}
+
 void Pictures::begin_use(int work_device, StreamNumber work) const {
   if (is_in_order(*this, work_device, work)) return;
-  for (const Frame& frame : frames) frame.modify(to_stream(stream)).end();
+  for (const Frame& frame : frames()) frame.modify(to_stream(stream)).end();
 }
 
 void Pictures::end_use(int work_device, StreamNumber work) const {
   if (!unknown_stream) return begin_use(work_device, work);
-  for (const Frame& frame : frames) frame.wait();
+  for (const Frame& frame : frames()) frame.wait();
 }
 
 void bind_pictures(nb::module_& module) {
@@ -108,12 +130,13 @@ void bind_pictures(nb::module_& module) {
       .def_ro("writable", &Pictures::writable)
       .def_ro("device", &Pictures::device)
       .def_ro("stream", &Pictures::stream)
-      .def_prop_ro("frames", [](const Pictures& pictures) { return pictures.frames; })
+      .def_prop_ro("frames", [](const Pictures& pictures) { return pictures.frames(); })
       .def("begin_use", order_without_gil<&Pictures::begin_use>, "device"_a, "stream"_a.none())
       .def("end_use", order_without_gil<&Pictures::end_use>, "device"_a, "stream"_a.none());
   module.def("of_array", of_array, "layout"_a, "placement"_a.none(), "array"_a, "address"_a,
              "writable"_a, "device"_a = cpu, "stream"_a.none() = nb::none(),
              "unknown_stream"_a = false);
+  module.def("of_numpy", of_numpy, "layout"_a, "placement"_a.none(), "array"_a);
   module.def("of_result", of_result);
   module.def("of_frame", of_frame);
   module.def("gpu_holding", gpu_holding);

@@ -22,7 +22,12 @@ struct Pictures {
   int device = framelane::cpu;
   StreamNumber stream{};        ///< Where the owner's work is ordered. Frames keep their own order.
   bool unknown_stream = false;  ///< The owner may go on to use it on a stream that we do not know.
-  std::vector<framelane::Frame> frames{};
+  const Placement* placement = nullptr;  ///< Of an array on the host. `layout` owns it.
+  mutable std::vector<framelane::Frame> wrapped{};
+
+  /// An array on the host is wrapped only now, as that asks CUDA where it lies. A recorder can copy
+  /// it without, and other threads then get the GIL sooner.
+  const std::vector<framelane::Frame>& frames() const;
 
   /// Makes later work on the stream `work` wait for what the owner has queued.
   void begin_use(int work_device, StreamNumber work) const;

@@ -1,5 +1,6 @@
 #include <future>
 #include <stdexcept>
+#include <utility>
 
 #include "errands.hpp"
 #include "held.hpp"
@@ -16,7 +17,7 @@ using namespace nb::literals;
 bool try_write(Held<Recorder>& recorder, Held<Developer>& developer, const Pictures& pictures,
                size_t index, const GivenStamp& stamp, StreamNumber stream, int limit) try {
   const Frame frame = recorder->acquire(Timeout(limit));
-  developer->develop(pictures.frames.at(index), frame, to_stream(stream));
+  developer->develop(pictures.frames().at(index), frame, to_stream(stream));
   restamp(frame, stamp);
   recorder->push(frame);
   return true;
@@ -25,13 +26,17 @@ bool try_write(Held<Recorder>& recorder, Held<Developer>& developer, const Pictu
   return false;
 }
 
-/// Has the recorder copy one of the pictures, which have its format, one plane and no stamp of
-/// their own. Returns false if there was no room for it in time.
+/// Has the recorder copy one of the pictures, which are an array on the host with its format
+/// and one plane. Returns false if there was no room for it in time.
 bool try_copy(Held<Recorder>& recorder, const Pictures& pictures, size_t index,
               const GivenStamp& stamp) try {
   const auto& [timestamp, numbers] = stamp;
-  const ReadAccess pixels = pictures.frames.at(index).read();
-  recorder->push(pixels.data(), pixels.pitch(), timestamp.value_or(no_timestamp),
+  const Placement* const placement = pictures.placement;
+  if (!placement || std::cmp_greater_equal(index, placement->count))
+    throw std::out_of_range("the array has no such picture");
+  const auto [offset, pitch] = placement->planes.at(0);
+  const uintptr_t address = pictures.address + index * placement->step + offset;
+  recorder->push(reinterpret_cast<const void*>(address), pitch, timestamp.value_or(no_timestamp),
                  numbers ? to_identity(*numbers) : Identity{});
   return true;
 } catch (const Error& error) {

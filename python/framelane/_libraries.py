@@ -125,9 +125,8 @@ class _NumPy(Library):
         stream: int | None,
         size: Size | None = None,
     ) -> Pictures:
-        address, read_only = array.__array_interface__["data"]
         layout = layout_of(array.shape, array.strides, array.dtype, format, colour, size)
-        return _core.of_array(layout, layout.placement, array, address, not read_only)
+        return _core.of_numpy(layout, layout.placement, array)
 
 
 class _CuPy(Library):

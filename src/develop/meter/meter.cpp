@@ -8,6 +8,7 @@
 #include "develop/job.hpp"
 #include "develop/meter/job.hpp"
 #include "frame/copy.hpp"
+#include "frame/slab.hpp"
 
 namespace fl {
 namespace {
@@ -41,7 +42,8 @@ void Meter::prepare(const ImageSpec& /*source*/, Gpu* gpu) {
 /// The state has one size for every source.
 void Meter::allocate_state(Gpu* gpu) {
   if (state_ && state_->place().gpu == gpu) return;
-  state_ = Frame::allocate(spec_of_bytes<MeterState>(), gpu ? Place{Memory::device, gpu} : Place{});
+  const ImageSpec spec = spec_of_bytes<MeterState>();
+  state_ = frames_in_one_slab({&spec, 1}, gpu ? Place{Memory::device, gpu} : Place{}).front();
   previous_.reset();
 }
 

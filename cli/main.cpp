@@ -130,6 +130,7 @@ int run(int argc, char** argv) {
   }
   if (recorder.parsed()) {
     const Job job = record_job(recorder, settings, sources, std::span(sections).subspan(1));
+    ask_for_gpu_queues(job);
     console::start(job.common.quiet);
     return record(job);
   }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "console.hpp"
 #include "failure.hpp"
@@ -89,6 +90,15 @@ void refuse_empty_recordings(const std::vector<Account>& accounts) {
 }
 
 }  // namespace
+
+/// CUDA gives a process eight hardware queues, and work that shares one can hold other work up.
+/// More take some memory, so only a large rig gets them.
+void ask_for_gpu_queues(const Job& job) {
+  constexpr size_t usual_queues = 8;
+  static char setting[] = "CUDA_DEVICE_MAX_CONNECTIONS=32";
+  if (job.cameras.size() > usual_queues && !std::getenv("CUDA_DEVICE_MAX_CONNECTIONS"))
+    putenv(setting);
+}
 
 int record(const Job& job) {
   const Settings& common = job.common;

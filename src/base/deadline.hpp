@@ -63,7 +63,7 @@ class Backoff {
       std::this_thread::yield();
     } else {
       std::this_thread::sleep_for(
-          std::min<Clock::duration>(std::max<Clock::duration>(waited / 16, others * 15us), 1000us));
+          std::min<Clock::duration>(std::max<Clock::duration>(waited / 64, others * 15us), 1000us));
     }
     --pausing;
   }

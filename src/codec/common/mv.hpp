@@ -58,8 +58,8 @@ inline constexpr int fpel = 4;
 FL_CODE Mv step_from(Mv centre, int direction, int distance) {
   using XPlusOne = ImmediateTable<4, 0, 2, 1, 1, 0, 2, 0, 2>;
   using YPlusOne = ImmediateTable<4, 1, 1, 0, 2, 0, 0, 2, 2>;
-  return Mv(centre.x() + (XPlusOne::at(direction) - 1) * distance,
-            centre.y() + (YPlusOne::at(direction) - 1) * distance);
+  return {centre.x() + (XPlusOne::at(direction) - 1) * distance,
+          centre.y() + (YPlusOne::at(direction) - 1) * distance};
 }
 
 }  // namespace fl::codec

@@ -31,7 +31,7 @@ class Deblock {
   };
 
   static constexpr int threads = 64 * ((columns + 1) / 2);
-  static constexpr int min_blocks_per_sm = 4;
+  static constexpr int min_blocks_per_sm = 3;  // It leaves the registers for loads to overlap.
   static int count(const Args& args) {
     return windows_in(args.grid.mb_width) * windows_in(args.grid.mb_height);
   }

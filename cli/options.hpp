@@ -77,7 +77,7 @@ inline void add_video_options(Group group, Settings& settings) {
   group.text("--encoder", "auto|nvenc|v4l2[:DEVICE]|cuda|software", "[auto]", encode.encoder);
   group.choice<Preset>("--preset", "[balanced]", encode.preset,
                        {{"fast", Preset::fast}, {"balanced", Preset::balanced}});
-  group.integer("--qp", "N", "A constant quantiser, 0 to 51 [constant quality]", encode.qp, 0, 51);
+  group.integer("--qp", "N", "The quantiser, 0 to 51 [a default quality]", encode.qp, 0, 51);
   group.value("--bitrate", "RATE", "Bits a second, such as 40M", encode.bitrate, parse_bitrate,
               "a bitrate such as 800k or 40M");
   group.integer("--gop", "N", "Most frames between key frames [two seconds]", encode.gop, 1,

@@ -19,7 +19,7 @@ from ._layout import Size, interchangeable
 from ._libraries import library_of
 from ._notices import Notices
 from ._options import CPU, Look, expect
-from ._output import Output
+from ._output import Output, to_bitrate
 from ._plan import Plan
 from ._protocols import stream_number
 from ._recording import RecorderStats, Recording
@@ -155,7 +155,7 @@ class BaseRecorder:
         if (recording := self._recording) is None:
             raise ArgumentError("the bitrate can change only between the first write and the close")
         expect(numbers.Real, bitrate=bitrate)
-        recording.core.set_bitrate(round(bitrate), self._number_of(output))
+        recording.core.set_bitrate(to_bitrate(bitrate), self._number_of(output))
 
     def set_look(self, output: int | Output = 0, **look: Unpack[Look]) -> None:
         """Replaces all of an output's picture options for the frames that follow.

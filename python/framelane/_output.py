@@ -37,6 +37,13 @@ class Packet:
         return f"<framelane.Packet of {size} bytes at {self.time} ns{repeat}, {self.identity}>"
 
 
+def to_bitrate(bitrate: float) -> int:
+    """The library checks the range of those that it can be given."""
+    if not abs(bitrate) < 2**63:
+        raise ArgumentError(f"the bitrate is {bitrate!r}; expected bits a second, such as 8e6")
+    return round(bitrate)
+
+
 @dataclass(frozen=True, slots=True)
 class Video:
     """The video options. None is one that was left out."""
@@ -70,7 +77,7 @@ class Video:
                 _core.Preset, "preset", "balanced" if self.preset is None else self.preset
             ),
             qp=self.qp,
-            bitrate=round(self.bitrate or 0),
+            bitrate=to_bitrate(self.bitrate or 0),
             gop=self.gop or 0,
             depth=self.depth or 0,
         )

@@ -101,7 +101,7 @@ class Recorder(BaseRecorder):
             fps: by default that of the first Frame's source, or else 30.
             size: their width and height. Their rows may then be padded, or be given as bytes.
             encoder: "auto", "nvenc", "v4l2", "v4l2:DEVICE", "cuda" or "software".
-            qp, bitrate: a constant quantiser, or bits a second. The default is constant quality.
+            qp, bitrate: a quantiser from 0 to 51, or bits a second. Otherwise a default quality.
             gop: the most frames from one key frame to the next.
             depth: 8; 10 for HEVC and .p010; 16 for PNG, TIFF and .rgb.
             device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.

@@ -1,6 +1,9 @@
 #include "encode/cuda_encoder.hpp"
 
+#include <utility>
+
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "codec/h264/encoder.hpp"
 #include "encode/level.hpp"
 #include "frame/slab.hpp"
@@ -45,6 +48,11 @@ class CudaEncoder final : public Encoder {
     if (controls.bitrate > 0) h264_.set_bitrate(watch_.allow(controls.bitrate));
     while (h264_.full()) deliver_oldest(deliver);
     h264_.submit(frame, props, controls.key_frame);
+    if (h264_.blurs() && !std::exchange(told_of_blur_, true)) {
+      warn(
+          "the bitrate is too low for this scene, so what moves is blurred while that lasts; raise "
+          "the bitrate, or lower the size or the frame rate");
+    }
   }
 
   bool poll(const PacketHandler& deliver) override {
@@ -66,6 +74,7 @@ class CudaEncoder final : public Encoder {
   h264::Encoder h264_;
   LevelWatch watch_;
   Pool inputs_;
+  bool told_of_blur_ = false;
 };
 
 }  // namespace

@@ -114,6 +114,12 @@ def test_cuda_holds_large_pictures_of_noise_to_their_level(
     assert max(slices_in_each_picture("a.mp4")) <= 32
 
 
+@pytest.mark.parametrize(("bitrate", "told"), [("10k", 1), ("40M", 0)])
+def test_cuda_says_once_that_it_blurs(gpu, bitrate, told):
+    _, message = encode(f"{CUDA} --fps 100 --bitrate {bitrate}", 320, 240, speckles(320, 240, 60))
+    assert message.count("what moves is blurred") == told
+
+
 def test_the_reference_camera_has_at_most_32_slices(encoder):
     run(f"record sim: -o live.mp4 --frames 3 {encoder}")
     convert(f"sim: file.mp4 --frames 3 {encoder}")

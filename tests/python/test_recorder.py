@@ -61,6 +61,16 @@ def test_the_arrangement_may_change_and_the_size_may_not():
         video.write(picture)
 
 
+@pytest.mark.parametrize("bitrate", [float("nan"), float("inf"), -1e30, 10**30, -5])
+def test_a_wild_bitrate_is_refused(bitrate):
+    with pytest.raises(ArgumentError, match="bitrate"):
+        Recorder("a.mp4", "rgb", size=(64, 48), bitrate=bitrate)
+    with Recorder("a.mp4", bitrate=1e6) as video:
+        video.write(ORANGE)
+        with pytest.raises(ArgumentError, match="bitrate"):
+            video.set_bitrate(bitrate)
+
+
 def test_timestamps_and_key_frames():
     with Recorder("a.mp4", fps=100, bitrate=1e6) as video:
         video.write(np.stack([ORANGE] * 2), timestamp=[5_000_000, 25_000_000])

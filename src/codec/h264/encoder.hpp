@@ -45,6 +45,9 @@ class Encoder : Immovable {
   /// Only if the settings had one. The Annex A level stays, and so do its limits.
   void set_bitrate(int64_t bitrate) { settings_.bitrate = bitrate; }
 
+  /// Whether the latest picture was blurred, to keep to the bitrate.
+  bool blurs() const { return starvation_.relief().blur > 0; }
+
   /// Queues a picture's work and returns. `props` come back in its packet. Not while full().
   void submit(const Frame& frame, const FrameProps& props, bool key = false);
 

@@ -34,6 +34,13 @@ FL_CODE int cascade_offset(int since_key) {
   return since_key % 8 == 0 ? -1 : since_key % 4 == 0 ? 0 : since_key % 2 == 0 ? 2 : 3;
 }
 
+/// Noise near the quantiser's threshold would be coded by the better pictures alone, and the grain
+/// would pulse. So all pictures judge it by the lambdas of the cascade's coarsest QP. A key picture
+/// inherits no grain, and may code a little more.
+constexpr int noise_offset(bool key) {
+  return key ? 1 : 3;
+}
+
 /// The trial measures the picture's size at every third rc_qp, from 0 to max_rc_qp.
 inline constexpr int trial_qp_step = 3;
 inline constexpr int trial_qps = max_rc_qp / trial_qp_step + 1;
@@ -72,6 +79,7 @@ struct RateDecision {
   int rc_qp;
   int share = full_share;  ///< Of the macroblocks that are coded as usual, in 1/256.
   uint32_t turn = 0;       ///< It moves the share on from picture to picture.
+  int noise_qp = 0;        ///< Noise is coded with at least its lambdas: see noise_offset().
 
   /// The rc_qp whose lambdas a macroblock takes. Odd multipliers spread the share evenly.
   constexpr int lambda_qp(int mb_index) const {

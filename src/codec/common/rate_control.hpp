@@ -32,7 +32,7 @@ class RateControl {
   FL_CODE RateDecision decide(int64_t estimate_before) {
     input_.number == 0 ? start() : settle(estimate_before);
     const bool key_after_p = input_.key && !state_.was_key;
-    const int rc_qp = input_.bitrate == 0 ? constant_rc_qp(key_after_p)
+    const int rc_qp = input_.bitrate == 0 ? constant_qp(offset_of(key_after_p))
                       : key_after_p ? std::max(state_.inter_rc_qp - key_qp_offset, lowest_safe())
                                     : steady_rc_qp();
     if (!key_after_p || input_.number == 0) state_.inter_rc_qp = rc_qp;
@@ -42,6 +42,11 @@ class RateControl {
       decision.rc_qp = cap_.limit(decision.rc_qp, [&](int at) {
         return trial_[at] * decision.share / RateDecision::full_share;
       });
+    }
+    if (input_.bitrate == 0) {
+      decision.noise_qp = constant_qp(noise_offset(input_.key));
+    } else if (key_after_p) {  // There is no cascade.
+      decision.noise_qp = qp_of(state_.inter_rc_qp);
     }
     state_.was_key = input_.key;
     state_.budget = input_.budget;
@@ -61,11 +66,12 @@ class RateControl {
     state_.estimate_per_model[0] = state_.estimate_per_model[1] = state_.actual_per_estimate = 256;
   }
 
+  FL_CODE int offset_of(bool key_after_p) const {
+    return key_after_p ? -key_qp_offset : input_.key ? 0 : cascade_offset(input_.since_key);
+  }
+
   /// QP 0 is asked for to get the best that there is, so the cascade fades out towards it.
-  FL_CODE int constant_rc_qp(bool key_after_p) const {
-    const int offset = key_after_p  ? -key_qp_offset
-                       : input_.key ? 0
-                                    : cascade_offset(input_.since_key);
+  FL_CODE int constant_qp(int offset) const {
     return clamp(input_.qp + std::min(offset, input_.qp / 4), 0, max_qp);
   }
 

@@ -39,6 +39,7 @@ struct CodingBuffers {
   Mv* previous_mvs;
   Mv* global_mv;
   uint8_t* activity;
+  uint8_t* noisy;
   uint16_t* estimated_bits;
   int* intra_satds;
   int* inter_satds;
@@ -61,6 +62,7 @@ struct CodingBuffers {
             .previous_mvs = arena.take<Mv>(mbs),
             .global_mv = arena.take<Mv>(1),
             .activity = arena.take<uint8_t>(mbs),
+            .noisy = arena.take<uint8_t>(mbs),
             .estimated_bits = arena.take<uint16_t>(mbs),
             .intra_satds = arena.take<int>(mbs),
             .inter_satds = arena.take<int>(mbs),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "codec/common/mv.hpp"
@@ -41,24 +42,33 @@ struct Costs {
   /// The squared error that an eighth of a bit is worth, in 1/64 of a squared quantiser step,
   /// times 16.
   int rdoq_lambda;
-  bool thrifty;  ///< Bits are dearer than the QP alone would make them.
+  bool thrifty;  ///< The bitrate makes bits dearer than the QP alone would.
+  bool noisy;    ///< See is_noise().
 
   /// `lambda_qp` is at least `rc_qp`.
-  FL_CODE Costs(int rc_qp, int lambda_qp)
+  FL_CODE Costs(int rc_qp, int lambda_qp, bool is_thrifty, bool is_noisy)
       : qp(qp_of(rc_qp)),
         satd_lambda(satd_lambda_at((qp + lambda_qp) >> 1)),
         ssd_lambda(satd_lambda_at(lambda_qp) * satd_lambda_at(lambda_qp) * 9 >> 4),
         rdoq_lambda(two_to_the_sixths(2 * (lambda_qp - qp)) * 11 >> 8),
-        thrifty(lambda_qp > qp) {}
-  FL_CODE explicit Costs(int rc_qp) : Costs(rc_qp, rc_qp) {}
-  FL_CODE Costs(const RateDecision& decision, int mb_index)
-      : Costs(decision.rc_qp, decision.lambda_qp(mb_index)) {}
+        thrifty(is_thrifty),
+        noisy(is_noisy) {}
+  FL_CODE explicit Costs(int rc_qp) : Costs(rc_qp, rc_qp, rc_qp > max_qp, false) {}
 
   /// In the units of the SAD and the SATD.
   FL_CODE int of_bits(int bits) const { return satd_lambda * bits >> 7; }
 
   /// Intra prediction's estimate, on the scale of an inter mode's cost.
   FL_CODE int intra_cost(int intra_satd) const { return intra_satd + of_bits(12 * one_bit); }
+
+  /// Whether a macroblock's residual seems to be noise near the quantiser's threshold: it is of
+  /// about a quarter to three quarters of a step, and the picture before hardly helps to predict
+  /// it.
+  FL_CODE bool is_noise(int intra_satd, int inter_satd) const {
+    const int least = std::min(intra_satd, inter_satd);
+    return least > of_bits(340 * one_bit) && least < of_bits(1100 * one_bit) &&
+           4 * intra_satd < 7 * inter_satd;
+  }
 
   /// SSD + lambda * bits.
   FL_CODE int64_t rd_cost(int ssd, int bits) const {
@@ -73,6 +83,19 @@ struct Costs {
 
  private:
   static FL_CODE int satd_lambda_at(int rc_qp) { return two_to_the_sixths(rc_qp) * 12 >> 10; }
+};
+
+/// The Costs of each macroblock of a picture.
+struct PictureCosts {
+  const RateDecision* decision;
+  const uint8_t* noisy;
+
+  FL_CODE Costs at(int mb_index) const {
+    const int lambda_qp = decision->lambda_qp(mb_index);
+    const bool is_noisy = noisy[mb_index] != 0;
+    return {decision->rc_qp, std::max(lambda_qp, is_noisy ? decision->noise_qp : 0),
+            lambda_qp > qp_of(decision->rc_qp), is_noisy};
+  }
 };
 
 /// For one component.

@@ -50,7 +50,7 @@ Sequence sequence_of(const Settings& settings, int max_slices) {
   if (std::min(width, height) < shortest || std::max(width, height) > longest ||
       grid.mb_count() > max_mb_count) {
     fail(Fault::argument,
-         "the cuda encoder takes sides of {} to {} pixels, and no more area than 8192x4320; {}x{} "
+         "the cuda encoder takes sides of {} to {} pixels, and no more area than 8192x4352; {}x{} "
          "is outside that",
          shortest, longest, width, height);
   }

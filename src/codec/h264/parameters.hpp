@@ -47,7 +47,7 @@ struct Parameters {
   int early_skip;
   /// The same limit, for keeping the mv of the picture before without a search.
   int keep_mv;
-  /// An mv whose SAD is worth fewer bits than this is hardly refined. With 0 all are.
+  /// In the same unit: an mv with a lower SAD is hardly refined. With 0 all are.
   int good_match;
   /// Of SettleMvs, from 0, and how many mvs each macroblock may try in one, from 1.
   int settling_sweeps;
@@ -82,7 +82,7 @@ inline constexpr Parameters fast_preset{
     .free_intra_depth = 0,
     .early_skip = 18,
     .keep_mv = 27,
-    .good_match = 110,
+    .good_match = 132,
     .settling_sweeps = 1,
     .settling_candidates = 1,
     .slice_bits = 70'000,

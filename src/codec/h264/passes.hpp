@@ -80,6 +80,7 @@ void analyse(const Runner& runner, const PictureWork& work) {
                              .intra_satds = coding.intra_satds,
                              .inter_satds = coding.inter_satds,
                              .activity = coding.activity,
+                             .noisy = coding.noisy,
                              .reconstructed = coding.reconstructed});
   if (work.rate.needs_trial()) {
     run<TryQps>(runner, {.grid = grid,
@@ -103,6 +104,10 @@ void analyse(const Runner& runner, const PictureWork& work) {
                     .decision = picture.decision,
                     .slices = picture.slices,
                     .global_mv = coding.global_mv});
+}
+
+inline PictureCosts costs_of(const PictureWork& work) {
+  return {work.picture.decision, work.coding.noisy};
 }
 
 inline CodedMbStore store_of(const PictureWork& work) {
@@ -139,7 +144,7 @@ void code_inter(const Runner& runner, const PictureWork& work) {
                             .grid = grid,
                             .slices = picture.slices,
                             .parameters = parameters,
-                            .decision = picture.decision,
+                            .costs = costs_of(work),
                             .global_mv = coding.global_mv,
                             .intra_satds = coding.intra_satds,
                             .source = coding.source,
@@ -162,7 +167,7 @@ void revise_modes(const Runner& runner, const PictureWork& work) {
   run<TryIntra>(runner, {.grid = grid,
                          .slices = picture.slices,
                          .parameters = parameters,
-                         .decision = picture.decision,
+                         .costs = costs_of(work),
                          .source = coding.source,
                          .unfiltered = coding.unfiltered,
                          .mbs = picture.mbs,
@@ -184,7 +189,7 @@ void revise_modes(const Runner& runner, const PictureWork& work) {
                             .grid = grid,
                             .slices = picture.slices,
                             .parameters = parameters,
-                            .decision = picture.decision,
+                            .costs = costs_of(work),
                             .source = coding.source,
                             .reference = reference_of(work),
                             .mbs = picture.mbs,
@@ -211,7 +216,7 @@ void code_intra(const Runner& runner, const PictureWork& work) {
   run<CodeIntra>(runner, {.grid = grid,
                           .slices = picture.slices,
                           .idr = idr,
-                          .decision = picture.decision,
+                          .costs = costs_of(work),
                           .source = coding.source,
                           .queue = coding.intra_queue,
                           .counters = coding.intra_counters,

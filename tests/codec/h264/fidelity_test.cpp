@@ -59,13 +59,16 @@ TEST_P(Fidelity, AFaintInsectIsNeitherLostNorLeftBehind) {
   constexpr int contrast = 12;
   constexpr int frames = 40;
   const Scene background = pan(0, 0);
-  for (const int step : {1, 3}) {
-    SCOPED_TRACE(step);
+  for (const std::pair<int, int>& variant : {std::pair{1, 1}, {3, 1}, {1, 2}, {3, 2}}) {
+    const int step = variant.first;
+    const int gain = variant.second;  // Of the noise.
+    SCOPED_TRACE(testing::PrintToString(variant));
     const auto corner = [=](int frame) { return std::pair{10 + step * frame, 20 + frame / 2}; };
     const Scene scene = [&](int plane, int x, int y, int frame) {
       const auto [left, top] = corner(frame);
       const bool covered = plane == 0 && x >= left && x < left + side && y >= top && y < top + side;
-      return background(plane, x, y, 0) + sensor_noise(plane, x, y, frame) - covered * contrast;
+      return background(plane, x, y, 0) + gain * sensor_noise(plane, x, y, frame) -
+             covered * contrast;
     };
     const std::vector<Luma> pictures = shown({.size = size, .qp = 22}, scene, frames);
 
@@ -107,6 +110,26 @@ TEST_P(Fidelity, TheCascadeDoesNotPulse) {
       }
       EXPECT_LT(most, speed == 0 ? 0.5 : 1.5) << "dB, at speed " << speed << " and QP " << qp;
     }
+  }
+}
+
+TEST_P(Fidelity, GrainNearTheQuantisersThresholdDoesNotPulse) {
+  const Scene ground = [](int plane, int x, int y, int) {
+    return plane == 0 ? 90 + (x + y) / 8 : 128;
+  };
+  for (const int amplitude : {4, 5, 6, 7}) {  // Sigmas of 2.6 to 4.3.
+    const Scene scene = [&, random = noise()](int plane, int x, int y, int frame) {
+      const int grain = random(0, x, y, frame) * (2 * amplitude + 1) / 256 - amplitude;
+      return ground(plane, x, y, frame) + (plane == 0 ? grain : 0);
+    };
+    const std::vector<Luma> pictures = shown({.size = size, .qp = 22, .gop = 20}, scene, 24);
+    std::vector<double> grains;
+    for (const Luma& picture : std::span(pictures).subspan(10))
+      grains.push_back(255 / std::pow(10, psnr(picture, ground, 0) / 20));
+    SCOPED_TRACE(testing::PrintToString(grains));
+    EXPECT_NEAR(grains[10], grains[9], 1) << "levels, at the key picture";
+    grains.erase(grains.begin() + 10);
+    EXPECT_LT(std::ranges::max(grains) - std::ranges::min(grains), 0.35) << "levels";
   }
 }
 

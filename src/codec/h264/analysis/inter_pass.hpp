@@ -17,7 +17,7 @@ class CodeInter {
     MbGrid grid;
     ConstSliceMap slices;
     Parameters parameters;
-    const RateDecision* decision;
+    PictureCosts costs;
     const Mv* global_mv;
     const int* intra_satds;
     ConstPictureView source;
@@ -52,7 +52,7 @@ class CodeInter {
 
   FL_CODE void decide(const Args& args, const MbPosition& at) {
     const Parameters& parameters = args.parameters;
-    const Costs costs(*args.decision, at.index);
+    const Costs costs = args.costs.at(at.index);
     mvs_.load_neighbours(args.mbs, at);
     load_mb(args.source, at.x, at.y, residual_.source);
 
@@ -101,7 +101,7 @@ class CodeInter {
     mvs_.gather_candidates(target, args.mbs, *args.global_mv);
     if (parameters.mv_decision == MvDecisionBy::sad) {
       return mvs_.choose_by_sad(target, costs, parameters.qpel_refinements,
-                                costs.of_bits(parameters.good_match * one_bit));
+                                EarlySkip::limit_for(costs.qp, parameters.good_match));
     }
     const auto whole = mvs_.choose_by_satd(target, costs, parameters.qpel_refinements);
     const bool try_split = parameters.mv_decision == MvDecisionBy::satd_with_partitions &&

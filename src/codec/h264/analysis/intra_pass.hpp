@@ -14,7 +14,7 @@ class CodeIntra {
     MbGrid grid;
     ConstSliceMap slices;
     bool idr;
-    const RateDecision* decision;
+    PictureCosts costs;
     ConstPictureView source;
     const int* queue;
     IntraQueueCounters* counters;
@@ -47,7 +47,7 @@ class CodeIntra {
   enum Part { luma, chroma };
 
   FL_CODE void code(const Args& args, MbPosition at, int part) {
-    const Costs costs(*args.decision, at.index);
+    const Costs costs = args.costs.at(at.index);
     const IntraTypes types = args.idr                                      ? IntraTypes::both
                              : args.mbs[at.index].type == MbType::intra8x8 ? IntraTypes::only_8x8
                                                                            : IntraTypes::only_16x16;

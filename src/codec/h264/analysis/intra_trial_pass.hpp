@@ -15,7 +15,7 @@ class TryIntra {
     MbGrid grid;
     ConstSliceMap slices;
     Parameters parameters;
-    const RateDecision* decision;
+    PictureCosts costs;
     ConstPictureView source;
     ConstPictureView unfiltered;
     const Macroblock* mbs;
@@ -39,7 +39,7 @@ class TryIntra {
   FL_CODE int gain_of(const Args& args, int index) {
     constexpr int prefix_bits = one_bit;  // For saying that it is intra.
     const MbPosition at(args.grid, args.slices, index);
-    const Costs costs(*args.decision, index);
+    const Costs costs = args.costs.at(index);
     const bool needed = args.wishes[index] == IntraWish::needed;
     coder_.load_source(args.source, at);
     field_.load(args.mbs, args.grid, args.slices, at);

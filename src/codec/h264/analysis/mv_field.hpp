@@ -56,7 +56,8 @@ class MvField {
     const Cell cell = member == 0 ? own : cells_[place];
     const MvNeighbours neighbours = around(place, own);
     const bool is_bare = cell.kind == Cell::bare;
-    const bool has_mvd = cell.is_inter() & !(is_bare & (cell.mv == neighbours.p_skip_mv()));
+    const bool follows = cell.mv == neighbours.p_skip_mv();
+    const bool has_mvd = cell.is_inter() && !(is_bare && follows);
     return has_mvd * (mv_bits(cell.mv, neighbours.mvp()) + is_bare * unskipped_bits);
   }
 

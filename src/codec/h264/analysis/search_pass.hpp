@@ -31,6 +31,7 @@ class SearchMotion {
     int* intra_satds;  ///< `impossible` where the mv of the picture before needed no search.
     int* inter_satds;
     uint8_t* activity;
+    uint8_t* noisy;          ///< An IDR picture cannot tell, and keeps those of the picture before.
     uint8_t* reconstructed;  ///< It sets them in a P picture, and clears them in an IDR picture.
   };
 
@@ -50,6 +51,10 @@ class SearchMotion {
                         : kept   ? Found{args.previous_mvs[item], early_skip_.luma_satd()}
                                  : search(args, target, costs, args.previous_mvs[item]);
     const int intra_satd = kept ? impossible : intra_.satd_of(args.source[0], mb_x, mb_y, source_);
+    // Noise has a larger SATD for its SAD than other residuals do.
+    const bool by_sad = args.parameters.mv_decision == MvDecisionBy::sad;
+    const bool noisy =
+        !args.idr && !kept && costs.is_noise(intra_satd, found.distortion * (by_sad ? 13 : 8) / 8);
     Warp::once([&] {
       Macroblock& mb = args.mbs[item];
       mb.type = MbType::p16x16;
@@ -57,6 +62,7 @@ class SearchMotion {
       args.intra_satds[item] = intra_satd;
       args.inter_satds[item] = found.distortion;
       args.activity[item] = activity_of(std::min(intra_satd, found.distortion));
+      if (!args.idr || args.rate.number == 0) args.noisy[item] = noisy;
       args.reconstructed[item] = !args.idr;
       if (args.idr) args.previous_mvs[item] = {0, 0};
     });
@@ -113,7 +119,7 @@ class SearchMotion {
       return sads_.improve<SadTrials::to_hpel>(best, target, costs, mv_of, bits_of);
     };
     improve([&](int i) { return seed(args, target.mb_x, target.mb_y, i); });
-    const int good_sad = costs.of_bits(args.parameters.good_match * one_bit);
+    const int good_sad = EarlySkip::limit_for(costs.qp, args.parameters.good_match);
     const int widest = best.sad < good_sad ? hpel : best.sad < 3 * good_sad ? fpel : 2 * fpel;
     FL_NO_UNROLL
     for (int distance = widest, repeats = 2; distance > qpel;) {

@@ -20,7 +20,7 @@ class SettleMvs {
     MbGrid grid;
     ConstSliceMap slices;
     Parameters parameters;
-    const RateDecision* decision;
+    PictureCosts costs;
     ConstPictureView source;
     ReferencePicture reference;
     Macroblock* mbs;
@@ -55,7 +55,8 @@ class SettleMvs {
              const Macroblock& near = args.mbs[args.grid.index(
                  clamp(at.x + XPlusOne::at(i) - 1, 0, args.grid.mb_width - 1),
                  clamp(at.y + YPlusOne::at(i) - 1, 0, args.grid.mb_height - 1))];
-             return near.is_intra() | (near.mvs[0] != mb.mvs[0]);
+             const bool differs = near.mvs[0] != mb.mvs[0];
+             return near.is_intra() || differs;
            }) > 1;
   }
 
@@ -73,7 +74,7 @@ class SettleMvs {
     });
     if (hopeful == 0) return;
 
-    const Costs costs(*args.decision, at.index);
+    const Costs costs = args.costs.at(at.index);
     int64_t least = costs.rd_cost(standing.ssd, standing.bits + bits_of(0));
     load_mb(args.source, at.x, at.y, source_);
     for (; hopeful != 0; hopeful &= hopeful - 1) {

@@ -120,7 +120,7 @@ FL_CODE DeblockEdge derive_bs(const Macroblock& before, const Macroblock& after,
     const int apart = std::max(absolute(a.x() - b.x()), absolute(a.y() - b.y())) >= fpel;
     strengths |= (coded >> block(0, part) & 1 ? 2 : apart) << 4 * part;
   }
-  const bool intra = before.is_intra() | after.is_intra();
+  const bool intra = before.is_intra() + after.is_intra() > 0;
   const uint32_t pcm_sides = (before.type == MbType::pcm) + (after.type == MbType::pcm);
   return {(!intra ? strengths : edge == 0 ? 0x4444 : 0x3333) | pcm_sides << 16};
 }

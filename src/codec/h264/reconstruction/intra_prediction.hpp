@@ -206,7 +206,7 @@ struct alignas(16) MbBorder {
       beside = sad4(load_aligned(&left[y + i]), 0, beside);
     }
     const unsigned total = (use_top ? above : beside) + (use_left ? beside : above);
-    return use_top | use_left ? static_cast<int>((total + span) / (2 * span)) : 128;
+    return use_top || use_left ? static_cast<int>((total + span) / (2 * span)) : 128;
   }
 };
 

@@ -66,7 +66,7 @@ struct MvNeighbours {
       return (n.kind != MvNeighbour::intra) & (n.mv == Mv{0, 0});
     };
     const Mv predicted = mvp();
-    return forces_zero(a) | forces_zero(b) ? Mv{0, 0} : predicted;
+    return forces_zero(a) + forces_zero(b) > 0 ? Mv{0, 0} : predicted;
   }
 };
 

@@ -115,8 +115,9 @@ class ResidualCoder {
       if constexpr (N == 8) significant |= uint64_t{tally.significant[1]} << 32;
       const int start = 16 * blocks.block(i * N);
       // Intra macroblocks wait for each other, so they spare RDOQ, which is serial, the dense
-      // blocks.
-      const bool dense = intra && !costs.thrifty && count_bits(significant) > most_sparse_levels;
+      // blocks, unless it has much to drop there.
+      const bool dense =
+          intra && !costs.thrifty && !costs.noisy && count_bits(significant) > most_sparse_levels;
       tally.kept = dense ? KeptLevels{tally.kept.bits + N * one_bit, N * N}
                          : rdoq<N>(significant, costs, &gains_[start], &levels.values[start]);
       return tally.kept.bits;
@@ -128,7 +129,7 @@ class ResidualCoder {
       for (int i = 0; i < N; ++i) {
         if (i >= kept.end - first) levels.values[16 * blocks.block(task) + first + i] = 0;
       }
-      return (first == 0) & (kept.bits > 0) ? ((1U << blocks.span) - 1) << blocks.block(task) : 0;
+      return first == 0 && kept.bits > 0 ? ((1U << blocks.span) - 1) << blocks.block(task) : 0;
     });
     return coded;
   }

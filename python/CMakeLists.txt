@@ -16,6 +16,7 @@ nanobind_add_module(framelane_core STABLE_ABI NB_SUPPRESS_WARNINGS
   core/pictures.cpp
   core/recorder.cpp
   core/rig.cpp
+  core/shortcut.cpp
   core/source.cpp)
 target_link_libraries(framelane_core PRIVATE framelane)
 framelane_precompile(framelane_core nanobind/nanobind.h)

@@ -64,6 +64,7 @@ void bind_dlpack(nb::module_& module);
 void bind_developer(nb::module_& module);
 void bind_source(nb::module_& module);
 void bind_recorder(nb::module_& module);
+void bind_shortcut(nb::module_& module);
 void bind_rig(nb::module_& module);
 
 }  // namespace core

@@ -51,5 +51,6 @@ NB_MODULE(_core, module) {
   bind_developer(module);
   bind_source(module);
   bind_recorder(module);
+  bind_shortcut(module);
   bind_rig(module);
 }

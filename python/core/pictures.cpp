@@ -1,5 +1,6 @@
 #include "pictures.hpp"
 
+#include "array_view.hpp"
 #include "errands.hpp"
 
 namespace core {
@@ -48,15 +49,10 @@ Pictures of_array(nb::object layout, const Placement* placement, nb::object arra
   return pictures;
 }
 
-/// NumPy takes many times as long to fill in an __array_interface__.
-Pictures of_numpy(nb::object layout, const Placement* placement, nb::object array) {
-  Py_buffer view;
-  if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
-  const auto address = reinterpret_cast<uintptr_t>(view.buf);
-  const bool writable = view.readonly == 0;
-  PyBuffer_Release(&view);
-  return of_array(std::move(layout), placement, std::move(array), address, writable, cpu, {},
-                  false);
+Pictures of_numpy(nb::object layout, const Placement* placement, const nb::object& array) {
+  const ArrayView view(array, PyBUF_STRIDES);
+  return of_array(std::move(layout), placement, array, reinterpret_cast<uintptr_t>(view.data()),
+                  view.writable(), cpu, {}, false);
 }
 
 /// The array was allocated in stream order on the source's stream, and will be freed in that order

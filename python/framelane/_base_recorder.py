@@ -49,6 +49,7 @@ class BaseRecorder:
         self._turn = threading.RLock()  # A signal handler may close it during a write.
         self._process = os.getpid()
         self._recording: Recording | None = None
+        self._shortcut: _core.Shortcut | None = None
         self._opened_or_closed = threading.Event()
         self._closed = False
         self._last_stats = tuple(RecorderStats() for _ in plan.outputs)
@@ -87,6 +88,11 @@ class BaseRecorder:
             stream: another CUDA stream to read the array on.
         """
         self._check_writer()
+        plain = timestamp is None and identity is None and stream is None and not key_frame
+        if plain and self._shortcut:
+            with self._turn:
+                if self._shortcut and self._shortcut.try_write(pictures):
+                    return
         number = None if stream is None else stream_number(stream)
         library = library_of(type(pictures))
         given = library.read(pictures, self._format, self._colour, number, self._size)
@@ -104,6 +110,7 @@ class BaseRecorder:
         stamps = to_stamps(timestamp, identity, given.layout.count)
         self._callbacks.refuse_this_thread()
         with self._turn:
+            self._shortcut = None
             recording = self._recording_for(given)
             if key_frame:
                 recording.core.request_key_frame()
@@ -111,6 +118,9 @@ class BaseRecorder:
                 recording.write(given, stamps, number)
             except Error as error:
                 raise error from self._callbacks.raised
+            # A callback's own thread must be refused before it waits for its turn.
+            if plain and given.array is pictures and not (self._callbacks.exist or self._closed):
+                self._shortcut = recording.shortcut_for(given)
 
     def report_corrupt(self, identity: Identity | None = None) -> None:
         """Tells a live recorder of a frame that arrived damaged, so that its log can say so."""
@@ -225,7 +235,7 @@ class BaseRecorder:
         self._last_stats = self.output_stats
         with contextlib.suppress(Error):  # A GPU that has failed has nothing to tell.
             self._last_measured = [self.measured(number) for number in range(len(self._last_stats))]
-        self._recording = None
+        self._recording = self._shortcut = None
 
 
 def _is_rgb(format: str) -> bool:

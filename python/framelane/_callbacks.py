@@ -77,6 +77,10 @@ class Callbacks:
     def raised(self) -> BaseException | None:
         return next((caller.raised for caller in self._callers if caller.raised), None)
 
+    @property
+    def exist(self) -> bool:
+        return bool(self._callers)
+
     def give_up_on_stalls(self, only_those_that_drop: bool = False) -> None:
         for caller in self._callers:
             caller.ending |= caller.drops or not only_those_that_drop

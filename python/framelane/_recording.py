@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
+import numpy as np
+
 from . import _core
 from ._core import Pictures
 from ._frame import Frame, Spares
@@ -154,6 +156,13 @@ class Recording:
         recorder could not wait while all of it is allocated."""
         is_array = pictures.device == CPU and pictures.address != 0
         return is_array and self._takes_pixels and pictures.layout.format == self.spec.format
+
+    def shortcut_for(self, pictures: Pictures) -> _core.Shortcut | None:
+        """For arrays like these, which it has just written."""
+        is_plain = isinstance(pictures.array, np.ndarray) and pictures.layout.count == 1
+        if is_plain and self._core_can_copy(pictures):
+            return _core.Shortcut(self.core, pictures)
+        return None
 
     def _write_copies(
         self, pictures: Pictures, stamps: Sequence[Stamp], stream: int | None

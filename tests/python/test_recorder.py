@@ -71,6 +71,24 @@ def test_a_wild_bitrate_is_refused(bitrate):
             video.set_bitrate(bitrate)
 
 
+def test_an_array_unlike_the_one_before_is_looked_at_afresh():
+    picture = np.random.default_rng(1).integers(0, 256, (48, 64, 3), np.uint8)
+    padded = np.pad(picture, ((0, 0), (0, 5), (0, 0)))[:, :64]
+    kinds = [padded, np.asfortranarray(picture), picture[::-1].copy()[::-1], picture[None]]
+    with Recorder("a.rgb") as video:
+        for kind in kinds:
+            for array in (picture, picture, kind, kind):
+                video.write(array)
+        for wrong in (picture.view(np.int8), picture[:40], picture.astype("datetime64[s]")):
+            video.write(picture)
+            with pytest.raises(ArgumentError):
+                video.write(wrong)
+        video.write(picture)
+    with pytest.raises(ArgumentError, match="closed"):
+        video.write(picture)
+    assert Path("a.rgb").read_bytes() == picture.tobytes() * 20
+
+
 def test_timestamps_and_key_frames():
     with Recorder("a.mp4", fps=100, bitrate=1e6) as video:
         video.write(np.stack([ORANGE] * 2), timestamp=[5_000_000, 25_000_000])

@@ -30,6 +30,7 @@ void wrap_all(const Pictures& pictures, const Placement& placement, bool hold) {
   spec.memory = pictures.device == cpu ? Memory::host : Memory::automatic;
   const nb::handle owner = hold ? pictures.array.ptr() : nullptr;
   std::vector<Frame> frames;
+  frames.reserve(placement.count);
   for (int64_t i = 0; i < placement.count; ++i)
     frames.push_back(wrap(spec, placement, pictures.address + i * placement.step, owner));
   pictures.wrapped = std::move(frames);

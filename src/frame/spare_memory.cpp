@@ -43,8 +43,9 @@ void* SpareMemory::take(Place place, size_t bytes) {
 }
 
 bool SpareMemory::free_all() noexcept {
-  // With the lock held, so that the memory is free when any thread's call returns.
+  // With both locks held, so that the memory is free when any thread's call returns.
   const std::lock_guard lock(mutex_);
+  const std::lock_guard freeing(freeing_);
   for (const Spare& spare : spares_) spare.place.gpu->free(spare.place.memory, spare.data);
   return !std::exchange(spares_, {}).empty();
 }
@@ -58,8 +59,10 @@ void SpareMemory::free_when_due() {
       changed_.wait_until(lock, oldest.due);
     } else {
       spares_.pop_front();
+      std::unique_lock freeing(freeing_);
       lock.unlock();
       oldest.place.gpu->free(oldest.place.memory, oldest.data);
+      freeing.unlock();
       lock.lock();
     }
   }

@@ -46,6 +46,7 @@ class SpareMemory : Immovable {
 
   Clock::duration kept_for_;
   std::mutex mutex_;
+  std::mutex freeing_;  ///< The thread holds only this while it frees, which can take long.
   std::condition_variable changed_;
   std::list<Spare> spares_;  ///< Oldest first.
   bool stopped_ = false;

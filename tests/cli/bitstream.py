@@ -39,7 +39,9 @@ def ffmpeg(path, before, after):
 
 
 def nal_units(path, codec):
-    return ffmpeg(path, [], ["-c", "copy", "-f", codec]).stdout.split(b"\0\0\1")[1:]
+    # FFmpeg 5.1 would not add the filter if the first unit's length looked like a start code.
+    annex_b = ["-c", "copy", "-bsf:v", f"{codec}_mp4toannexb", "-f", codec]
+    return ffmpeg(path, [], annex_b).stdout.split(b"\0\0\1")[1:]
 
 
 def slices_in_each_picture(path):
@@ -58,13 +60,16 @@ def slice_qps(path):
     """The set of QPs that slices begin with."""
     if probe(path)["codec_name"] == "h264":
         log = ffmpeg(path, ["-v", "debug", "-threads", "1", "-debug", "pict"], ["-f", "null"])
-        return {int(qp) for qp in re.findall(rb"slice:\d+ .* qp:(\d+)", log.stderr)}
+        qps = {int(qp) for qp in re.findall(rb"slice:\d+ .* qp:(\d+)", log.stderr)}
+        assert qps
+        return qps
     try:
         log = ffmpeg(path, [], ["-c", "copy", "-bsf:v", "trace_headers", "-f", "null"])
     except subprocess.CalledProcessError:
         pytest.skip("needs an FFmpeg that can trace HEVC's headers")
     (offset,) = set(re.findall(rb"init_qp_minus26 .* = (-?\d+)", log.stderr))
     deltas = re.findall(rb"slice_qp_delta .* = (-?\d+)", log.stderr)
+    assert deltas
     return {26 + int(offset) + int(delta) for delta in deltas}
 
 

@@ -30,5 +30,7 @@ def test_a_library_that_cannot_be_loaded_is_named_and_auto_goes_on(gpu):
     refused = convert(f"- a.mp4 {INPUT} --encoder nvenc", status=2, **options)
     (line,) = refused.message.splitlines()
     assert "libnvidia-encode cannot be loaded" in line
-    assert "libnvidia-encode cannot be loaded" in convert(f"- a.mp4 {INPUT}", **options).message
+    # Of a model that has no NVENC, auto does not ask the library.
+    went_on = convert(f"- a.mp4 {INPUT}", **options).message
+    assert re.search("libnvidia-encode cannot be loaded|has no NVENC", went_on)
     assert decode("a.mp4").size == len(FRAMES) * 3 // 2

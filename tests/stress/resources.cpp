@@ -15,7 +15,9 @@
 #if FRAMELANE_HAS_CUDA
 #include "develop/check/pinned_block.hpp"
 #include "frame/access.hpp"
+#include "frame/cuda/kernel_chain.hpp"
 #include "frame/cuda/runtime.hpp"
+#include "frame/spare_memory.hpp"
 #include "support/kernels.hpp"
 #endif
 
@@ -113,11 +115,16 @@ void start_gpu() {
     testing_support::stall(cuda::native(stream.get().handle), 100'000);
   }
   wait_for_retired();
+  // This starts the thread that frees spare memory.
+  gpu.recycle(Memory::device, gpu.allocate(Memory::device, 1), 1);
+  destroy_gpu_spares();
 }
 
 void destroy_gpu_spares() {
   fl::Gpu& gpu = fl::open_gpu(0);
   fl::finish_due_retirements();  // A check that awaits a GPU holds events.
+  fl::SpareMemory::shared().free_all();
+  fl::cuda::KernelChain::destroy_spares();
   const auto until_one_is_new = [](auto destroy_one) {
     for (int64_t before = -1; std::exchange(before, objects_out) != objects_out;) destroy_one();
   };

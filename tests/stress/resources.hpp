@@ -28,8 +28,8 @@ std::ostream& operator<<(std::ostream& out, const Holdings& held);
 /// Starts the GPU and what the library then keeps for good, so that neither looks like a leak.
 void start_gpu();
 
-/// Destroys the streams and events that the library keeps for later use. It must then make new
-/// ones, which can fail, and none can hide a leak.
+/// Destroys the streams, events, graphs and memory that the library keeps for later use. It must
+/// then make new ones, which can fail, and none can hide a leak.
 void destroy_gpu_spares();
 
 /// The most that operator new has had out since the last call, above what it had then.

@@ -78,6 +78,9 @@ class CudaGpu final : public Gpu {
   void* allocate(Memory memory, size_t bytes) override {
     void* data = SpareMemory::shared().take({memory, this}, bytes);
     if (data) return data;
+    // Made first, as nothing may throw once the memory is there.
+    const std::string action =
+        fmt::format("allocate {} bytes of {} memory", bytes, name_of(memory));
     const ContextScope scope(context_);
     const auto attempt = [&] {
       return memory == Memory::pinned    ? cudaHostAlloc(&data, bytes, cudaHostAllocPortable)
@@ -89,7 +92,7 @@ class CudaGpu final : public Gpu {
       cudaGetLastError();
       result = attempt();
     }
-    check(result, fmt::format("allocate {} bytes of {} memory", bytes, name_of(memory)).c_str());
+    check(result, action.c_str());
     return data;
   }
 

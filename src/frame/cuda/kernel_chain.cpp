@@ -41,6 +41,11 @@ class KernelChain::Spares {
     if (graphs_.size() < most) graphs_.emplace(key_of(graph->gpu, graph->calls), std::move(graph));
   }
 
+  void clear() {
+    const std::lock_guard lock(mutex_);
+    graphs_.clear();
+  }
+
  private:
   using Key = std::vector<const void*>;
 
@@ -72,6 +77,10 @@ KernelChain::~KernelChain() try {
   if (graph_) of_this_process<Spares>().keep(std::move(graph_));
 } catch (const std::bad_alloc&) {
   return;  // The graph is destroyed instead.
+}
+
+void KernelChain::destroy_spares() {
+  of_this_process<Spares>().clear();
 }
 
 void KernelChain::set_next(void* kernel, int blocks, int threads,

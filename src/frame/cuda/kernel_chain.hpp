@@ -32,6 +32,9 @@ class KernelChain : Immovable {
 
   void launch(Stream stream);
 
+  /// The graphs that wait for later chains, so that a test can tell them from a leak.
+  static void destroy_spares();
+
  private:
   struct Call {
     void* kernel;

@@ -14,7 +14,9 @@ Sequencer::Sequencer(const BranchPlan& plan, Encoder& encoder, Ledger& ledger, O
       ledger_(ledger),
       splicer_(plan, std::move(outlet)),
       deliver_([this](const Packet& packet) {
-        waited_at_entry_.pop_front();
+        // If a failure has lost a packet, those after it would be at the wrong index, and garbled.
+        if (packet.props.pts != in_encoder_.front().pts) return;
+        in_encoder_.pop_front();
         splicer_.take(packet);
       }) {}
 
@@ -38,7 +40,7 @@ void Sequencer::catch_up(int64_t until) {
 
 void Sequencer::end_a_long_hold() {
   constexpr std::chrono::milliseconds longest_hold{500};
-  if (!waited_at_entry_.empty() && waited_ - waited_at_entry_.front() > longest_hold) {
+  if (!in_encoder_.empty() && waited_ - in_encoder_.front().waited > longest_hold) {
     encoder_.stop_holding_frames(deliver_);
   }
 }
@@ -154,7 +156,7 @@ void Sequencer::submit(const Frame& frame, const FrameProps& props, Controls con
   controls.key_frame |= std::exchange(key_frame_due_, false) || plan_.forces_key_frames;
   if (controls.key_frame) since_forced_key_ = 0;
   controls.key_frame |= since_forced_key_++ == plan_.first_gop;
-  waited_at_entry_.push_back(waited_);
+  in_encoder_.push_back({props.pts, waited_});
   splicer_.expect_packet();
   encoder_.encode(frame, props, controls, deliver_);
   has_picture_ = true;

@@ -72,7 +72,11 @@ class Sequencer : Immovable {
   int64_t origin_pts_ = 0;    ///< and its time, if the rate is not constant.
 
   Clock::duration waited_{};
-  std::deque<Clock::duration> waited_at_entry_;  ///< For each frame in the encoder.
+  struct Entry {
+    int64_t pts;
+    Clock::duration waited;  ///< `waited_` as it was then.
+  };
+  std::deque<Entry> in_encoder_;
 };
 
 }  // namespace fl

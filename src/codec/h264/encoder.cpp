@@ -248,9 +248,10 @@ Packet Encoder::collect() {
                                            slot.header, sequence_.grid, slices, output.bytes);
   slot.bits = 8 * std::ssize(bytes);
   slot.rc_qp = slices.front().rc_qp;
-  ++collected_;
+  Packet packet{SharedBytes(std::move(bytes)), slot.header.idr, slot.props};
+  ++collected_;  // Only now, so that the picture can be collected again after a failure.
   if (empty()) busy_.reset();
-  return {SharedBytes(std::move(bytes)), slot.header.idr, slot.props};
+  return packet;
 }
 
 }  // namespace fl::h264

@@ -94,7 +94,9 @@ def check_alignment(videos: list[Path], frames: int) -> None:
     for video, own, is_real in zip(videos, pictures, real, strict=True):
         (both,) = np.nonzero(is_real & real[0])
         distances = np.abs(own[both, None] - pictures[0][None, both]).mean(axis=2)
-        assert list(distances.argmin(axis=1)) == list(range(len(both))), video
+        # A clip that runs there and back shows each moment twice, but never in a row.
+        neighbours = np.abs(both[:, None] - both[None]) == 1
+        assert (distances > distances.diagonal()[:, None])[neighbours].all(), video
     print(f"The files line up: {frames} frames each, {real.sum()} of the last pictures compared")
 
 

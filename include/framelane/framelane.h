@@ -600,7 +600,7 @@ FL_API void fl_feature_list_release(fl_feature_list* list);
 /* ---- Recording: frames in; files, streams, packets or the newest frame out ------------------- */
 
 typedef int32_t fl_codec;
-enum { FL_CODEC_AUTO = 0, FL_CODEC_H264 = 1, FL_CODEC_HEVC = 2 };
+enum { FL_CODEC_AUTO = 0, FL_CODEC_H264 = 1, FL_CODEC_HEVC = 2, FL_CODEC_FFV1 = 3 };
 
 typedef int32_t fl_preset;
 enum { FL_PRESET_BALANCED = 0, FL_PRESET_FAST = 1 };

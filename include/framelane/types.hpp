@@ -31,7 +31,7 @@ enum class Siting : int32_t { left, center, top_left };
 enum class Demosaic : int32_t { bilinear, malvar, best };
 enum class Gamma : int32_t { none, srgb, bt709 };
 enum class Flip : int32_t { none, horizontal, vertical, both };
-enum class Codec : int32_t { automatic, h264, hevc };
+enum class Codec : int32_t { automatic, h264, hevc, ffv1 };
 enum class Preset : int32_t { balanced, fast };
 enum class Gaps : int32_t { repeat, keep };
 enum class FrameStatus : int32_t { ok, camera, corrupt, queue };

@@ -86,7 +86,8 @@ void bind_recorder_options(nb::module_& module) {
   nb::enum_<Codec>(module, "Codec")
       .value("auto", Codec::automatic)
       .value("h264", Codec::h264)
-      .value("hevc", Codec::hevc);
+      .value("hevc", Codec::hevc)
+      .value("ffv1", Codec::ffv1);
   nb::enum_<Preset>(module, "Preset")
       .value("balanced", Preset::balanced)
       .value("fast", Preset::fast);

@@ -50,6 +50,7 @@ class Codec(enum.Enum):
     auto = 0
     h264 = 1
     hevc = 2
+    ffv1 = 3
 
 class Preset(enum.Enum):
     balanced = 0

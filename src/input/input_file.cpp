@@ -96,6 +96,16 @@ int64_t InputFile::skip(int64_t count) {
   return skipped;
 }
 
+void InputFile::seek(int64_t offset) {
+  const int64_t jump = offset - position();
+  if (seek_by(descriptor_, jump) < 0) {
+    fail(Fault::io, "cannot seek in {}: {}", name_, last_system_error());
+  }
+  unread_ = unread_.value() - jump;
+  buffer_.clear();
+  consumed_ = 0;
+}
+
 /// The buffer grows with what arrives, and not with what a header claims.
 void InputFile::fill_buffer(int64_t count) {
   constexpr int64_t largest_step = 1 << 20;

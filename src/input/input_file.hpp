@@ -15,7 +15,7 @@
 
 namespace fl {
 
-/// A file or a pipe, read once from front to back and straight into the caller's memory.
+/// A file or a pipe, read straight into the caller's memory.
 class InputFile {
  public:
   static constexpr int64_t pipe_limit = int64_t{1} << 29;
@@ -72,6 +72,10 @@ class InputFile {
 
   /// Returns how many bytes there were to skip.
   int64_t skip(int64_t count);
+
+  /// For a file, not a pipe: the offset of the next byte that read() gives, and a move to another.
+  int64_t tell() const { return position() - std::ssize(peeked()); }
+  void seek(int64_t offset);
 
  private:
   int64_t position() const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "input/source.hpp"
 
 namespace fl {
@@ -24,6 +25,16 @@ class Reader : Immovable {
 
   /// Fills the image with frame number `index`; returns false if the input ended before it.
   virtual bool read(int64_t index, const Image& image) = 0;
+
+  /// The exact number of frames that reading from the start gives, if seek() can reach them; not
+  /// for a pipe. Unlike info(), it may look through the whole input, once. It may be called at any
+  /// time, and does not change what the next read() gives. The caller applies the user's limit.
+  virtual std::optional<int64_t> length() { return std::nullopt; }
+
+  /// Makes the next read() give frame number `index`, which is below length(), with the same
+  /// pixels, look and timestamp as reading from the start. Reads then go on from there. It also
+  /// works after the last frame, and after a read() or a seek() that threw.
+  virtual void seek(int64_t /*index*/) { fail(Fault::internal, "this reader cannot seek"); }
 
   /// What the tags of the frame that was read last ask for.
   virtual Look look() const { return info().look; }

@@ -6,7 +6,7 @@
 namespace fl {
 
 /// `raw` packets are the frame's planes without padding.
-enum class Codec { h264, hevc, png, tiff, raw };
+enum class Codec { h264, hevc, ffv1, png, tiff, dng, raw };
 
 enum class Preset { balanced, fast };
 
@@ -17,8 +17,13 @@ struct CodecTraits {
 };
 
 constexpr CodecTraits traits_of(Codec codec) {
-  constexpr std::array<CodecTraits, 5> table{
-      {{"H.264", true}, {"HEVC", true}, {"PNG", false}, {"TIFF", false}, {"uncompressed", false}}};
+  constexpr std::array<CodecTraits, 7> table{{{"H.264", true},
+                                              {"HEVC", true},
+                                              {"FFV1", false},
+                                              {"PNG", false},
+                                              {"TIFF", false},
+                                              {"DNG", false},
+                                              {"uncompressed", false}}};
   return table.at(static_cast<size_t>(codec));
 }
 

@@ -1,5 +1,6 @@
 target_sources(framelane_objects PRIVATE
   cuda_encoder.cpp
+  dng_encoder.cpp
   encoder.cpp
   level.cpp)
 

@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "encode/cuda/nvenc_encoder.hpp"
 #include "encode/cuda_encoder.hpp"
+#include "encode/dng_encoder.hpp"
 #include "encode/level.hpp"
 #include "encode/raw_encoder.hpp"
 #include "encode/software_encoder.hpp"
@@ -131,6 +132,7 @@ int EncoderConfig::gop() const {
 std::unique_ptr<Encoder> open_encoder(const EncoderConfig& config) {
   validate(config.options);
   if (config.codec == Codec::raw) return std::make_unique<RawEncoder>(config);
+  if (config.codec == Codec::dng) return open_dng_encoder(config);
   if (!is_video(config.codec)) return software(config);
 
   const LevelChoice choice = choose_level(level_request(config));

@@ -8,6 +8,7 @@
 
 #include "codec/codec.hpp"
 #include "codec/packet.hpp"
+#include "develop/options.hpp"
 #include "format/frame_rate.hpp"
 #include "frame/pool.hpp"
 #include "frame/stream.hpp"
@@ -33,13 +34,15 @@ inline constexpr int encoder_input_frames = 6;
 
 struct EncoderConfig {
   Codec codec = Codec::h264;
-  /// Codec::raw keeps the format. Other encoders choose theirs, of the same depth.
+  /// FFV1, DNG and Codec::raw keep the format. Other encoders choose theirs, of the same depth.
   ImageSpec image{};
   FrameRate rate{};
   EncodeOptions options{};
   Gpu* gpu = nullptr;  ///< Where the frames will be made, if not on the CPU.
 
   bool live = false;  ///< It must keep up, and hold few frames back.
+
+  DevelopOptions kept{};  ///< For FFV1 and DNG, which store these and do not apply them.
 
   /// A live recording keeps the latest, in case it must stand in for a missing one.
   int input_frames() const { return encoder_input_frames + (live ? 1 : 0); }

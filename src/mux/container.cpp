@@ -14,7 +14,7 @@ namespace {
 
 using enum Container::Framing;
 
-constexpr std::array<Container, 15> containers{{
+constexpr std::array<Container, 16> containers{{
     {"mp4", muxed, std::nullopt, "nv12", "p010"},
     {"mkv", muxed, std::nullopt, "nv12", "p010"},
     {"h264", none, Codec::h264, "nv12"},
@@ -26,6 +26,7 @@ constexpr std::array<Container, 15> containers{{
     {"png", pictures, Codec::png, "rgb", "rgb16"},
     {"tif", pictures, Codec::tiff, "rgb", "rgb16"},
     {"tiff", pictures, Codec::tiff, "rgb", "rgb16"},
+    {"dng", pictures, Codec::dng, ""},
     {"rgb", none, Codec::raw, "rgb", "rgb16"},
     {"nv12", none, Codec::raw, "nv12"},
     {"p010", none, Codec::raw, "p010"},

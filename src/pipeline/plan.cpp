@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "base/log.hpp"
 #include "base/path.hpp"
@@ -139,14 +140,22 @@ void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageS
 
   ImageSpec stored = input;
   const Look& look = branch.develop.look;
+  DevelopOptions kept;
   if (container.holds_frames_as_they_are()) {
     const bool meant = !branch.has_siblings || output.develop;
-    if (meant && (look != Look() || encode.depth != 0)) {
-      warn("a .raw file holds the samples as they are, so no picture option, tag or depth applies");
+    if (codec != Codec::raw) {
+      developed_size(input, *input.format, look);
+      if (encode.depth != 0) warn("{} keeps the frames' own depth", name_of(codec));
+    } else {
+      if (meant && (look != Look() || encode.depth != 0)) {
+        warn(
+            "a .raw file holds the samples as they are, so no picture option, tag or depth "
+            "applies");
+      }
+      inform("this file has no header; its frames are {}", describe(input));
     }
-    inform("this file has no header; its frames are {}", describe(input));
     branch.kind = Kind::raw;
-    branch.develop = {};
+    kept = std::exchange(branch.develop, {});
   } else {
     stored = stored_image(input, container, look, encode);
     report_lost_edges(area_of(input, look).size, stored.size);
@@ -155,7 +164,8 @@ void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageS
                     .image = stored,
                     .rate = options.rate,
                     .options = encode,
-                    .live = options.live};
+                    .live = options.live,
+                    .kept = kept};
   branch.container = &container;
   branch.path = output.path;
   branch.file = {options.overwrite, options.live, output.segment_ns};

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "base/text.hpp"
 #include "console.hpp"
 #include "failure.hpp"
 #include "interrupt.hpp"
@@ -62,6 +63,7 @@ int convert(Settings settings) {
   if (settings.input == "sim:" && settings.source.frames == 0) {
     settings.source.frames = default_simulated_frames;
   }
+  settings.source.device_frames = true;
   framelane::Source source = settings.open_source(false);
   framelane::Recorder recorder(settings.outputs.front(), source.spec(),
                                settings.recorder_for(source));
@@ -80,7 +82,13 @@ int convert(Settings settings) {
   fl_recorder_stats stats = recorder.stats();
   stats.missed = source.stats().missed;  // Only a live recorder counts these two.
   stats.corrupt = source.stats().corrupt;
-  if (const int64_t lost = stats.missed + stats.corrupt; lost > 0) {
+  const bool is_camera = settings.input.starts_with("v4l2:") ||
+                         settings.input.starts_with("genicam:") || settings.input == "sim:";
+  if (!is_camera && stats.corrupt > 0) {
+    console::error("the input is damaged, and the output lacks " +
+                   fl::count_of(stats.corrupt, "frame") + " of it");
+    if (status == exit_done) status = exit_failed;
+  } else if (const int64_t lost = stats.missed + stats.corrupt; lost > 0) {
     console::warning("a camera does not wait, and " + std::to_string(lost) +
                      " of its frames were lost; see record");
   }

@@ -102,7 +102,9 @@ std::string title(const std::string& name, const framelane::Source& source, doub
 }  // namespace
 
 int view(const Settings& settings) {
-  framelane::Source source = settings.open_source(true);
+  Settings on_device = settings;
+  on_device.source.device_frames = true;
+  framelane::Source source = on_device.open_source(true);
   const framelane::DevelopOptions options = settings.recorder_for(source).develop;
   const int device = settings.recorder.device;
   framelane::Developer developer(

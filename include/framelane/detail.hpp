@@ -185,6 +185,7 @@ inline fl_source_options to_c(const SourceOptions& options,
   c.trigger = or_null(options.trigger);
   c.features = features.data();
   c.feature_count = features.size();
+  c.device_frames = options.device_frames;
   return c;
 }
 

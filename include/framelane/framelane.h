@@ -218,8 +218,8 @@ FL_API fl_status fl_frame_get_stamp(const fl_frame* frame, int64_t* timestamp, i
 FL_API fl_status fl_frame_set_stamp(fl_frame* frame, int64_t timestamp, int64_t sequence);
 
 /* Which frame this is, and when it was taken. It goes wherever the stamp does, and into the frame's
- * packets. What is not known is FL_UNKNOWN: all of it in a new frame, and all but the index in a
- * file's. */
+ * packets. What is not known is FL_UNKNOWN: all of it in a new frame, and in a file's all but the
+ * index and what its recording has kept. */
 #define FL_UNKNOWN INT64_MIN
 typedef struct fl_identity {
   size_t struct_size;
@@ -491,6 +491,10 @@ typedef struct fl_source_options {
    * reconnection. */
   const fl_named_text* features;
   size_t feature_count;
+  /* Non-zero: NVDEC decodes a video if it can, and its frames are then in the memory of `device`.
+   * The spec tells. Default 0: all frames can be reached from the host. */
+  int32_t device_frames;
+  int32_t reserved;
 } fl_source_options;
 
 FL_API fl_status fl_source_options_init(fl_source_options* options, size_t struct_size);
@@ -505,8 +509,8 @@ typedef struct fl_source_info {
 typedef struct fl_source fl_source;
 
 /* `name` is one of these:
- *   a path, or "-"   Y4M, PGM, PNG, TIFF, DNG or headerless frames; "{frame}" stands for a number.
- *                    A file that is not a whole number of frames is refused here.
+ *   a path, or "-"   a video, a picture or headerless frames; "{frame}" stands for a number.
+ *                    Headerless frames that do not fill their file are refused here.
  *   "sim:"           an endless simulated camera
  *   "sim:PATH"       a camera that loops a file's frames from memory, at their pace
  *   "v4l2:DEVICE"    a Video4Linux camera
@@ -529,8 +533,27 @@ FL_API fl_status fl_source_get_develop_options(const fl_source* source, fl_devel
  * wait for a free buffer, for a camera's frame, or for the whole of a pipe's frame, of which the
  * part that came is kept for the next read. A camera's timestamps start from the host's steady
  * clock and advance by its own. Its sequence numbers skip the frames that were lost, and its
- * own number and clock are in the frame's identity. */
+ * own number and clock are in the frame's identity. A video's damaged frames are left out, named in
+ * the log, and counted as corrupt. */
 FL_API fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame);
+
+/* The exact number of frames in a file or a sequence, damaged ones included; -1 for a camera, a pipe
+ * or a live source. The first call may go through the whole input, which fl_source_stop ends. */
+FL_API fl_status fl_source_get_length(fl_source* source, int64_t* frames);
+
+/* For a source with a length: the frame at `position`, from 0, exactly as reading from the start
+ * gives it. FL_ERROR_INPUT if it is damaged. It does not change what fl_source_read gives next.
+ * Rising positions decode no GOP twice. The time limit is on the wait for a free buffer. */
+FL_API fl_status fl_source_read_at(fl_source* source, int64_t position, int32_t timeout_ms,
+                                   fl_frame** frame);
+
+/* Copies the frame at `positions[i]` to `targets[i]`, as fl_copy does on FL_HOST. Positions may come
+ * in any order, and repeat; each GOP is decoded once. It needs one free buffer, and waits for it. */
+FL_API fl_status fl_source_read_batch(fl_source* source, const int64_t* positions,
+                                      fl_frame* const* targets, size_t count);
+
+/* Makes fl_source_read go on from `position`, also after FL_END or a failure. */
+FL_API fl_status fl_source_seek(fl_source* source, int64_t position);
 
 typedef int32_t fl_source_state;
 enum { FL_SOURCE_RUNNING = 0, FL_SOURCE_STALLED = 1, FL_SOURCE_LOST = 2 };

@@ -290,6 +290,31 @@ class Source {
     return frame ? std::optional<Frame>(frame) : std::nullopt;
   }
 
+  /// Nothing for a camera, a pipe or a live source.
+  std::optional<int64_t> length() {
+    int64_t frames = 0;
+    detail::check(fl_source_get_length(handle_.get(), &frames));
+    return frames >= 0 ? std::optional(frames) : std::nullopt;
+  }
+
+  Frame read_at(int64_t position, Timeout timeout = forever) {
+    return Frame(
+        detail::make<fl_frame>(fl_source_read_at, handle_.get(), position, timeout.count()));
+  }
+
+  /// Copies the frame at each position to the target in the same place.
+  void read_batch(const std::vector<int64_t>& positions, const std::vector<Frame>& targets) {
+    if (positions.size() != targets.size()) {
+      throw Error(FL_ERROR_ARGUMENT, "a batch needs one target for each position");
+    }
+    std::vector<fl_frame*> handles(targets.size());
+    for (size_t i = 0; i < handles.size(); ++i) handles[i] = targets[i].get();
+    detail::check(
+        fl_source_read_batch(handle_.get(), positions.data(), handles.data(), handles.size()));
+  }
+
+  void seek(int64_t position) { detail::check(fl_source_seek(handle_.get(), position)); }
+
   SourceStats stats() const {
     return detail::filled<SourceStats>(fl_source_get_stats, handle_.get());
   }

@@ -163,6 +163,7 @@ struct SourceOptions {
   std::optional<double> gain{};
   std::string trigger{};
   std::vector<NamedText> features{};
+  bool device_frames = false;
 };
 
 struct Output {

@@ -61,6 +61,12 @@ void bind_look(nb::module_& module) {
              });
 }
 
+/// A change of the flags resets the measurements and the checks.
+void start_afresh(Held<Developer>& developer, const DevelopOptions& options) {
+  developer->set_options({.automatic = options.automatic ^ FL_AUTO_WB});
+  developer->set_options(options);
+}
+
 /// Unless a stream is named, the work goes on the target's stream if the target is on a GPU, or
 /// else on the source's.
 void develop_all(Held<Developer>& developer, const Pictures& source, const Pictures& target,
@@ -73,10 +79,7 @@ void develop_all(Held<Developer>& developer, const Pictures& source, const Pictu
   source.begin_use(device, stream);
   target.begin_use(device, stream);
   for (size_t i = 0; i < source.frames().size(); ++i) {
-    if (separately) {  // A change of the flags resets the measurements and the checks.
-      developer->set_options({.automatic = options.automatic ^ FL_AUTO_WB});
-      developer->set_options(options);
-    }
+    if (separately) start_afresh(developer, options);
     developer->develop(source.frames()[i], target.frames().at(i), to_stream(stream));
   }
   source.end_use(device, stream);
@@ -92,6 +95,7 @@ void bind_developer(nb::module_& module) {
       .def(
           "measured", [](Held<Developer>& developer) { return developer->measured(); },
           WithoutGil())
+      .def("start_afresh", start_afresh, WithoutGil())
       .def("develop_all", develop_all, "source"_a, "target"_a, "options"_a, "separately"_a,
            "stream"_a.none(), WithoutGil())
       .def(

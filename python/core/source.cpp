@@ -33,7 +33,7 @@ void bind_source(nb::module_& module) {
                        int shift, int64_t frames, std::optional<Matrix> matrix,
                        std::optional<Range> range, int device, bool live,
                        std::optional<double> exposure_us, std::optional<double> gain,
-                       const std::string& trigger, const NamedBytes& features) {
+                       const std::string& trigger, const NamedBytes& features, bool device_frames) {
     new (self) Self(to_string(name), SourceOptions{{size[0], size[1]},
                                                    format,
                                                    fps,
@@ -49,12 +49,13 @@ void bind_source(nb::module_& module) {
                                                    exposure_us,
                                                    gain,
                                                    trigger,
-                                                   to_named_texts(features)});
+                                                   to_named_texts(features),
+                                                   device_frames});
   };
   nb::class_<Self>(module, "Source")
       .def("__init__", open, "name"_a, "size"_a, "format"_a, "fps"_a, "stride"_a, "offset"_a,
            "shift"_a, "frames"_a, "matrix"_a.none(), "range"_a.none(), "device"_a, "live"_a,
-           "exposure_us"_a.none(), "gain"_a.none(), "trigger"_a, "features"_a)
+           "exposure_us"_a.none(), "gain"_a.none(), "trigger"_a, "features"_a, "device_frames"_a)
       .def_prop_ro("spec", [](Self& self) { return self->spec(); })
       .def_prop_ro("fps", [](Self& self) { return self->info().fps; })
       .def_prop_ro("frames", [](Self& self) { return self->info().frames; })
@@ -71,7 +72,21 @@ void bind_source(nb::module_& module) {
       .def(
           "read", [](Self& self, int timeout_ms) { return self->read(Timeout(timeout_ms)); },
           WithoutGil())
+      .def(
+          "length", [](Self& self) { return self->length(); }, WithoutGil())
+      .def(
+          "read_at",
+          [](Self& self, int64_t position, int timeout_ms) {
+            return self->read_at(position, Timeout(timeout_ms));
+          },
+          WithoutGil())
+      .def(
+          "seek", [](Self& self, int64_t position) { self->seek(position); }, WithoutGil())
       .def("stop", [](Self& self) { self->stop(); });
+
+  module.def("frame_at", [](const FrameSpec& spec, uintptr_t address) {
+    return Frame::wrap(spec, {{reinterpret_cast<void*>(address), 0}});
+  });
 }
 
 }  // namespace core

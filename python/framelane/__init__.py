@@ -8,11 +8,15 @@ with framelane.Recorder("out.mp4", fps=100) as video:
 for frame in framelane.open("sim:", to="rgb", device="cuda"):
     tensor = torch.from_dlpack(frame)
 
+video = framelane.open("out.mp4", to="rgb")
+last, clip = video[-1], video[10:20]
+
 with framelane.Rig(["genicam:A", "genicam:B"], "cam{n}.mp4", trigger="Line1", fps=100) as rig:
     rig.wait()
 """
 
 from . import _core
+from ._batch import Batch
 from ._camera import Camera, CameraOptions
 from ._camera_recorder import CameraRecorder, CameraStats
 from ._develop import Developer, develop
@@ -41,6 +45,7 @@ from ._source import open as open  # Not in __all__, where it would hide the bui
 
 __all__ = [
     "ArgumentError",
+    "Batch",
     "Camera",
     "CameraOptions",
     "CameraRecorder",

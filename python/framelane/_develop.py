@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -212,6 +212,19 @@ class Developer:
         _colour_of(matrix, range)
         self._engine = _Engine(separately=False)
         to_options(look)
+
+    def __reduce__(self) -> tuple[Callable[[], Developer], tuple[()]]:
+        """The copy has the same settings, and measures what is automatic afresh."""
+        again = functools.partial(
+            type(self),
+            self._format,
+            size=self._size,
+            to=self._to,
+            matrix=self._matrix,
+            range=self._range,
+            **self._look,
+        )
+        return again, ()
 
     def __call__(self, raw: Any, *, out: Any = None, stream: Any = None) -> Any:
         return self._engine.develop(

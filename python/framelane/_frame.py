@@ -46,7 +46,7 @@ class Frame:
     gone, and the GPU has run what was queued on each array's stream.
     """
 
-    __slots__ = ("__weakref__", "_exports", "_give_back", "_handle", "_spec", "_tags")
+    __slots__ = ("__weakref__", "_exports", "_give_back", "_handle", "_spec", "_tags", "_view")
 
     def __init__(self, handle: _core.Frame, give_back: Callable[[], object] | None = None) -> None:
         """Frames come from a Source, or from developing."""
@@ -54,6 +54,7 @@ class Frame:
         self._handle = handle
         self._spec = handle.spec
         self._tags: Tags = ()
+        self._view: Geometry | None = None  # The array that its bytes are, if it holds a Batch.
         self._exports: list[weakref.ref[_Export]] = []  # Those on a GPU.
 
     def __del__(self) -> None:
@@ -101,11 +102,11 @@ class Frame:
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the array that the frame becomes."""
-        return geometry_of(self.format, *self.size).shape
+        return (self._view or geometry_of(self.format, *self.size)).shape
 
     @property
     def dtype(self) -> Dtype:
-        return dtype_of(self.format)
+        return self._view.dtype if self._view else dtype_of(self.format)
 
     @property
     def timestamp(self) -> int | None:
@@ -211,13 +212,13 @@ class Frame:
         self._give_back = None
 
     def _geometry(self, access: _core.Access) -> Geometry:
-        return geometry_of(self.format, *self.size, access.pitch)
+        return self._view or geometry_of(self.format, *self.size, access.pitch)
 
     def _copied(self, device: int) -> Frame:
         copy = Spares(self.format, *self.size, self._spec.colour, device).take()
         self._await_exports()
         _core.copy(self._handle, copy._handle, None)
-        copy._tags = self._tags
+        copy._tags, copy._view = self._tags, self._view
         return copy
 
 

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import functools
 import numbers
+import operator
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, cast, overload
+
+import numpy as np
 
 from . import _core
+from ._batch import Batch, SpareBatches
 from ._features import Feature, to_features
 from ._frame import Frame, Spares
 from ._options import (
@@ -49,8 +54,40 @@ class SourceStats:
     state: Literal["running", "stalled", "lost"]
 
 
+class _ClosedError(ArgumentError, TypeError):
+    """`list` asks for a length first, and goes on without one only after a TypeError."""
+
+
+class _DeveloperOfSingles:
+    """Measures what is automatic in each frame by itself."""
+
+    def __init__(self, options: _core.DevelopOptions) -> None:
+        self._options, self._core = options, _core.Developer(options)
+        self._lock = threading.Lock()
+
+    def develop(self, source: _core.Frame, target: _core.Frame, stream: int | None) -> None:
+        with self._lock:
+            self._core.start_afresh(self._options)
+            self._core.develop(source, target, stream)
+
+
+def _store(
+    captured: _core.Frame,
+    target: _core.Frame,
+    developer: _core.Developer | _DeveloperOfSingles | None,
+) -> None:
+    if developer is None:
+        _core.copy(captured, target, None)
+    else:
+        developer.develop(captured, target, None)
+
+
 class Source:
     """An iterator of frames, made by `framelane.open`.
+
+    That of a file or a sequence also has a length, and gives a Frame for an index and a Batch for
+    a list or a slice. Indexing does not move the iterator. It can be pickled or used in a forked
+    child, where it opens its file again and iterates from the first frame.
 
     Attributes:
         size, format: of the frames that it gives.
@@ -61,7 +98,16 @@ class Source:
             frames do not.
     """
 
-    def __init__(self, core: _core.Source, to: str | None, device: int, look: Look) -> None:
+    def __init__(
+        self,
+        core: _core.Source,
+        to: str | None,
+        device: int,
+        look: Look,
+        reopen: Callable[[], Source] | None,
+    ) -> None:
+        self._reopen, self._process = reopen, os.getpid()
+        self._length: int | None = None
         spec = core.spec
         self.size: tuple[int, int] = (spec.width, spec.height)
         self.format: str = spec.format
@@ -75,14 +121,17 @@ class Source:
         self._core: _core.Source | None = core
         self._last_stats = SourceStats(*core.stats)
         self._developer: _core.Developer | None = None
+        self._alone: _DeveloperOfSingles | None = None
         colour = spec.colour
         if to is not None:
             options = to_options(look, tags)
             self._developer = _core.Developer(options)
+            self._alone = _DeveloperOfSingles(options) if options.automatic else None
             self.size = developed_size(spec.format, self.size, to, options)
             self.format = _core.format_info(to).name
             colour = _core.Colour(colour.matrix, colour.range)
         self._spares = Spares(self.format, *self.size, colour, device)
+        self._batches = SpareBatches(self._spares, self._tags)
         self._hands_out_buffers = (
             to is None and device == CPU and _core.format_info(spec.format).planes == 1
         )
@@ -90,24 +139,95 @@ class Source:
 
     def read(self, timeout: float | None = None) -> Frame | None:
         """The next frame, or None after the last. `timeout` is in seconds."""
+        self._follow_fork()
         _core.run_errands()
         captured = wait_for_frame(self._read_within, timeout)
         if captured is None:
+            flush_log()
             return None
-        frame = self._hand_over(captured)
+        return self._hand_over(captured, self._developer)
+
+    def seek(self, index: SupportsIndex) -> None:
+        """Makes iteration go on from that frame, also after it has ended."""
+        position = len(self) if index == len(self) else self._position_of(index)
+        self._open_core().seek(position)
+
+    def __len__(self) -> int:
+        """The first use may go through the whole input. Damaged frames count."""
+        core = self._open_core()
+        if self._length is None:
+            self._length = interruptibly(core.length)
+        if self._length is None:
+            raise TypeError("a camera, a pipe or a live source has no length, and gives no index")
+        return self._length
+
+    def __bool__(self) -> bool:
+        return True
+
+    @overload
+    def __getitem__(self, index: slice | Iterable[SupportsIndex]) -> Batch: ...
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Frame: ...
+
+    def __getitem__(self, index: SupportsIndex | slice | Iterable[SupportsIndex]) -> Frame | Batch:
+        """What is automatic is measured in each frame by itself, so the order has no effect."""
+        if isinstance(index, slice):
+            return self._batch(range(len(self))[index])
+        if isinstance(index, Iterable) and getattr(index, "ndim", 1) > 0:
+            return self._batch([self._position_of(one) for one in index])
+        captured = self._read_at(self._position_of(cast(SupportsIndex, index)))
+        return self._hand_over(captured, self._alone or self._developer)
+
+    def __reduce__(self) -> tuple[Callable[[], Source], tuple[()]]:
+        if self._reopen is None:
+            raise TypeError("a camera, a pipe or a live source cannot be pickled")
+        return self._reopen, ()
+
+    def _position_of(self, index: SupportsIndex) -> int:
+        if isinstance(index, bool | np.bool_) or "bool" in str(getattr(index, "dtype", "")):
+            raise TypeError("a mask is not an index; give numpy.flatnonzero(mask)")
+        number, length = operator.index(index), len(self)
+        if not -length <= number < length:
+            raise IndexError(f"there is no frame {number}; there are {length}")
+        return number % length
+
+    def _read_at(self, position: int) -> _core.Frame:
+        _core.run_errands()
+        return wait_for_frame(functools.partial(self._open_core().read_at, position), None)
+
+    def _batch(self, positions: Sequence[int]) -> Batch:
+        batch = self._batches.take(len(positions))
+        # In rising order no GOP is decoded twice.
+        for number in sorted(range(len(positions)), key=positions.__getitem__):
+            captured = self._read_at(positions[number])
+            _store(captured, batch._parts[number], self._alone or self._developer)
+        return batch
+
+    def _hand_over(
+        self, captured: _core.Frame, developer: _core.Developer | _DeveloperOfSingles | None
+    ) -> Frame:
+        if self._hands_out_buffers and len(self._held) < _MOST_HELD:
+            self._held.append(None)
+            frame = Frame(captured, self._held.pop)
+        else:
+            frame = self._spares.take()
+            _store(captured, frame._handle, developer)
         frame._tags = self._tags
         return frame
 
-    def _hand_over(self, captured: _core.Frame) -> Frame:
-        if self._hands_out_buffers and len(self._held) < _MOST_HELD:
-            self._held.append(None)
-            return Frame(captured, self._held.pop)
-        frame = self._spares.take()
-        if self._developer is None:
-            _core.copy(captured, frame._handle, None)
-        else:
-            self._developer.develop(captured, frame._handle, None)
-        return frame
+    def _is_inherited_file(self) -> bool:
+        return self._process != os.getpid() and self._reopen is not None
+
+    def _follow_fork(self) -> None:
+        """A child has none of the decoder's threads, and would share the parent's file position."""
+        if self._reopen and self._core and self._is_inherited_file():
+            self.__dict__ = self._reopen().__dict__
+
+    def _open_core(self) -> _core.Source:
+        self._follow_fork()
+        if (core := self._core) is None:
+            raise _ClosedError("the source is closed")
+        return core
 
     def _read_within(self, milliseconds: int) -> _core.Frame | None:
         core = self._core
@@ -120,21 +240,23 @@ class Source:
     @property
     def features(self) -> dict[str, Feature]:
         """A camera's features by name, as it has them now. Each use of this asks the camera."""
-        if (core := self._core) is None:
-            raise ArgumentError("the source is closed")
-        return to_features(core.features())
+        return to_features(self._open_core().features())
 
     @property
     def stats(self) -> SourceStats:
+        self._follow_fork()
         core = self._core
         return self._last_stats if core is None else SourceStats(*core.stats)
 
     def close(self) -> None:
         """Frames that were read stay valid. A read that waits on another thread gives None."""
+        if self._is_inherited_file():
+            self._core = None
         if (core := self._core) is not None:
             core.stop()
             self._last_stats, self._core = self.stats, None
             self._spares.clear()
+            self._batches.clear()
             flush_log()
 
     def __iter__(self) -> Self:
@@ -173,13 +295,14 @@ def open(
     range: Range | None = None,
     **look: Unpack[Look],
 ) -> Source:
-    """Opens a file or a camera.
+    """Opens a video, pictures, headerless frames or a camera.
 
     Args:
         name: a path, "-", "sim:", "sim:PATH", "v4l2:DEVICE" or "genicam:[ID]".
         format, size: of a headerless file, or to ask a camera for. A size is (width, height).
         to: a format to develop the frames into, with the input's tags and `look`.
         device: where the frames are to be: "cpu", "cuda", "cuda:N", or "auto" for a GPU if any.
+            On a GPU, NVDEC decodes a video if it can.
         frames: stop after this many.
         stride, offset: of a headerless file's rows and first frame, in bytes.
         shift: the spare bits below each sample in its 16-bit word.
@@ -196,25 +319,34 @@ def open(
         raise ArgumentError(f"{', '.join(look)} would have no effect; add to='rgb' to develop")
     # Host frames stay pageable: an upload from pinned ones could outlast their array.
     place = to_place(device)
-    core = open_core(
-        name,
-        place,
-        live,
-        format=format,
-        size=size,
-        fps=fps,
-        frames=frames,
-        stride=stride,
-        offset=offset,
-        shift=shift,
-        exposure_us=exposure_us,
-        gain=gain,
-        trigger=trigger,
-        set=set,
-        matrix=matrix,
-        range=range,
-    )
-    return Source(core, to, place, look)
+    described: dict[str, Any] = {
+        "format": format,
+        "size": size,
+        "fps": fps,
+        "frames": frames,
+        "stride": stride,
+        "offset": offset,
+        "shift": shift,
+        "exposure_us": exposure_us,
+        "gain": gain,
+        "trigger": trigger,
+        "set": set,
+        "matrix": matrix,
+        "range": range,
+    }
+    core = open_core(name, place, live, device_frames=place != CPU, **described)
+    path = to_path(name)
+    reopen = None
+    if not (live or path.startswith((b"sim:", b"v4l2:", b"genicam:")) or _may_be_pipe(path)):
+        where = "cpu" if place == CPU else f"cuda:{place}"
+        absolute = path if os.path.isabs(path) else os.path.join(os.getcwdb(), path)
+        reopen = functools.partial(open, absolute, to=to, device=where, **described, **look)
+    return Source(core, to, place, look, reopen)
+
+
+def _may_be_pipe(path: bytes) -> bool:
+    is_plain = os.path.isfile(path) or os.path.isdir(path)
+    return path == b"-" or (os.path.exists(path) and not is_plain)
 
 
 def open_core(
@@ -235,6 +367,7 @@ def open_core(
     set: NamedValues | None = None,
     matrix: Matrix | None = None,
     range: Range | None = None,
+    device_frames: bool = False,
 ) -> _core.Source:
     """Its frames are pinned for `device`."""
     expect(str, format=format, trigger=trigger)
@@ -261,7 +394,7 @@ def open_core(
         gain=gain,
         trigger=trigger or "",
         features=to_named_texts("set", set),
+        device_frames=device_frames,
     )
     # Opening a pipe waits for its first bytes.
-    may_be_silent = path == b"-" or (os.path.exists(path) and not os.path.isfile(path))
-    return interruptibly(opening) if may_be_silent else opening()
+    return interruptibly(opening) if _may_be_pipe(path) else opening()

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <span>
 
 #include "api/boundary.hpp"
@@ -11,6 +12,7 @@
 #include "capture/open_source.hpp"
 #include "config/values.hpp"
 #include "develop/settings.hpp"
+#include "frame/copy.hpp"
 
 using namespace fl;
 using namespace fl::api;
@@ -21,6 +23,40 @@ Source& source_of(const fl_source* handle) {
   non_null(handle, "source")->fork_guard.refuse_if_inherited("source");
   return *handle->source;
 }
+
+fl_source* seekable(fl_source* handle) {
+  if (!source_of(handle).can_seek()) Source::refuse_seeking();
+  return handle;
+}
+
+/// One thread's use of a source for reading.
+class Turn : Immovable {
+ public:
+  explicit Turn(fl_source* handle, Deadline limit = {})
+      : source(source_of(handle)),
+        deadline(limit),
+        permit_(take(*handle)),
+        subject_(handle->name) {}
+
+  Source& source;
+  const Deadline deadline;
+
+ private:
+  Permit take(fl_source& handle) const {
+    if (handle.reader == fl_source::Reader::rig) fail(Fault::argument, "a rig reads this source");
+    handle.reader = fl_source::Reader::caller;
+    Permit permit = handle.turn.take(deadline);
+    if (!permit) {
+      fail(Fault::timeout, "no frame came in time, as another thread is reading this source");
+    }
+    return permit;
+  }
+
+  DeferredLog deferred_;
+  Permit permit_;
+  Subject subject_;
+  TraceRange range_{"source: read"};
+};
 
 fl_source_options default_source_options() {
   fl_source_options options{};
@@ -40,7 +76,8 @@ SourceOptions to_options(const std::string& name, const fl_source_options* optio
                        .frames = given.frames,
                        .device = given.device,
                        .buffers = given.buffers,
-                       .live = given.live != 0};
+                       .live = given.live != 0,
+                       .device_frames = given.device_frames != 0};
   if (!std::isnan(given.exposure_us)) result.exposure_us = given.exposure_us;
   if (!std::isnan(given.gain)) result.gain = given.gain;
   if (given.trigger) result.trigger = given.trigger;
@@ -49,7 +86,7 @@ SourceOptions to_options(const std::string& name, const fl_source_options* optio
   if (given.format && result.fourcc.empty()) result.format = &find_format(given.format);
   if (!result.fourcc.empty() && !name.starts_with("v4l2:")) {
     fail(Fault::argument,
-         "the format '{}' is read only from v4l2: cameras; FFmpeg can convert a file to Y4M",
+         "the format '{}' is for v4l2: cameras; leave it out, as a file is known by its content",
          given.format);
   }
   if (given.width != 0 || given.height != 0) result.size = {given.width, given.height};
@@ -113,20 +150,47 @@ fl_status fl_source_get_develop_options(const fl_source* source, fl_develop_opti
 fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame) {
   const fl_status status = guard([&] {
     fl_frame*& next = output(frame, "frame");
-    Source& input = source_of(source);
-    if (source->reader == fl_source::Reader::rig) fail(Fault::argument, "a rig reads this source");
-    source->reader = fl_source::Reader::caller;
-    const DeferredLog deferred;
-    const Deadline deadline = Deadline::after_ms(timeout_ms);
-    const Permit turn = source->turn.take(deadline);
-    if (!turn)
-      fail(Fault::timeout, "no frame came in time, as another thread is reading this source");
-    const Subject subject(source->name);
-    const TraceRange range("source: read");
-    return hand_over([&] { return input.read(deadline); }, next);
+    const Turn turn(source, Deadline::after_ms(timeout_ms));
+    return hand_over([&] { return turn.source.read(turn.deadline); }, next);
   });
   if (status != FL_OK && status != FL_ERROR_TIMEOUT) flush_log();
   return status;
+}
+
+fl_status fl_source_get_length(fl_source* source, int64_t* frames) {
+  const fl_status status = guard([&] {
+    int64_t& length = *non_null(frames, "frames");
+    // A camera or a pipe may keep another thread's turn for good.
+    length = source_of(source).can_seek() ? Turn(source).source.length().value_or(-1) : -1;
+  });
+  flush_log();
+  return status;
+}
+
+fl_status fl_source_read_at(fl_source* source, int64_t position, int32_t timeout_ms,
+                            fl_frame** frame) {
+  return guard([&] {
+    fl_frame*& wanted = output(frame, "frame");
+    const Turn turn(seekable(source), Deadline::after_ms(timeout_ms));
+    return hand_over([&] { return turn.source.read_at(position, turn.deadline); }, wanted);
+  });
+}
+
+fl_status fl_source_read_batch(fl_source* source, const int64_t* positions,
+                               fl_frame* const* targets, size_t count) {
+  return guard([&] {
+    std::multimap<int64_t, Frame> in_order;
+    for (size_t i = 0; i < count; ++i) {
+      in_order.emplace(non_null(positions, "positions")[i],
+                       frame_of(non_null(targets, "targets")[i], "target"));
+    }
+    const Turn turn(seekable(source));
+    for (const auto& [position, target] : in_order) copy(turn.source.read_at(position, {}), target);
+  });
+}
+
+fl_status fl_source_seek(fl_source* source, int64_t position) {
+  return guard([&] { Turn(seekable(source)).source.seek(position); });
 }
 
 fl_status fl_source_get_stats(const fl_source* source, fl_source_stats* stats, size_t struct_size) {

@@ -65,6 +65,7 @@ Connect camera_for(const std::string& name, const SourceOptions& options, const 
   if (const auto path = after("sim:", name); path && !path->empty()) {
     SourceOptions loading = options;
     loading.buffers = 1;
+    loading.device_frames = false;
     return sim::connect(sim::looped(*open_reader(*path, loading, stopped), options.buffers),
                         options);
   }

@@ -11,6 +11,7 @@ target_sources(framelane_objects PRIVATE
 
 if(FRAMELANE_HAS_FFMPEG)
   target_sources(framelane_objects PRIVATE jpeg_decoder.cpp)
+  add_subdirectory(video)
 endif()
 
 add_subdirectory(pictures)

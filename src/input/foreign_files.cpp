@@ -75,22 +75,16 @@ struct Foreign {
   std::string_view kind;
   std::string advice;
   bool may_hold_samples = false;  ///< Uncompressed, after a header.
+  bool is_for_ffmpeg = false;
 };
 
 std::optional<Foreign> identify(Start start, const std::string& file) {
-  const auto video = [&](std::string_view kind, bool may_hold_samples = false) {
+  const auto for_ffmpeg = [](std::string_view kind, bool may_hold_samples = false) {
     return Foreign{kind,
-                   fmt::format("pipe it in from `ffmpeg -i {} -pix_fmt yuv420p -f yuv4mpegpipe -`, "
-                               "without a size or format",
-                               file),
-                   may_hold_samples};
-  };
-  const auto picture = [&](std::string_view kind, bool may_hold_samples = false) {
-    return Foreign{kind,
-                   fmt::format("pipe it in from `ffmpeg -i {} -c:v png -f image2pipe -`, without a "
-                               "size or format",
-                               file),
-                   may_hold_samples};
+                   FRAMELANE_HAS_FFMPEG
+                       ? "it is damaged, or the installed FFmpeg cannot read that kind"
+                       : "this build has no FFmpeg to read it",
+                   may_hold_samples, true};
   };
   const auto compressed = [&](std::string_view kind, std::string_view program) {
     return Foreign{kind, fmt::format("pipe it in from `{} -dc {}`", program, file)};
@@ -99,30 +93,30 @@ std::optional<Foreign> identify(Start start, const std::string& file) {
     return Foreign{kind, "take the frames out of it first", true};
   };
 
-  if (is_jpeg(start)) return picture("JPEG");
-  if (start.has_any({"\0\0\0\x0cjP  "sv, "\xff\x4f\xff\x51\0"sv})) return picture("JPEG 2000");
-  if (start.has("\0\0\0\x0cJXL "sv)) return picture("JPEG XL");
-  if (start.has("RIFF") && start.has("WEBP", 8)) return picture("WebP");
-  if (start.has_any({"GIF87a", "GIF89a"})) return picture("GIF");
-  if (start.has("\x76\x2f\x31\x01\x02")) return picture("OpenEXR");
-  if (is_bmp(start)) return picture("BMP", true);
-  if (start.has("P7\nWIDTH")) return picture("PAM", true);
-  if (start.has("SIMPLE  =")) return picture("FITS", true);
-  if (start.has("LUCAM-RECORDER")) return picture("SER", true);
+  if (is_jpeg(start)) return for_ffmpeg("JPEG");
+  if (start.has_any({"\0\0\0\x0cjP  "sv, "\xff\x4f\xff\x51\0"sv})) return for_ffmpeg("JPEG 2000");
+  if (start.has("\0\0\0\x0cJXL "sv)) return for_ffmpeg("JPEG XL");
+  if (start.has("RIFF") && start.has("WEBP", 8)) return for_ffmpeg("WebP");
+  if (start.has_any({"GIF87a", "GIF89a"})) return for_ffmpeg("GIF");
+  if (start.has("\x76\x2f\x31\x01\x02")) return for_ffmpeg("OpenEXR");
+  if (is_bmp(start)) return for_ffmpeg("BMP", true);
+  if (start.has("P7\nWIDTH")) return for_ffmpeg("PAM", true);
+  if (start.has("SIMPLE  =")) return for_ffmpeg("FITS", true);
+  if (start.has("LUCAM-RECORDER")) return for_ffmpeg("SER", true);
 
   if (start.has("\0\0"sv) && start.has_any({"ftyp", "styp", "moov", "moof", "wide"}, 4)) {
-    return video("MP4, QuickTime or HEIF", true);
+    return for_ffmpeg("MP4, QuickTime or HEIF", true);
   }
-  if (start.has("RIFF") && start.has("AVI ", 8)) return video("AVI", true);
-  if (start.has("\x1a\x45\xdf\xa3")) return video("Matroska or WebM", true);
-  if (is_annex_b(start)) return video("an H.264 or HEVC stream");
-  if (is_mpeg(start)) return video("an MPEG stream");
-  if (start.has("FLV\1") && start.has("\0\0\0\x09"sv, 5)) return video("FLV");
-  if (start.has("OggS\0\2"sv)) return video("Ogg");
-  if (start.has("nut/multimedia container")) return video("NUT", true);
-  if (start.has("\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02")) return video("MXF", true);
-  if (start.has("DKIF\0\0"sv)) return video("IVF");
-  if (start.has("\x30\x26\xb2\x75\x8e\x66\xcf\x11")) return video("ASF");
+  if (start.has("RIFF") && start.has("AVI ", 8)) return for_ffmpeg("AVI", true);
+  if (start.has("\x1a\x45\xdf\xa3")) return for_ffmpeg("Matroska or WebM", true);
+  if (is_annex_b(start)) return for_ffmpeg("an H.264 or HEVC stream");
+  if (is_mpeg(start)) return for_ffmpeg("an MPEG stream");
+  if (start.has("FLV\1") && start.has("\0\0\0\x09"sv, 5)) return for_ffmpeg("FLV");
+  if (start.has("OggS\0\2"sv)) return for_ffmpeg("Ogg");
+  if (start.has("nut/multimedia container")) return for_ffmpeg("NUT", true);
+  if (start.has("\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02")) return for_ffmpeg("MXF", true);
+  if (start.has("DKIF\0\0"sv)) return for_ffmpeg("IVF");
+  if (start.has("\x30\x26\xb2\x75\x8e\x66\xcf\x11")) return for_ffmpeg("ASF");
 
   if (is_gzip(start)) return compressed("compressed with gzip", "gzip");
   if (start.has("\x28\xb5\x2f\xfd")) return compressed("compressed with zstd", "zstd");
@@ -156,9 +150,7 @@ std::optional<Foreign> identify(Start start, const std::string& file) {
   return std::nullopt;
 }
 
-}  // namespace
-
-void refuse_foreign_file(InputFile& file, int64_t offset) {
+std::optional<Foreign> identify(InputFile& file, int64_t offset) {
   // A pipe's first frame may be short and its second late, so the wait for more is brief.
   constexpr int timeout_ms = 50;
   std::array<uint8_t, 512> bytes{};
@@ -167,10 +159,23 @@ void refuse_foreign_file(InputFile& file, int64_t offset) {
   const Start start{
       {reinterpret_cast<const char*>(bytes.data()), file.peek_at(0, {bytes.data(), count})}};
 
-  const std::optional<Foreign> foreign = identify(start, file.name_in_commands());
-  if (!foreign || (foreign->may_hold_samples && offset > 0)) return;
-  fail(Fault::input, "{} is {}, not headerless frames; {}", file.name(), foreign->kind,
-       foreign->advice);
+  std::optional<Foreign> foreign = identify(start, file.name_in_commands());
+  if (foreign && foreign->may_hold_samples && offset > 0) foreign.reset();
+  return foreign;
+}
+
+}  // namespace
+
+bool has_video_signature(InputFile& file, int64_t offset) {
+  const std::optional<Foreign> foreign = identify(file, offset);
+  return foreign && foreign->is_for_ffmpeg;
+}
+
+void refuse_foreign_file(InputFile& file, int64_t offset) {
+  const std::optional<Foreign> foreign = identify(file, offset);
+  if (!foreign) return;
+  fail(foreign->is_for_ffmpeg && !FRAMELANE_HAS_FFMPEG ? Fault::unavailable : Fault::input,
+       "{} is {}, not headerless frames; {}", file.name(), foreign->kind, foreign->advice);
 }
 
 }  // namespace fl

@@ -9,4 +9,7 @@ namespace fl {
 /// is accepted, as the user is skipping its header.
 void refuse_foreign_file(InputFile& file, int64_t offset);
 
+/// Whether it would be refused as a video or a picture of a kind that FFmpeg reads.
+bool has_video_signature(InputFile& file, int64_t offset);
+
 }  // namespace fl

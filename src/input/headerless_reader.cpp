@@ -77,6 +77,7 @@ class HeaderlessReader final : public Reader {
            options.offset);
     }
     if (const std::optional<int64_t> bytes = file_.remaining()) {
+      start_ = file_.tell();
       info_.frames = *bytes / frame_bytes_;
       if (*bytes % frame_bytes_ != 0) examine_remainder(*bytes, options);
     }
@@ -84,6 +85,9 @@ class HeaderlessReader final : public Reader {
 
   SourceInfo info() const override { return info_; }
   Layout layout() const override { return layout_; }
+
+  std::optional<int64_t> length() override { return info_.frames; }
+  void seek(int64_t index) override { file_.seek(start_ + index * frame_bytes_); }
 
   bool await_frame(Deadline deadline) override {
     return file_.await(deadline, [&] { file_.available(frame_bytes_); });
@@ -97,7 +101,7 @@ class HeaderlessReader final : public Reader {
       separate_rows(joined_rows_.data(), image);
     } else {
       read_frame(file_, index, {image.planes[0].data, layout_.bytes()});
-      if (index == 0 && first_file_ && !has_stride_) notice_padding(image);
+      if (index == 0 && std::exchange(first_file_, false) && !has_stride_) notice_padding(image);
     }
     return true;
   }
@@ -175,6 +179,7 @@ class HeaderlessReader final : public Reader {
   SourceInfo info_;
   Layout layout_;
   int64_t frame_bytes_;
+  int64_t start_ = 0;  ///< Of the first frame, in a file.
   bool has_stride_;
   bool first_file_;
   bool run_on_;
@@ -190,7 +195,8 @@ std::unique_ptr<Reader> open_headerless(InputFile file, const SourceOptions& opt
     const std::string size =
         spelled("width = 2064, height = 1544", "size=(2064, 1544)", "--size 2064x1544");
     fail(Fault::argument,
-         "{} is not Y4M, PGM, PNG, TIFF or DNG, so it is read as headerless frames; give {}. {}",
+         "{} is not a video or a picture of a known kind, so it is read as headerless frames; give "
+         "{}. {}",
          file.name(),
          options.size     ? "their format, such as " + format
          : options.format ? "their size, such as " + size

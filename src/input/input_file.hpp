@@ -26,6 +26,8 @@ class InputFile {
   /// For messages: the quoted path, or "standard input".
   const std::string& name() const { return name_; }
 
+  bool stopped() const { return *stopped_; }
+
   /// The bytes not yet read. A pipe does not know.
   std::optional<int64_t> remaining() const;
 

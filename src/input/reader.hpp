@@ -5,6 +5,14 @@
 
 namespace fl {
 
+/// What read() throws for a frame that is damaged, if the reader can go on with the next one.
+struct DamagedFrame : Error {
+  DamagedFrame(const std::string& name, int64_t index)
+      : Error(Fault::input,
+              fmt::format("frame {} of {} is damaged, or is predicted from one that is", index,
+                          name)) {}
+};
+
 /// A source that draws or reads each frame on demand, into memory that it is given.
 class Reader : Immovable {
  public:
@@ -18,6 +26,9 @@ class Reader : Immovable {
 
   /// How read() needs the planes laid out.
   virtual Layout layout() const = 0;
+
+  /// On which read() fills frames in device memory. By default they are the host's.
+  virtual Stream stream() const { return {}; }
 
   /// Waits until all of the next frame has come, or the input ends. False if the deadline comes
   /// first.
@@ -41,6 +52,9 @@ class Reader : Immovable {
 
   /// That frame's pts in nanoseconds, if the input gives one that the rate does not imply.
   virtual std::optional<int64_t> timestamp() const { return std::nullopt; }
+
+  /// Which frame that was when it was recorded, if the input can tell.
+  virtual std::optional<Identity> identity() const { return std::nullopt; }
 };
 
 }  // namespace fl

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 
 namespace fl {
+
+void Source::refuse_seeking() {
+  fail(Fault::argument, "a camera, a pipe or a live source gives its frames only in order");
+}
 
 SourceInfo labelled(SourceInfo info, const SourceOptions& options) {
   Colour& colour = info.spec.colour;

@@ -36,6 +36,7 @@ struct SourceOptions {
   std::string trigger{};         ///< An input of the camera, "software" or "off". Empty leaves it.
   std::string fourcc{};          ///< What a V4L2 camera is to send, where `format` cannot say it.
   NamedTexts features{};         ///< Set in this order.
+  bool device_frames = false;    ///< A video may be decoded into the memory of `device`.
 };
 
 struct SourceInfo {
@@ -76,6 +77,21 @@ class Source : Immovable {
   /// The next frame, stamped, or nothing after the last. The deadline is for a free buffer, or for
   /// the frame of a camera or a pipe.
   virtual std::optional<Frame> read(Deadline deadline) = 0;
+
+  /// False for a camera, a pipe and the simulator. Any thread may ask.
+  virtual bool can_seek() const { return false; }
+  [[noreturn]] static void refuse_seeking();
+
+  /// The number of frames that read_at() can give, damaged ones too, or nothing for a camera or a
+  /// pipe. The first call may go through the whole input.
+  virtual std::optional<int64_t> length() { return std::nullopt; }
+
+  /// For a source with a length: frame number `index`, which is below it. It does not change what
+  /// read() gives next. The deadline is for a free buffer.
+  virtual Frame read_at(int64_t /*index*/, Deadline /*deadline*/) { refuse_seeking(); }
+
+  /// Likewise: makes read() go on from that frame, or end if `index` is the length.
+  virtual void seek(int64_t /*index*/) { refuse_seeking(); }
 
   /// Any thread may ask.
   virtual SourceStats stats() const = 0;

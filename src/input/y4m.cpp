@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -48,7 +49,10 @@ class Y4mReader final : public Reader {
     }
     if (file_.peek(1).empty())
       fail(Fault::input, "{} has a Y4M header and no frames", file_.name());
-    if (const std::optional<int64_t> bytes = file_.remaining()) count_frames(*bytes, options);
+    if (const std::optional<int64_t> bytes = file_.remaining()) {
+      start_ = file_.tell();
+      count_frames(*bytes, options);
+    }
     // The header alone decides how much is allocated, so a pipe must first deliver a whole frame.
     const auto needed = std::min<int64_t>(layout().bytes(), InputFile::pipe_limit);
     if (const int64_t bytes = file_.available(needed); bytes < needed) {
@@ -59,6 +63,16 @@ class Y4mReader final : public Reader {
 
   SourceInfo info() const override { return info_; }
   Layout layout() const override { return Layout::continuous(info_.spec); }
+
+  std::optional<int64_t> length() override {
+    if (info_.frames || !file_.remaining()) return info_.frames;
+    if (offsets_.empty()) list_frames();
+    return std::ssize(offsets_);
+  }
+
+  void seek(int64_t index) override {
+    file_.seek(info_.frames ? start_ + index * plain_step() : offsets_.at(index));
+  }
 
   bool await_frame(Deadline deadline) override {
     return file_.await(deadline, [&] {
@@ -173,14 +187,30 @@ class Y4mReader final : public Reader {
     for (const auto& [name, siting] : chroma_tags) {
       if (name == tag) return siting;
     }
-    fail(Fault::input, "{} holds {:?} samples; only 8-bit 4:2:0 Y4M is read (FFmpeg's yuv420p)",
-         file_.name(), tag);
+    fail(Fault::input, "{} holds {:?} samples; {}", file_.name(), tag,
+         FRAMELANE_HAS_FFMPEG ? "no layout has that name"
+                              : "a build without FFmpeg reads only 8-bit 4:2:0 Y4M");
+  }
+
+  int64_t plain_step() const {
+    return static_cast<int64_t>(y4m_frame_header.size() + layout().bytes());
+  }
+
+  /// Finds the whole frames of a file whose FRAME lines carry parameters.
+  void list_frames() {
+    const int64_t back = file_.tell();
+    for (file_.seek(start_); const auto line = peek_line(file_, y4m_frame_header.size());) {
+      const auto step = static_cast<int64_t>(line->size() + layout().bytes());
+      if (!line->starts_with("FRAME") || file_.remaining() < step) break;
+      file_.seek(offsets_.emplace_back(file_.tell()) + step);
+    }
+    file_.seek(back);
   }
 
   /// Counts the frames from the file's length. That is impossible if the FRAME lines carry
   /// parameters, but almost no writer adds any.
   void count_frames(int64_t bytes, const SourceOptions& options) {
-    const auto step = static_cast<int64_t>(y4m_frame_header.size() + layout().bytes());
+    const int64_t step = plain_step();
     const std::string_view marker = file_.peek(y4m_frame_header.size());
     if ((marker == "FRAME " || marker == "FRAME\r") && bytes > step) return;
     const int64_t whole = bytes / step;
@@ -198,6 +228,8 @@ class Y4mReader final : public Reader {
 
   InputFile file_;
   SourceInfo info_;
+  int64_t start_ = 0;             ///< Of the first frame, in a file.
+  std::vector<int64_t> offsets_;  ///< Of each frame, if they differ in length.
   std::optional<Matrix> matrix_;
   bool has_range_ = false;
   bool has_chroma_ = false;
@@ -234,6 +266,19 @@ std::string y4m_header_with_rate(std::string header, FrameRate rate) {
 
 bool is_y4m(InputFile& file) {
   return file.peek(signature.size()) == signature;
+}
+
+std::optional<SourceOptions> options_for_other_y4m(InputFile& file, SourceOptions options) {
+  const std::string header = lower_case(peek_line(file, signature.size()).value_or(""));
+  const auto has = [&](std::string_view text) { return header.find(text) != std::string::npos; };
+  const std::string field = has(" c") ? " c" : " xyscss=";
+  const bool is_other =
+      std::ranges::any_of(std::array{"mono", "411", "422", "444", "420p9", "420p1"},
+                          [&](const char* layout) { return has(field + layout); });
+  if (!is_other) return std::nullopt;
+  if (!options.matrix && has(" xmatrix=bt709")) options.matrix = Matrix::bt709;
+  if (!options.matrix && has(" xmatrix=bt601")) options.matrix = Matrix::bt601;
+  return options;
 }
 
 std::unique_ptr<Reader> open_y4m(InputFile file, const SourceOptions& options) {

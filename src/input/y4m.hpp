@@ -19,6 +19,10 @@ std::string y4m_header_with_rate(std::string header, FrameRate rate);
 
 bool is_y4m(InputFile& file);
 
+/// For a Y4M that is not 8-bit 4:2:0, and so is left to FFmpeg: the options, with the matrix that
+/// only we find in its header.
+std::optional<SourceOptions> options_for_other_y4m(InputFile& file, SourceOptions options);
+
 std::unique_ptr<Reader> open_y4m(InputFile file, const SourceOptions& options);
 
 }  // namespace fl

@@ -151,7 +151,7 @@ def test_bytes_at_the_top_of_words_are_not_taken_for_the_other_order():
         *("a.nut", "a.mjpeg", "a.gif", "-frames 1 a.jpg", "-frames 1 a.bmp", "-frames 1 a.jp2"),
     ],
 )
-def test_coded_pictures_and_video_are_refused(output):
+def test_coded_pictures_and_video_are_not_taken_for_samples(output):
     source = "-f rawvideo -pix_fmt gray -s 64x48 -i - -pix_fmt yuv420p"
     line = ["ffmpeg", "-v", "error", *source.split(), *output.split()]
     if subprocess.run(line, input=greys(9)).returncode != 0:
@@ -159,11 +159,11 @@ def test_coded_pictures_and_video_are_refused(output):
     path = Path(output.split()[-1])
     if path.suffix == ".jpg" and "jpeg_pipe" not in subprocess.getoutput("ffmpeg -demuxers"):
         pytest.skip("needs an FFmpeg that knows JPEG by its content")
-    content = path.read_bytes()
-    path.unlink()
-    message = refusal(content)
-    Path("in").write_bytes(content)
-    assert len(follow(message)) == 3 * FRAME * (1 if "-frames" in output else 9)
+    path.rename("in")
+    wrong = "--size 32x16 --format bggr8"
+    assert "leave out" in convert(f"in a.y4m {wrong}", status=2).message
+    assert files() == ["in"]
+    assert len(grey_output("in").stdout) == 3 * FRAME * (1 if "-frames" in output else 9)
 
 
 @pytest.mark.parametrize("start", ["ffd8ffe0ffd9", "0000000109010000", "1f8b0880", "424d4248"])

@@ -69,7 +69,7 @@ TEST_F(Sources, Y4mFieldsAreReadOrRefused) {
   };
   EXPECT_EQ(with("XCOLORRANGE=full\r").range, Range::full);
   EXPECT_EQ(with("XYSCSS=420MPEG2").siting, Siting::left);
-  EXPECT_FAULT(input, "\"422\"", with("XYSCSS=422"));
+  EXPECT_FAULT(input, "\"421\"", with("XYSCSS=421"));
   EXPECT_FAULT(input, "BT2020", with("XMATRIX=BT2020"));
 }
 
@@ -83,7 +83,7 @@ TEST_F(Sources, BadY4mNamesItsFault) {
   EXPECT_FAULT(input, "over the limit", open("YUV4MPEG2 W999999 H2\nFRAME\n"));
   EXPECT_FAULT(input, "\"W99999999999\"", open("YUV4MPEG2 W99999999999 H2\nFRAME\n"));
   EXPECT_FAULT(input, "0x2 is empty", open("YUV4MPEG2 H2\nFRAME\n"));
-  EXPECT_FAULT(input, "\"444\"", open("YUV4MPEG2 W2 H2 C444\nFRAME\n"));
+  EXPECT_FAULT(input, "\"440\"", open("YUV4MPEG2 W2 H2 C440\nFRAME\n"));
   EXPECT_FAULT(input, "has no end", open("YUV4MPEG2 W2 H2"));
   EXPECT_FAULT(input, "no frames", open("YUV4MPEG2 W2 H2\n"));
   EXPECT_FAULT(argument, "frame rate", open("YUV4MPEG2 W2 H2 F3000000:1\nFRAME\nabcdef"));

@@ -1,0 +1,138 @@
+"""Our own recordings come back with their frames' identities, also cut ones."""
+
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from arrays import noise
+from videos import entries, same_as, stacked
+
+import framelane
+from framelane import Identity
+
+START = 1_800_000_000 * 10**9
+PERIOD = 10**7
+NUMBERS = [n for n in range(60) if n not in (7, 8, 9, 31)]
+
+
+def identity_of(number):
+    """The camera's clock is steady, and the host's is not."""
+    late = number % 3 * 40_001
+    return Identity(
+        frame_id=1000 + number,
+        camera_ns=number * PERIOD,
+        host_ns=10**12 + number * PERIOD + late,
+        utc_ns=START + number * PERIOD + late,
+    )
+
+
+def record(name, **options):
+    with framelane.Recorder(name, "gray8", fps=100, live=True, **options) as recorder:
+        for number in NUMBERS:
+            recorder.write(noise(48, 64, seed=number), identity=identity_of(number))
+            while recorder.stats.frames_in - recorder.stats.frames_out > 4:
+                time.sleep(0.001)  # A live recorder would drop the next frame.
+
+
+def logged(name):
+    log = framelane.read_frame_log(name)
+    names = ("index", "frame_id", "camera_ns", "host_ns", "utc_ns")
+    rows = zip(*(getattr(log, column).tolist() for column in names), strict=True)
+    return [Identity(**dict(zip(names, row, strict=True))) for row in rows], log.ok
+
+
+def identities(name):
+    in_order = [frame.identity for frame in framelane.open(name)]
+    assert framelane.open(name)[::-1].identities == in_order[::-1]
+    return in_order
+
+
+@pytest.mark.parametrize("gaps", ["repeat", "keep"])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp4", "h264"), ("a.mkv", "hevc"), ("a.h264", "h264")]
+)
+def test_frames_have_the_identities_of_the_log(name, codec, gaps, caplog):
+    record(name, codec=codec, gaps=gaps)
+    rows, ok = logged(name)
+    assert [row.frame_id - 1000 for row in np.array(rows)[ok]] == NUMBERS
+    assert identities(name) == (rows if gaps == "repeat" else list(np.array(rows)[ok]))
+    video = framelane.open(name)
+    assert video.fps == 100
+    assert np.array_equal(video[:], same_as(video, name))
+    assert "cut short" not in caplog.text
+
+
+@pytest.mark.parametrize("gaps", ["repeat", "keep"])
+def test_without_misb_timestamps_the_frames_times_find_their_rows(gaps):
+    record("a.mkv", gaps=gaps)
+    strip = "ffmpeg -v error -i a.mkv -c copy -bsf:v filter_units=remove_types=6 a.mp4"
+    subprocess.run([*strip.split()[:-1], "-movflags", "use_metadata_tags", "a.mp4"], check=True)
+    assert b"MISP" not in Path("a.mp4").read_bytes()
+    rows, ok = logged("a.mkv")
+    assert identities("a.mp4") == (rows if gaps == "repeat" else list(np.array(rows)[ok]))
+
+
+def test_segments_count_on():
+    record("a.mp4", segment_seconds=0.2)
+    names = sorted(Path().glob("a-*.mp4"))
+    assert len(names) == 3
+    assert [one.index for name in names for one in identities(name)] == list(range(60))
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        (None, ""),
+        (lambda text: text.replace(",18000", ",17000"), "has no row for the first frame"),
+        (lambda text: text.replace(str(START), "1.8E+18"), "line 2: utc_ns is '1.8E+18'"),
+    ],
+)
+def test_without_its_own_log_a_frame_has_the_utc_of_its_timestamp(change, warning, caplog):
+    record("a.mp4")
+    rows, _ = logged("a.mp4")
+    log = Path("a.frames.csv")
+    log.write_text(change(log.read_text())) if change else log.unlink()
+    expected = [Identity(index=row.index, utc_ns=row.utc_ns // 1000 * 1000) for row in rows]
+    assert identities("a.mp4") == expected
+    assert warning in caplog.text
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_log_that_an_editor_has_saved_is_read(ending):
+    record("a.mp4")
+    rows, _ = logged("a.mp4")
+    log = Path("a.frames.csv")
+    lines = ['"a, b", ' + line.replace(",ok,", ',"ok",') for line in log.read_text().splitlines()]
+    log.write_bytes(("\ufeff" + ending.join(lines)).encode())
+    assert identities("a.mp4") == rows
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_closed_file_that_is_cut_anywhere_gives_its_whole_frames(name, capfd):
+    record(name)
+    content, (rows, _) = Path(name).read_bytes(), logged(name)
+    expected, packets = stacked(framelane.open(name)), entries(name, "packets")
+    ends = [int(packet["pos"]) + int(packet["size"]) + 4 * (name == "a.mkv") for packet in packets]
+    between = [end + step for end in (ends[19], ends[39], ends[-1]) for step in range(-1, 330, 13)]
+    for length in [*range(ends[0], len(content), len(content) // 15), *between]:
+        Path(name).write_bytes(content[:length])
+        whole = sum(end <= length for end in ends)
+        video = framelane.open(name)
+        assert len(video) == whole, length
+        assert np.array_equal(video[-1], expected[whole - 1])
+        assert video[-1].identity == rows[whole - 1]
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_file_that_is_being_written_has_the_frames_that_it_had_when_opened(name):
+    with framelane.Rig(["sim:"], name, size=(64, 48), fps=100) as rig:
+        while rig.stats[0].frames_out < 50:
+            assert not rig.wait(0.02)
+        early = framelane.open(name)
+    finished = framelane.open(name)
+    assert 0 < len(early) <= len(finished)
+    assert np.array_equal(early[::-1], finished[len(early) - 1 :: -1])
+    assert early[-1].identity == logged(name)[0][len(early) - 1]

@@ -10,5 +10,6 @@ if(FRAMELANE_HAS_FFMPEG)
   target_sources(framelane_objects PRIVATE ffmpeg.cpp)
 endif()
 
+add_subdirectory(ffv1)
 add_subdirectory(h264)
 add_subdirectory(repeats)

@@ -1,0 +1,2 @@
+target_sources(framelane_objects PRIVATE
+  tags.cpp)

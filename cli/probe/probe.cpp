@@ -50,7 +50,7 @@ void probe_with_header(Source& source, const ProbeSettings& settings) {
 
   // A grey picture is often a mosaic, and its header seldom gives the sensor's depth.
   if (info.spec.format->raw()) guess.mosaic = detect_cfa(guess.frame);
-  if (info.spec.format->family == Family::mono) {
+  if (info.spec.format->family == Family::mono && info.spec.format->raw()) {
     SampleLayout& layout = guess.frame.layout;
     if (info.spec.format->sample_bytes() == 2) {
       layout = depth_of(guess.frame.sample(2048), layout.packing).layout;
@@ -62,7 +62,7 @@ void probe_with_header(Source& source, const ProbeSettings& settings) {
 }
 
 bool from_a_camera(const PixelFormat& format) {
-  return format.family != Family::array && (format.family != Family::rgb || format.planes == 1);
+  return format.raw() || format.ycbcr() || (format.family == Family::rgb && format.planes == 1);
 }
 
 void probe_headerless(Bytes file, const ProbeSettings& settings) {

@@ -28,7 +28,8 @@ std::string quote(std::string path) {
 }
 
 std::string in_words(const PixelFormat& format) {
-  if (!format.raw()) return format.family == Family::rgb ? "RGB" : "YCbCr 4:2:0";
+  if (format.ycbcr()) return format.family == Family::yuv420 ? "YCbCr 4:2:0" : "YCbCr 4:2:2";
+  if (!format.raw()) return format.family == Family::rgb ? "RGB" : "mono, floating-point";
   constexpr std::array storage{" in little-endian words", " in big-endian words", ", MIPI packing",
                                ", GenICam \"p\" packing", ", GigE Vision \"Packed\" packing"};
   const auto [bits, packing, shift] = format.samples;
@@ -68,11 +69,11 @@ void print_ranking(const std::vector<Guess>& guesses) {
 void note_colours(const Guess& guess, Notes& notes) {
   const PixelFormat& format = *guess.spec.format;
   if (guess.mosaic.cfa == Cfa::stripes) {
-    notes.emplace_back("Why columns alternate and rows do not: it may be YUYV, which is not read.");
+    notes.emplace_back("Why columns alternate and rows do not: it may be yuyv or uyvy.");
   } else if (format.family == Family::rgb) {
     notes.emplace_back(
         "Red from blue: if they are swapped, the format is the one that starts bgr.");
-  } else if (format.family == Family::yuv420) {
+  } else if (format.ycbcr()) {
     notes.emplace_back("The matrix and range: --matrix and --range say them.");
   } else if (format.family == Family::mono) {
     notes.emplace_back("Mono from a mosaic of a colourless scene: no pattern shows.");
@@ -177,7 +178,7 @@ void report_with_header(const std::string& path, const SourceInfo& header, const
   const bool corrected = &format != header.spec.format;
   if (corrected) fmt::print("The content says: {} ({})\n", format.name, in_words(format));
   // A header that gives the pattern gives the levels and colours too.
-  const bool bare = header.spec.format->family == Family::mono;
+  const bool bare = header.spec.format->family == Family::mono && header.spec.format->raw();
   print_command(path, guess,
                 fmt::format("{}{}{}", corrected ? " " : "", corrected ? options_for(format) : "",
                             bare ? " --auto" : ""));

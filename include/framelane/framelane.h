@@ -115,7 +115,7 @@ enum {
   FL_MATRIX_BT709 = 0,
   FL_MATRIX_BT601 = 1,
   FL_MATRIX_UNTAGGED = 2, /* converts as BT.601, and is recorded without a tag, as in FFmpeg */
-  FL_MATRIX_AUTO = -1     /* BT.709, except that Bayer and RGB become BT.601 for a Y4M file */
+  FL_MATRIX_AUTO = -1     /* BT.709; but BT.601 for YUYV and UYVY, and for Bayer and RGB in Y4M */
 };
 
 typedef int32_t fl_range;

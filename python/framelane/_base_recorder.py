@@ -15,7 +15,7 @@ from ._callbacks import Callbacks
 from ._core import Pictures
 from ._frame import Frame
 from ._identity import Identity, to_numbers, to_stamps
-from ._layout import Size, interchangeable
+from ._layout import Size, interchangeable, is_ycbcr
 from ._libraries import library_of
 from ._notices import Notices
 from ._options import CPU, Look, expect
@@ -240,4 +240,4 @@ class BaseRecorder:
 
 def _is_rgb(format: str) -> bool:
     info = _core.format_info(format)
-    return not info.subsampled and info.channels * info.planes > 1
+    return not is_ycbcr(format) and info.channels * info.planes > 1

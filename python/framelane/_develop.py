@@ -67,7 +67,7 @@ def _may_overlap(one: Pictures, other: Pictures) -> bool:
 
 @functools.cache
 def _colour_of(matrix: Matrix | None, range: Range | None) -> Colour:
-    return to_colour("bt709" if matrix is None else matrix, "limited" if range is None else range)
+    return to_colour("auto" if matrix is None else matrix, "limited" if range is None else range)
 
 
 class _Engine:
@@ -184,7 +184,8 @@ def develop(
         to: that of the result, such as "bgr", "rgb_planar_f16" or "nv12".
         out: an array to fill and return. With "rgb" or "bgr", its shape and type choose the layout.
         stream: another CUDA stream to work on.
-        matrix, range: of YCbCr arrays, by default "bt709" and "limited". A Frame has its own.
+        matrix, range: of YCbCr arrays, by default "bt709" ("bt601" for YUYV and UYVY) and
+            "limited". A Frame has its own.
         look: see Look. What is automatic is measured in each picture by itself.
     """
     sides = None if size is None else to_size(size)

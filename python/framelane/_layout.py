@@ -78,11 +78,24 @@ _RGB = {
     for name in names.split()
 }
 _RGB_NAMES = {kind: name for name, kind in _RGB.items()}
+_YUV422 = ("yuyv", "uyvy")
 
 
 def interchangeable(one: str, other: str) -> bool:
     """Whether they differ only in how the samples are arranged."""
     return one == other or (one in _RGB and other in _RGB and _RGB[one].dtype == _RGB[other].dtype)
+
+
+def is_ycbcr(format: str) -> bool:
+    info = _core.format_info(format)
+    return bool(info.subsampled) or info.name in _YUV422
+
+
+def usual_colour(format: str, colour: _core.Colour) -> _core.Colour:
+    """What the library makes of the matrix "auto"."""
+    if colour.matrix is _core.Matrix.auto and format in _YUV422:
+        return _core.Colour(_core.Matrix.bt601, colour.range)
+    return colour
 
 
 def contiguous_strides(shape: Numbers, item: int) -> Numbers:
@@ -98,6 +111,8 @@ def geometry_of(format: str, width: int, height: int, pitch: int = 0) -> Geometr
     """Of a frame whose planes follow one another. A pitch of 0 means no padding."""
     info = _core.format_info(format)
     dtype = dtype_of(format)
+    if info.name in _YUV422 and width % 2:
+        raise BufferError(f"{width}x{height} {format} has no shape, as its width is odd")
     if info.channels > 1:
         shape: Numbers = (height, width, info.channels)
     elif info.subsampled:
@@ -138,7 +153,11 @@ def layout_of(
         raise ArgumentError(f"expected some pixels, and the array is {shape}")
     name = _core.format_info("rgb" if format is None else format).name
     as_rows = size is not None and len(shape) == 2 and _core.format_info(name).planes == 1
-    find = _rgb_layout if name in _RGB and not as_rows else _rows_layout
+    find = _rows_layout
+    if name in _RGB and not as_rows:
+        find = _rgb_layout
+    elif name in _YUV422:
+        find = _yuv422_layout
     name, width, height, batch, planes, ragged = find(shape, strides, dtype, name, size)
     reaches = [max(length - 1, 0) * step for length, step in zip(shape, strides, strict=True)]
     span = sum(min(reach, 0) for reach in reaches), sum(max(reach, 0) for reach in reaches) + 1
@@ -278,6 +297,27 @@ def _rows_layout(
     rows_fit = pitch == columns * item if info.planes == 3 else pitch >= columns * item
     planes = [(0, pitch)] if across == item and rows_fit else None
     return _Found(format, width, height, shape[:-2], planes, ragged)
+
+
+def _yuv422_layout(
+    shape: Numbers, strides: Numbers, given: Dtype | str, format: str, size: Size | None
+) -> _Found:
+    """(H, W, 2) as in OpenCV, or (H, bytes of a row) as a driver gives them."""
+    if len(shape) not in (2, 3, 4) or (len(shape) == 4 and shape[-1] != 2):
+        raise _wrong_shape(shape, format, "(H, W, 2) or (H, bytes of a row)")
+    _require_dtype(given, [dtype_of(format)], format)
+    whole, interleaved = shape, strides[-1] == 1
+    if len(shape) > 2 and shape[-1] == 2:
+        interleaved = strides[-2:] == (2, 1)
+        shape, strides = (*shape[:-2], 2 * shape[-2]), strides[:-1]
+    (height, row), pitch = shape[-2:], strides[-2]
+    if size is None and row % 4:
+        raise _wrong_shape(whole, format, "(H, W, 2) or (H, W * 2) with W even")
+    width = row // 2 if size is None else size[0]
+    if size is not None and (height != size[1] or not _holds_row(row, width + width % 2, format)):
+        raise _wrong_size(whole, format, size)
+    planes = [(0, pitch)] if interleaved and pitch >= row else None
+    return _Found(format, width, height, shape[:-2], planes)
 
 
 def _holds_row(length: int, width: int, format: str) -> bool:

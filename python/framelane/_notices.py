@@ -5,7 +5,7 @@ from __future__ import annotations
 from . import _core
 from ._core import Pictures
 from ._frame import Frame
-from ._layout import Layout
+from ._layout import Layout, is_ycbcr
 from ._options import Matrix, Range
 from ._reports import log
 
@@ -37,7 +37,7 @@ class Notices:
     ) -> None:
         """Warns of an unused `matrix` or `range`: they describe YCbCr arrays, and not Frames."""
         sides = (source.layout.format, source.array), (to, out)
-        ycbcr = [array for format, array in sides if _core.format_info(format).subsampled]
+        ycbcr = [array for format, array in sides if is_ycbcr(format)]
         if not all(isinstance(array, Frame) for array in ycbcr):
             return
         if _core.format_info(to).name.startswith("gray") and not ycbcr:

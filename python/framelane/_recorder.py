@@ -13,6 +13,7 @@ from ._base_recorder import BaseRecorder
 from ._callbacks import Callbacks
 from ._core import Pictures
 from ._frame import Frame
+from ._layout import is_ycbcr
 from ._options import (
     CPU,
     Gaps,
@@ -178,7 +179,7 @@ class Recorder(BaseRecorder):
 
     def _open_for(self, given: Pictures) -> Recording:
         layout, colour = given.layout, self._colour
-        if isinstance(given.array, Frame) and _core.format_info(layout.format).subsampled:
+        if isinstance(given.array, Frame) and is_ycbcr(layout.format):
             colour = colour if self._colour_is_chosen else given.array._spec.colour
         fps = given.frames[0].spec.fps if isinstance(given.array, Frame) else 0
         size = layout.width, layout.height

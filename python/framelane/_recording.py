@@ -15,6 +15,7 @@ from . import _core
 from ._core import Pictures
 from ._frame import Frame, Spares
 from ._identity import Stamp
+from ._layout import is_ycbcr, usual_colour
 from ._options import (
     CPU,
     Look,
@@ -83,8 +84,8 @@ class Recording:
         self._lending = False
         self._device = to_device(stats.device)
         kind = _core.format_info(spec.format)
-        self._is_ycbcr = kind.subsampled
-        self._takes_pixels = not drops and not kind.subsampled and kind.planes == 1
+        self._is_ycbcr = is_ycbcr(spec.format)
+        self._takes_pixels = not drops and not self._is_ycbcr and kind.planes == 1
         self._spares: dict[int, Spares] = {}
 
     def _new_rearranger(self) -> _core.Developer:
@@ -147,7 +148,8 @@ class Recording:
         return self._spares[device].take()
 
     def _way_to_copy(self, source: _core.Spec) -> _Fill:
-        same_colour = not self._is_ycbcr or source.colour.same_as(self.spec.colour)
+        colour = usual_colour(self.spec.format, self.spec.colour)
+        same_colour = not self._is_ycbcr or source.colour.same_as(colour)
         same = same_colour and source.format == self.spec.format
         return _core.copy if same else self._rearranger.develop
 

@@ -27,7 +27,7 @@ fl_frame_spec default_spec() {
 fl_matrix matrix_of(const ImageSpec& image) {
   const MatrixOrigin origin = image.colour.origin;
   if (origin == MatrixOrigin::untagged) return FL_MATRIX_UNTAGGED;
-  if (origin == MatrixOrigin::preset && image.format->family != Family::yuv420) {
+  if (origin == MatrixOrigin::preset && !image.format->ycbcr()) {
     return FL_MATRIX_AUTO;
   }
   return static_cast<fl_matrix>(image.colour.matrix);
@@ -53,7 +53,7 @@ FrameRequest request_for(const fl_frame_spec& given) {
   validate(image);
   const Memory memory = to_enum(given.memory, Memory::device, "fl_memory");
   Gpu* const gpu = memory == Memory::host ? nullptr : &open_gpu(given.device);
-  return {image, {memory, gpu}, given.row_alignment, given.fps};
+  return {with_usual_matrix(image), {memory, gpu}, given.row_alignment, given.fps};
 }
 
 FrameRequest request_to_wrap(const fl_frame_spec* spec, const void* pixels) {

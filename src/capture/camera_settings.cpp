@@ -19,7 +19,8 @@ const PixelFormat* unshifted(const PixelFormat& format) {
 
 /// Lower is better: the sensor's own samples, then whatever keeps the most colour.
 std::ptrdiff_t rank(const FormatOffer& offer) {
-  constexpr std::array order{Family::bayer, Family::rgb, Family::yuv420, Family::mono};
+  constexpr std::array order{Family::bayer, Family::rgb, Family::yuv422, Family::yuv420,
+                             Family::mono};
   return std::ranges::find(order, offer.format->family) - order.begin();
 }
 

@@ -122,9 +122,7 @@ std::optional<int> parse_device(std::string_view text) {
 
 std::string webcam_fourcc(std::string_view format) {
   const std::string name = lower_case(format);
-  if (name == "mjpeg" || name == "mjpg" || name == "jpeg") return "MJPG";
-  if (name == "yuyv" || name == "yuy2" || name == "yuyv422") return "YUYV";
-  return name == "uyvy" || name == "uyvy422" ? "UYVY" : "";
+  return name == "mjpeg" || name == "mjpg" || name == "jpeg" ? "MJPG" : "";
 }
 
 }  // namespace fl::config

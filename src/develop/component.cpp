@@ -22,9 +22,13 @@ std::array<Component, 3> components_of(const Image& image) {
                      type_of(format),
                      format.samples.shift};
   };
-  if (format.raw()) return {component(0, 0, 1), component(0, 0, 1), component(0, 0, 1)};
+  if (format.family == Family::yuv422) {
+    const int cb = format.chroma_first ? 0 : 1;
+    return {component(0, 1 - cb, 2), component(0, cb, 4), component(0, cb + 2, 4)};
+  }
   if (format.planes == 3) return {component(0, 0, 1), component(1, 0, 1), component(2, 0, 1)};
   if (format.planes == 2) return {component(0, 0, 1), component(1, 0, 2), component(1, 1, 2)};
+  if (format.channels == 1) return {component(0, 0, 1), component(0, 0, 1), component(0, 0, 1)};
   const int red = format.blue_first ? 2 : 0;
   return {component(0, red, format.channels), component(0, 1, format.channels),
           component(0, 2 - red, format.channels)};

@@ -42,7 +42,7 @@ struct Component {
   }
 };
 
-/// R, G and B, or Y, Cb and Cr. For a raw image, all three are its one plane.
+/// R, G and B, or Y, Cb and Cr. For a mosaic or grey, all three are its one plane.
 std::array<Component, 3> components_of(const Image& image);
 
 }  // namespace fl

@@ -45,7 +45,8 @@ void validate_levels(const Look& look, const PixelFormat& format) {
 
 bool DevelopJob::is_plain() const {
   const auto has_bytes = [](const PixelFormat& format) {
-    return format.samples.bits == 8 && (format.family != Family::rgb || format.planes == 1);
+    return format.samples.bits == 8 && format.family != Family::yuv422 &&
+           (format.family != Family::rgb || format.planes == 1);
   };
   return has_bytes(*source.spec.format) && has_bytes(*target.spec.format) &&
          target.spec.format->family != Family::mono && !uses_best() && is_neutral(look);
@@ -87,7 +88,7 @@ void validate_develop(const ImageSpec& source, const ImageSpec& target, const Lo
   const bool subsampled = to.family == Family::yuv420;
   if (!can_develop_into(to)) {
     fail(Fault::argument,
-         "cannot develop into {}; use an RGB or YCbCr format, such as rgb, bgra, rgb16, "
+         "cannot develop into {}; use an RGB or 4:2:0 format, such as rgb, bgra, rgb16, "
          "rgb_planar_f32, nv12 or p010, or else gray8 or gray16",
          to.name);
   }
@@ -116,11 +117,15 @@ void validate_develop(const ImageSpec& source, const ImageSpec& target, const Lo
 
 bool is_repack(const ImageSpec& source, const ImageSpec& target, const Look& look) {
   const auto meaning = [](const ImageSpec& spec) {
-    return std::tie(spec.format->family, spec.format->samples.bits, spec.colour.matrix,
-                    spec.colour.range, spec.colour.siting);
+    return std::tie(spec.format->samples.bits, spec.colour.matrix, spec.colour.range,
+                    spec.colour.siting);
   };
-  return source.format->family == Family::yuv420 && meaning(source) == meaning(target) &&
-         is_neutral(look);
+  // The mean of two rows of chroma lies between them.
+  if (source.format->family == Family::yuv422 && source.colour.siting == Siting::top_left) {
+    return false;
+  }
+  return source.format->ycbcr() && target.format->family == Family::yuv420 &&
+         meaning(source) == meaning(target) && is_neutral(look);
 }
 
 }  // namespace fl

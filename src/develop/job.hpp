@@ -47,7 +47,7 @@ bool can_develop_into(const PixelFormat& format);
 void validate_develop(const ImageSpec& source, const ImageSpec& target, const Look& look = {});
 
 /// Whether the job only moves YCbCr samples between layouts, and so leaves them exactly as they
-/// are.
+/// are. From 4:2:2, each pair of rows gets the mean of its chroma, rounded up.
 bool is_repack(const ImageSpec& source, const ImageSpec& target, const Look& look = {});
 
 /// The Cb and Cr samples of an 8-bit 4:2:0 image, whether they share a plane or not.

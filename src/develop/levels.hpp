@@ -49,8 +49,8 @@ inline float min_level_range(const PixelFormat& format) {
   return full_scale(format) / (1 << 16);
 }
 
-/// No black or white level is above this, even for floats.
-inline constexpr float max_level = 65535;
+/// No black or white level is above this, even for floats, which may hold 32-bit integers.
+inline constexpr float max_level = 0x1p32F;
 
 /// WB gains run from its reciprocal up to this.
 inline constexpr float max_wb_gain = 1024;

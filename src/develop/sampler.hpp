@@ -7,7 +7,7 @@ namespace fl {
 
 /// Reads single pixels of an image in any format, as RGB. It does not demosaic.
 struct Sampler {
-  Family family;
+  Family family;  ///< Grey floats count as RGB, whose three components are the same.
   Size size;
   SampleLayout samples;
   CfaPattern cfa;
@@ -69,11 +69,12 @@ struct Sampler {
 
   FL_HOST_DEVICE float chroma_at(int c, int x, int y) const {
     const Neighbour column = neighbour(x, size.width, horizontal);
-    const Neighbour row = neighbour(y, size.height, vertical);
     const auto along = [&](int at) {
       const float own = components[c].at(x / 2, at);
       return own + column.share * (components[c].at(column.index, at) - own);
     };
+    if (family == Family::yuv422) return along(y);
+    const Neighbour row = neighbour(y, size.height, vertical);
     const float own = along(y / 2);
     return own + row.share * (along(row.index) - own);
   }

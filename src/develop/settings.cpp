@@ -9,7 +9,7 @@ constexpr Look untouched;
 
 /// YCbCr, floats and RGB of bytes are taken to have their gamma already.
 bool is_linear(const PixelFormat& format) {
-  return format.family != Family::yuv420 && format.sample_kind != SampleKind::floating &&
+  return !format.ycbcr() && format.sample_kind != SampleKind::floating &&
          !(format.family == Family::rgb && format.samples.bits == 8);
 }
 

@@ -65,17 +65,21 @@ NameList vendors_names(const PixelFormat& format) {
   if (format.raw() && format.samples.shift == 0) {
     return format.family == Family::mono ? mono_names(format.samples) : bayer_names(format);
   }
-  const std::map<std::string, NameList> pictures{{"rgb", {"RGB8", "rgb24", "RGB3", "RGB8Packed"}},
-                                                 {"bgr", {"BGR8", "bgr24", "BGR3", "BGR8Packed"}},
-                                                 {"rgba", {"RGBa8"}},
-                                                 {"bgra", {"BGRa8"}},
-                                                 {"rgb16", {"rgb48", "rgb48le"}},
-                                                 {"bgr16", {"bgr48", "bgr48le"}},
-                                                 {"rgb16be", {"rgb48be"}},
-                                                 {"rgb_planar", {"RGB8_Planar"}},
-                                                 {"i420", {"yuv420p", "YU12"}},
-                                                 {"p010", {"p010le"}},
-                                                 {"i010", {"yuv420p10", "yuv420p10le"}}};
+  const std::map<std::string, NameList> pictures{
+      {"rgb", {"RGB8", "rgb24", "RGB3", "RGB8Packed"}},
+      {"bgr", {"BGR8", "bgr24", "BGR3", "BGR8Packed"}},
+      {"rgba", {"RGBa8", "RGBx", "rgb0", "AB24", "XB24"}},
+      {"bgra", {"BGRa8", "BGRx", "bgr0", "AR24", "XR24"}},
+      {"rgb16", {"rgb48", "rgb48le"}},
+      {"bgr16", {"bgr48", "bgr48le"}},
+      {"rgb16be", {"rgb48be"}},
+      {"rgb_planar", {"RGB8_Planar"}},
+      {"gray_f32", {"grayf32", "grayf32le"}},
+      {"yuyv", {"YUY2", "yuyv422"}},
+      {"uyvy", {"uyvy422"}},
+      {"i420", {"yuv420p", "YU12"}},
+      {"p010", {"p010le"}},
+      {"i010", {"yuv420p10", "yuv420p10le"}}};
   const auto found = pictures.find(format.name);
   return found == pictures.end() ? NameList{} : found->second;
 }

@@ -6,11 +6,24 @@ namespace fl {
 
 PlaneExtent ImageSpec::extent(int plane) const {
   const auto width = static_cast<size_t>(size.width);
+  if (format->family == Family::yuv422) return {(width + 1) / 2 * 4, size.height};
   if (plane == 0 || format->family != Family::yuv420) {
     return {format->samples.bytes_for(width * format->channels), size.height};
   }
   const size_t channels = format->planes == 2 ? 2 : 1;
   return {format->samples.bytes_for((width + 1) / 2 * channels), (size.height + 1) / 2};
+}
+
+Size ImageSpec::chroma_size() const {
+  return {format->ycbcr() ? (size.width + 1) / 2 : size.width,
+          format->family == Family::yuv420 ? (size.height + 1) / 2 : size.height};
+}
+
+ImageSpec with_usual_matrix(ImageSpec spec) {
+  if (spec.format->family == Family::yuv422 && spec.colour.origin == MatrixOrigin::preset) {
+    spec.colour = spec.colour.with_matrix(Matrix::bt601);
+  }
+  return spec;
 }
 
 void validate(const ImageSpec& spec) {

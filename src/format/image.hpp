@@ -58,11 +58,19 @@ struct ImageSpec {
   Colour colour{};
 
   PlaneExtent extent(int plane) const;
+
+  /// The size of the second and the third component. Only YCbCr has fewer samples there.
+  Size chroma_size() const;
+
   bool same_shape(const ImageSpec& other) const {
     return format == other.format && size == other.size;
   }
   bool operator==(const ImageSpec&) const = default;
 };
+
+/// YUYV and UYVY are BT.601 unless something says otherwise, as webcams send them and as V4L2,
+/// OpenCV and FFmpeg take them.
+ImageSpec with_usual_matrix(ImageSpec spec);
 
 /// Throws unless the size is within the limits of the format.
 void validate(const ImageSpec& spec);

@@ -85,10 +85,13 @@ struct Catalogue {
       {.name = "rgb16_planar", .planes = 3, .samples = {16}},
       {.name = "rgb_planar_f16", .planes = 3, .samples = {16}, .sample_kind = floating},
       {.name = "rgb_planar_f32", .planes = 3, .samples = {32}, .sample_kind = floating},
+      {.name = "gray_f32", .family = Family::mono, .samples = {32}, .sample_kind = floating},
       {.name = "nv12", .family = Family::yuv420, .planes = 2},
       {.name = "i420", .family = Family::yuv420, .planes = 3},
       {.name = "p010", .family = Family::yuv420, .planes = 2, .samples = {10, Packing::none, 6}},
       {.name = "i010", .family = Family::yuv420, .planes = 3, .samples = {10}},
+      {.name = "yuyv", .family = Family::yuv422, .channels = 2},
+      {.name = "uyvy", .family = Family::yuv422, .channels = 2, .chroma_first = true},
   };
 
   Catalogue() {
@@ -101,7 +104,8 @@ const PixelFormat* find_variant(const PixelFormat& format, SampleLayout samples,
   const auto found = std::ranges::find_if(all_formats(), [&](const PixelFormat& other) {
     return other.samples == samples && other.cfa == cfa && other.family == format.family &&
            other.planes == format.planes && other.channels == format.channels &&
-           other.sample_kind == format.sample_kind && other.blue_first == format.blue_first;
+           other.sample_kind == format.sample_kind && other.blue_first == format.blue_first &&
+           other.chroma_first == format.chroma_first;
   });
   return found == all_formats().end() ? nullptr : &*found;
 }

@@ -14,6 +14,7 @@ enum class Family {
   mono,    ///< Grey.
   rgb,     ///< Interleaved, perhaps with alpha, or in three planes.
   yuv420,  ///< Luma, then chroma at half the width and height, in one plane or two.
+  yuv422,  ///< One plane, in which two pixels of a row share their Cb and Cr.
   array,   ///< Plain numbers, one to four for each element.
 };
 
@@ -38,11 +39,17 @@ struct PixelFormat {
   int channels = 1;  ///< Of the first plane.
   SampleLayout samples{};
   SampleKind sample_kind = SampleKind::unsigned_integer;
-  bool blue_first = false;  ///< Family::rgb.
-  CfaPattern cfa{};         ///< Family::bayer.
+  bool blue_first = false;    ///< Family::rgb.
+  bool chroma_first = false;  ///< Family::yuv422.
+  CfaPattern cfa{};           ///< Family::bayer.
 
-  /// Whether it is what a sensor gives: one sample a pixel.
-  bool raw() const { return family == Family::bayer || family == Family::mono; }
+  /// Whether it is what a sensor gives: one integer a pixel.
+  bool raw() const {
+    return (family == Family::bayer || family == Family::mono) &&
+           sample_kind == SampleKind::unsigned_integer;
+  }
+
+  bool ycbcr() const { return family == Family::yuv420 || family == Family::yuv422; }
 
   /// 0 if samples share bytes.
   int sample_bytes() const { return samples.packed() ? 0 : samples.group_bytes(); }

@@ -19,8 +19,9 @@ Frame Frame::region(Point origin, Size size) const {
   const auto splits = [](int start, int length, int side, int unit) {
     return start % unit != 0 || (length % unit != 0 && start + length < side);
   };
-  if (spec_.format->family == Family::yuv420 && (splits(origin.x, size.width, whole.width, 2) ||
-                                                 splits(origin.y, size.height, whole.height, 2))) {
+  const bool shares_rows = spec_.format->family == Family::yuv420;
+  if ((spec_.format->ycbcr() && splits(origin.x, size.width, whole.width, 2)) ||
+      (shares_rows && splits(origin.y, size.height, whole.height, 2))) {
     refuse("would split chroma samples; use even numbers");
   }
   if (const int group = spec_.format->samples.group();

@@ -12,6 +12,7 @@ void Source::refuse_seeking() {
 }
 
 SourceInfo labelled(SourceInfo info, const SourceOptions& options) {
+  info.spec = with_usual_matrix(info.spec);
   Colour& colour = info.spec.colour;
   if (colour.range == Range::full && options.range == Range::limited) {
     warn("the input says it is full range; it is relabelled as limited, not converted");

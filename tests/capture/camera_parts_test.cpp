@@ -85,13 +85,15 @@ TEST(V4l2Pixels, AShortPayloadIsRefusedButTheLastRowNeedsNoPadding) {
   EXPECT_FALSE(holds(yuyv, 31));
 }
 
-TEST(V4l2Pixels, YuyvRowsShareTheirChromaInPairs) {
-  std::array<uint8_t, 12> yuyv{1, 10, 2, 100, 3, 20, 4, 111, 5, 30, 6, 200};
-  std::array<uint8_t, 10> nv12{};
-  const ImageSpec spec{&find_format("nv12"), {2, 3}};
-  v4l2::copy_pixels({{{yuyv.data(), 4}}}, V4L2_PIX_FMT_YUYV,
-                    {spec, Layout::continuous(spec).planes_at(nv12.data())});
-  EXPECT_EQ(nv12, (std::array<uint8_t, 10>{1, 2, 3, 4, 5, 6, 15, 106, 30, 200}));
+TEST(V4l2Pixels, FourccsHaveTheFormatsOfTheirBytes) {
+  for (const auto& [fourcc, name] : {std::pair{V4L2_PIX_FMT_YUYV, "yuyv"},
+                                     {V4L2_PIX_FMT_UYVY, "uyvy"},
+                                     {V4L2_PIX_FMT_XBGR32, "bgra"},
+                                     {V4L2_PIX_FMT_ABGR32, "bgra"},
+                                     {V4L2_PIX_FMT_RGBX32, "rgba"},
+                                     {V4L2_PIX_FMT_RGBA32, "rgba"}}) {
+    EXPECT_EQ(v4l2::format_of(fourcc), &find_format(name)) << name;
+  }
 }
 
 }  // namespace

@@ -265,7 +265,8 @@ class Webcam : public testing::Test {
   /// Such as "YUYV 640x480 30".
   std::string mode_for(const SourceOptions& options) {
     const SourceInfo info = configure(options);
-    EXPECT_EQ(describe(info.spec), describe({&find_format("nv12"), driver_.mode->size}));
+    const char* const format = driver_.mode->fourcc == V4L2_PIX_FMT_YUYV ? "yuyv" : "nv12";
+    EXPECT_EQ(describe(info.spec), describe({&find_format(format), driver_.mode->size}));
     return fmt::format("{} {}x{} {}", v4l2::name_of_fourcc(driver_.mode->fourcc),
                        info.spec.size.width, info.spec.size.height, info.rate.numerator);
   }
@@ -300,20 +301,21 @@ TEST_F(Webcam, TakesMjpegOnlyWhereTheSizeOrTheRateNeedsIt) {
   EXPECT_EQ(from_default({.size = Size{1920, 1080}}), "MJPG 1920x1080 30");
   EXPECT_EQ(from_default({.rate = FrameRate{60, 1}}), "MJPG 640x480 60");
   EXPECT_EQ(mode_for({}), "MJPG 640x480 60");
-  EXPECT_EQ(mode_for({.format = &find_format("nv12"), .rate = FrameRate{30, 1}}),
+  EXPECT_EQ(mode_for({.format = &find_format("yuyv"), .rate = FrameRate{30, 1}}),
             "YUYV 640x480 30");
 }
 
 TEST_F(Webcam, GivesTheFormatThatIsNamedWithItsOwnColours) {
-  EXPECT_EQ(mode_for({.size = Size{1280, 720}, .rate = FrameRate{30, 1}, .fourcc = "YUYV"}),
-            "YUYV 1280x720 10");
+  EXPECT_EQ(
+      mode_for({.format = &find_format("yuyv"), .size = Size{1280, 720}, .rate = FrameRate{30, 1}}),
+      "YUYV 1280x720 10");
   EXPECT_EQ(configure({}).spec.colour, (Colour{Matrix::bt709, Range::limited}));
   EXPECT_EQ(configure({.fourcc = "MJPG"}).spec.colour,
             (Colour{Matrix::bt601, Range::full, Siting::center}));
-  EXPECT_FAULT(argument, "does not give UYVY; it offers MJPG or YUYV",
-               configure({.fourcc = "UYVY"}));
+  EXPECT_FAULT(argument, "does not give uyvy; it offers nv12 (MJPG) or yuyv (YUYV)",
+               configure({.format = &find_format("uyvy")}));
   EXPECT_FAULT(argument, "it offers 640x480 or 1280x720",
-               configure({.size = Size{1920, 1080}, .fourcc = "YUYV"}));
+               configure({.format = &find_format("yuyv"), .size = Size{1920, 1080}}));
 }
 
 TEST_F(Webcam, ATriggerControlStaysOnAndTheRateOnlyStatesItsRate) {

@@ -14,7 +14,8 @@ using testing_support::GuardedImage;
 using testing_support::Implementation;
 
 constexpr std::array patterns{"rggb8", "grbg8", "gbrg8", "bggr8"};
-constexpr std::array pictures{"gray8", "rgb", "bgr", "rgba", "bgra", "nv12", "i420"};
+constexpr std::array pictures{"gray8", "rgb",  "bgr",  "rgba", "bgra",
+                              "nv12",  "i420", "yuyv", "uyvy"};
 constexpr std::array targets{"nv12", "i420", "rgb", "bgr", "rgba", "bgra"};
 
 enum class Content { noise, extremes, bright };

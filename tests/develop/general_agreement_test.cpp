@@ -125,7 +125,7 @@ TEST_P(GeneralAgreement, EveryKindOfSourceToEveryTarget) {
 TEST_P(GeneralAgreement, ImagesOfSeveralPatches) {
   for (const char* name : {"bggr8", "rggb10", "grbg12be_shift3", "gbrg10_mipi", "bggr12_mipi",
                            "rggb14_mipi", "grbg10_pfnc", "gbrg12_pfnc", "bggr14_pfnc",
-                           "rggb10_gige", "grbg12_gige", "bggr16", "rgb16", "nv12"}) {
+                           "rggb10_gige", "grbg12_gige", "bggr16", "rgb16", "nv12", "yuyv"}) {
     for (int round = 0; round < 2; ++round) {
       ASSERT_NO_FATAL_FAILURE(
           compare(find_format(name), any_target(), {118 + pick(140), 100 + pick(20)}));
@@ -146,7 +146,8 @@ TEST_P(GeneralAgreement, RowsOfWholeWords) {
 }
 
 TEST_P(GeneralAgreement, AutomaticLooks) {
-  for (const char* name : {"bggr8", "grbg12_mipi", "rggb14", "gray12", "bgra", "i420"}) {
+  for (const char* name :
+       {"bggr8", "grbg12_mipi", "rggb14", "gray12", "bgra", "i420", "uyvy", "gray_f32"}) {
     for (const char* target : {"nv12", "rgb16"}) {
       ASSERT_NO_FATAL_FAILURE(
           compare(find_format(name), target, {5 + pick(150), 5 + pick(60)}, true));

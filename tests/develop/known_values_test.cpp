@@ -117,6 +117,26 @@ TEST_P(KnownValues, ChromaIsSitedOnTheEvenColumns) {
   EXPECT_EQ(Bytes(&i420[32], &i420[40]), (Bytes{128, 128, 128, 148, 148, 128, 168, 128}));
 }
 
+TEST_P(KnownValues, RowsOf422ShareTheMeanOfTheirChromaIn420) {
+  const Bytes rows{1, 10, 2, 100, 3, 20, 4, 111};
+  GuardedImage yuyv({&find_format("yuyv"), {2, 2}});
+  yuyv.fill([&](int, int x, int y) { return rows.at(4 * y + x); });
+  EXPECT_EQ(develop(yuyv, "nv12"), (Bytes{1, 2, 3, 4, 15, 106}));
+  GuardedImage uyvy({&find_format("uyvy"), {2, 2}});
+  uyvy.fill([&](int, int x, int y) { return rows.at(4 * y + x); });
+  EXPECT_EQ(develop(uyvy, "i420"), (Bytes{10, 100, 20, 111, 2, 3}));
+}
+
+TEST_P(KnownValues, EachRowOf422KeepsItsOwnColourInRgb) {
+  const Bytes red_over_blue{81, 90, 81, 240, 41, 240, 41, 110};
+  GuardedImage yuyv(with_usual_matrix({&find_format("yuyv"), {3, 2}}));
+  yuyv.fill([&](int, int x, int y) { return red_over_blue.at(4 * y + x % 4); });
+  const Bytes rgb = develop(yuyv, "rgb");
+  for (size_t i = 0; i < rgb.size(); ++i) {
+    EXPECT_NEAR(rgb[i], i % 3 == (i < 9 ? 0 : 2) ? 255 : 0, 1) << i;
+  }
+}
+
 std::vector<Implementation> all_implementations() {
   std::vector<Implementation> all = testing_support::fast_implementations();
   all.push_back(testing_support::reference_implementation());

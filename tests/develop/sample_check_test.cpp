@@ -77,7 +77,7 @@ class SampleChecks : public testing::Test {
 
 TEST_F(SampleChecks, HonestDataOfEveryLayoutPasses) {
   for (const PixelFormat& format : all_formats()) {
-    if (format.family != Family::mono) continue;
+    if (format.family != Family::mono || !format.raw()) continue;
     for (const int dimming : {1, 8}) {
       start({});
       show(format.name, format.name, reaching(format.samples.largest() / dimming));

@@ -121,8 +121,8 @@ class Connector {
     if (found != identity_) fail(Fault::input, "{} is now {}, not {}", path_, found, identity_);
     if (!fourcc_.empty()) options.fourcc = fourcc_;
     auto camera = std::make_unique<V4l2Camera>(std::move(device), options, pool_);
-    // Several fourccs become NV12, with different colours.
-    if (needs_conversion(camera->fourcc())) fourcc_ = name_of_fourcc(camera->fourcc());
+    // Which kind of YCbCr a webcam gives is our choice, and must stay the same.
+    if (format_of(camera->fourcc())->ycbcr()) fourcc_ = name_of_fourcc(camera->fourcc());
     return camera;
   } catch (const Error& error) {
     // A device that is busy, or refuses to be set up, is an input that cannot be used.

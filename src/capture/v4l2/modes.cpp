@@ -108,16 +108,17 @@ FormatOffer choose_fourcc(const Device& device, const Queue& queue, const Source
   const FormatOffer first = choose_format(device.path(), offers, current, asked);
 
   std::erase_if(offers, [&](const FormatOffer& offer) {
-    const bool alike = offer.format == format_of(first.code);
-    return !offer.format || !(alike || (!asked.format && is_jpeg(offer.code)));
+    if (!offer.format) return true;
+    const bool may_stand_in =
+        is_jpeg(offer.code) || (offer.format->ycbcr() && first.format->ycbcr());
+    return offer.format != format_of(first.code) && (asked.format || !may_stand_in);
   });
-  // With nothing asked for, the camera's own choice stands. Else its own NV12 is best, then 4:2:2.
+  // With nothing asked for, the camera's own choice stands. Else JPEG is the last resort.
   const auto penalty = [&](const FormatOffer& offer) {
     const bool changed = offer.code != first.code;
     return std::tuple(!lists_size(device, offer.code, size),
                       fps ? rate_shortfall(device, offer.code, size, *fps) : 0,
-                      !asked.format && offer.code != current, is_jpeg(offer.code),
-                      needs_conversion(offer.code), changed);
+                      !asked.format && offer.code != current, is_jpeg(offer.code), changed);
   };
   FormatOffer best = *std::ranges::min_element(offers, {}, penalty);
   if (is_jpeg(best.code) && !is_jpeg(first.code)) {

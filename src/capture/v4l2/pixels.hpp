@@ -10,10 +10,8 @@ namespace fl::v4l2 {
 /// The format of the frames made from a fourcc, or null if there is none.
 const PixelFormat* format_of(uint32_t fourcc);
 
+/// JPEG becomes NV12 as it is read.
 bool is_jpeg(uint32_t fourcc);
-
-/// Whether it is 4:2:2 or JPEG, which becomes NV12 as it is read.
-bool needs_conversion(uint32_t fourcc);
 
 /// The frames made from buffers of a format, with the driver's colour description.
 ImageSpec spec_of(const Format& format, const PixelFormat& ours);
@@ -24,8 +22,5 @@ using Payload = std::array<std::span<uint8_t>, max_planes>;
 /// The planes within a payload, or nothing if it is too short to hold them.
 std::optional<Planes> find_pixels(const Payload& payload, const Format& format,
                                   const ImageSpec& spec);
-
-/// Copies what find_pixels() found, converting it if need be.
-void copy_pixels(const Planes& found, uint32_t fourcc, const Image& target);
 
 }  // namespace fl::v4l2

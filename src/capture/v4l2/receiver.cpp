@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "capture/v4l2/pixels.hpp"
 #include "frame/access.hpp"
+#include "frame/copy.hpp"
 #include "v4l2/mapping.hpp"
 
 #if FRAMELANE_HAS_FFMPEG
@@ -30,7 +31,7 @@ std::span<uint8_t> filled_part(std::span<uint8_t> memory, const Slot::Plane& pla
 std::optional<Pool> pool_like_buffers(const Setup& setup, int frames, PersistentPool& persistent) {
   const Format& format = setup.format;
   const ImageSpec& spec = setup.info.spec;
-  if (needs_conversion(format.fourcc)) return std::nullopt;
+  if (is_jpeg(format.fourcc)) return std::nullopt;
   const size_t pitch = std::max<size_t>(format.planes[0].pitch, spec.extent(0).row_bytes);
   if (format.plane_count == 1) {
     return persistent.fitting(setup.info, pitch, format.planes[0].bytes, frames);
@@ -98,7 +99,7 @@ Unpacker unpacker_for(const Format& format) {
 #endif
   return [format](const Payload& payload, const Image& image) {
     const std::optional<Planes> found = find_pixels(payload, format, image.spec);
-    if (found) copy_pixels(*found, format.fourcc, image);
+    if (found) copy_image({image.spec, *found}, image);
     return found.has_value();
   };
 }

@@ -89,7 +89,7 @@ Setup set_mode(const Device& device, Queue& queue, const SourceOptions& options)
       wanted.planes[i] = {static_cast<uint32_t>(i > 0 && halved ? pitch / 2 : pitch)};
     }
   }
-  const size_t row_bytes = needs_conversion(wanted.fourcc)
+  const size_t row_bytes = is_jpeg(wanted.fourcc)
                                ? size_t{2} * wanted.size.width
                                : spec_of(wanted, *chosen.format).extent(0).row_bytes;
   prepare_jetson_input(device, row_bytes, options.stride);

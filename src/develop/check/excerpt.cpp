@@ -6,9 +6,7 @@ Excerpt::Excerpt(const Image& image, int run_limit, uint32_t seed)
     : components_(components_of(image)),
       layout_(image.spec.format->samples),
       size_(image.spec.size),
-      chroma_size_(image.spec.format->family == Family::yuv420
-                       ? Size{(size_.width + 1) / 2, (size_.height + 1) / 2}
-                       : size_),
+      chroma_size_(image.spec.chroma_size()),
       raw_(image.spec.format->raw()),
       has_cfa_(image.spec.format->family == Family::bayer),
       seed_(seed),

@@ -196,7 +196,7 @@ std::string advise_float_levels(const Evidence& seen, std::string_view consequen
   const float lowest = values[values.size() / 1000];
   const float peak = values[values.size() - 1 - values.size() / 1000];
   constexpr float overshoot = 0.1F;
-  constexpr float widest = 65535;
+  constexpr float widest = 65535;  // Of usual_white().
   const float white = peak > 16 ? static_cast<float>(usual_white(peak))
                                 : std::max(std::ceil(peak - overshoot), 1.0F);
   const float black = lowest < -white / 8 ? std::floor(lowest + overshoot) : 0;

@@ -41,7 +41,7 @@ void UnusedOptions::examine(const PixelFormat& source, const PixelFormat& target
 void report_unused_colour(const ImageSpec& source, const ImageSpec& target) {
   const Family from = source.format->family;
   const Family to = target.format->family;
-  if (from == Family::yuv420 || to == Family::yuv420) return;
+  if (source.format->ycbcr() || target.format->ycbcr()) return;
   constexpr Colour defaults;
   const bool weighs_luma = to == Family::mono && from != Family::mono;
   if (target.colour.matrix != defaults.matrix && !weighs_luma) {

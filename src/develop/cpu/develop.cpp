@@ -37,6 +37,30 @@ void repack_rows(const DevelopJob& job, int top, int bottom) {
   for (int row = top / 2; row < bottom / 2; ++row) repack(from, to, row, width / 2);
 }
 
+/// `Luma` is the place of Y in a pixel's two bytes.
+template <size_t Luma, size_t ToStep>
+void repack_422_rows(const DevelopJob& job, int top, int bottom) {
+  const size_t width = job.target.spec.size.width;
+  const ChromaPlanes to(job.target);
+  for (int y = top; y < bottom; ++y) {
+    const uint8_t* __restrict const row = job.source.planes[0].row(y);
+    uint8_t* const luma = job.target.planes[0].row(y);
+    for (size_t x = 0; x < width; ++x) luma[x] = row[2 * x + Luma];
+    if (y % 2 == 0) continue;
+
+    const uint8_t* __restrict const above = job.source.planes[0].row(y - 1);
+    const auto mean = [&](size_t at) -> uint8_t { return (above[at] + row[at] + 1) / 2; };
+    uint8_t* const cb = to.cb.row(y / 2);
+    uint8_t* const cr = ToStep == 2 ? cb + 1 : to.cr.row(y / 2);
+    for (size_t i = 0; i < width / 2; ++i) {
+      const uint8_t blue = mean(4 * i + 1 - Luma);
+      const uint8_t red = mean(4 * i + 3 - Luma);
+      cb[i * ToStep] = blue;
+      cr[i * ToStep] = red;
+    }
+  }
+}
+
 void repack_deep_rows(const DevelopJob& job, int top, int bottom) {
   const std::array<Component, 3> from = components_of(job.source);
   const std::array<Component, 3> to = components_of(job.target);
@@ -49,6 +73,14 @@ void repack_deep_rows(const DevelopJob& job, int top, int bottom) {
       }
     }
   }
+}
+
+DevelopRows* repacker_for(const DevelopJob& job) {
+  const PixelFormat& from = *job.source.spec.format;
+  if (from.family != Family::yuv422) return job.is_plain() ? repack_rows : repack_deep_rows;
+  const bool interleaved = job.target.spec.format->planes == 2;
+  return from.chroma_first ? (interleaved ? repack_422_rows<1, 2> : repack_422_rows<1, 1>)
+                           : (interleaved ? repack_422_rows<0, 2> : repack_422_rows<0, 1>);
 }
 
 std::vector<InstructionSet> find_instruction_sets() {
@@ -96,8 +128,9 @@ void develop(const DevelopJob& job, ThreadPool& pool, int threads,
              const InstructionSet& instructions) {
   const Size size = job.target.spec.size;
   const bool repack = is_repack(job.source.spec, job.target.spec, job.look);
-  DevelopRows* const do_rows = job.is_plain() ? (repack ? repack_rows : instructions.plain)
-                                              : (repack ? repack_deep_rows : instructions.general);
+  DevelopRows* const do_rows = repack           ? repacker_for(job)
+                               : job.is_plain() ? instructions.plain
+                                                : instructions.general;
   const int row_pairs = (size.height + 1) / 2;
   const int workers = std::min(threads > 0 ? threads : default_threads(size), row_pairs);
   if (workers == 1) return do_rows(job, 0, size.height);

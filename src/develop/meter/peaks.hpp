@@ -22,7 +22,7 @@ struct Peaks {
 };
 
 /// Finds the peaks of the ROI for AE, so that it sees small bright subjects that the grid of points
-/// misses. It reads every pixel, or every 2x2 cell of a CFA or YCbCr image. Row i of pixels or
+/// misses. It reads every pixel, or every 2x2 cell of a CFA or 4:2:0 image. Row i of pixels or
 /// cells belongs to band i % `bands`, so that a frame can scan just some of the bands.
 class PeakScan {
  public:

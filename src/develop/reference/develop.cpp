@@ -15,18 +15,21 @@ double clip(double value) {
   return value > 0 ? std::min(value, 1.0) : 0;
 }
 
-/// A pixel of an RGB or YCbCr image, as RGB in sample values.
+/// A pixel of an RGB, YCbCr or floating-point grey image, as RGB in sample values.
 Triple read_rgb_or_yuv(const Image& image, const std::array<Component, 3>& components, int x,
                        int y) {
-  if (image.spec.format->family == Family::rgb) {
+  if (!image.spec.format->ycbcr()) {
     return {components[0].at(x, y), components[1].at(x, y), components[2].at(x, y)};
   }
   const Siting siting = image.spec.colour.siting;
   // The pixel's position on the chroma grid, whose edge samples extend outwards.
-  const double u = std::clamp((x - (siting == Siting::center ? 0.5 : 0)) / 2, 0.0,
-                              std::floor((image.spec.size.width - 1) / 2.0));
-  const double v = std::clamp((y - (siting == Siting::top_left ? 0 : 0.5)) / 2, 0.0,
-                              std::floor((image.spec.size.height - 1) / 2.0));
+  const Size grid = image.spec.chroma_size();
+  const double u =
+      std::clamp((x - (siting == Siting::center ? 0.5 : 0)) / 2, 0.0, grid.width - 1.0);
+  const double v =
+      image.spec.format->family == Family::yuv422
+          ? y
+          : std::clamp((y - (siting == Siting::top_left ? 0 : 0.5)) / 2, 0.0, grid.height - 1.0);
   const auto interpolate = [&](const Component& chroma) {
     const auto at = [&](double column, double row) -> double {
       return chroma.at(static_cast<int>(column), static_cast<int>(row));
@@ -158,9 +161,11 @@ void repack(const DevelopJob& job) {
   const std::array<Component, 3> to = components_of(job.target);
   for (int c = 0; c < 3; ++c) {
     const int divisor = c == 0 ? 1 : 2;
+    const bool two_rows = c > 0 && job.source.spec.format->family == Family::yuv422;
     for (int y = 0; y < job.target.spec.size.height / divisor; ++y) {
       for (int x = 0; x < job.target.spec.size.width / divisor; ++x) {
-        store(*job.target.spec.format, to[c], x, y, from[c].at(x, y));
+        store(*job.target.spec.format, to[c], x, y,
+              two_rows ? (from[c].at(x, 2 * y) + from[c].at(x, 2 * y + 1)) / 2 : from[c].at(x, y));
       }
     }
   }

@@ -115,7 +115,7 @@ class RgbYuvReader {
         chroma_(source_.size.width) {}
 
   void read(int y, RgbLine& out) {
-    if (source_.family == Family::yuv420) {
+    if (source_.family != Family::rgb) {
       read_ycbcr(roi_.row(y));
     } else {
       for (int c = 0; c < 3; ++c) {
@@ -161,6 +161,7 @@ class RgbYuvReader {
   void read_ycbcr(int y) {
     const int width = source_.size.width;
     const int cells = (width + 1) / 2;
+    const bool shares_rows = source_.family == Family::yuv420;
     const Sampler::Neighbour row = Sampler::neighbour(y, source_.size.height, source_.vertical);
     const float before = 0.25F * source_.horizontal.before;
     const float after = 0.25F * source_.horizontal.after;
@@ -168,9 +169,11 @@ class RgbYuvReader {
     for (int c = 1; c < 3; ++c) {
       float* const own = chroma_.data();
       float* const out = whole_[c];
-      widen(source_.components[c], y / 2, cells, own);
-      widen(source_.components[c], row.index, cells, out);
-      for (int i = 0; i < cells; ++i) own[i] += row.share * (out[i] - own[i]);
+      widen(source_.components[c], shares_rows ? y / 2 : y, cells, own);
+      if (shares_rows) {
+        widen(source_.components[c], row.index, cells, out);
+        for (int i = 0; i < cells; ++i) own[i] += row.share * (out[i] - own[i]);
+      }
       own[-1] = own[0];
       own[cells] = own[cells - 1];
       for (ptrdiff_t i = 0; i < cells; ++i) {

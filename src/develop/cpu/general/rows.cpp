@@ -33,11 +33,11 @@ void run_lines(const DevelopJob& job, int top, int bottom) {
 }
 
 void develop_rows(const DevelopJob& job, int top, int bottom) {
-  const Family family = job.source.spec.format->family;
-  const auto run = job.uses_best()           ? run_lines<BestReader>
-                   : family == Family::bayer ? run_lines<BayerReader>
-                   : family == Family::mono  ? run_lines<MonoReader>
-                                             : run_lines<RgbYuvReader>;
+  const PixelFormat& from = *job.source.spec.format;
+  const auto run = job.uses_best()                ? run_lines<BestReader>
+                   : from.family == Family::bayer ? run_lines<BayerReader>
+                   : from.raw()                   ? run_lines<MonoReader>
+                                                  : run_lines<RgbYuvReader>;
   run(job, top, bottom);
 }
 

@@ -44,7 +44,8 @@ void develop_rows(const DevelopJob& job, int top, int bottom) {
     case Family::mono:
     case Family::rgb: return read_with<RgbReader>(job, top, bottom);
     case Family::yuv420: return read_with<YuvReader>(job, top, bottom);
-    case Family::array: return;  // No valid job has one.
+    case Family::yuv422:
+    case Family::array: return;  // No plain job has these.
     case Family::bayer:
       return job.demosaic == Demosaic::malvar
                  ? read_with<BayerReader<Demosaic::malvar>>(job, top, bottom)

@@ -20,6 +20,8 @@ if(FRAMELANE_FFMPEG AND PkgConfig_FOUND)
 endif()
 framelane_settle(FFMPEG "${FL_FFMPEG_FOUND}" "FFmpeg 5.1 or later")
 
+include(${CMAKE_CURRENT_LIST_DIR}/PictureLibraries.cmake)
+
 # The library needs only the headers: it finds OpenGL in its host's process.
 find_path(GL_HEADERS GL/glext.h)
 find_path(EGL_HEADERS EGL/egl.h)

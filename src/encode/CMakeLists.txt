@@ -8,6 +8,10 @@ if(FRAMELANE_HAS_FFMPEG)
   target_sources(framelane_objects PRIVATE libav_codec.cpp software_encoder.cpp)
 endif()
 
+if(FRAMELANE_HAS_TIFF)
+  target_sources(framelane_objects PRIVATE dng_tags.cpp dng_writer.cpp)
+endif()
+
 if(FRAMELANE_HAS_FFMPEG AND FRAMELANE_HAS_CUDA)
   target_sources(framelane_objects PRIVATE
     cuda/nvenc_codec.cpp

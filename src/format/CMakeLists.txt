@@ -4,6 +4,7 @@ target_sources(framelane_objects PRIVATE
   frame_rate.cpp
   image.cpp
   layout.cpp
+  matrix3.cpp
   packing.cpp
   pixel_format.cpp
   word_depth.cpp)

@@ -51,7 +51,7 @@ std::unique_ptr<ReaderSource> open_reader(const std::string& name, const SourceO
   };
   std::unique_ptr<Reader> reader = name == "sim:" ? open_simulator(options)
                                    : names_sequence(name)
-                                       ? open_sequence(name, open)
+                                       ? open_sequence(name, options, stopped, open)
                                        : open_file(InputFile(name, *stopped), name, options);
   return std::make_unique<ReaderSource>(std::move(reader), name, options, stopped);
 }

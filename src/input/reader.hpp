@@ -7,6 +7,7 @@ namespace fl {
 
 /// What read() throws for a frame that is damaged, if the reader can go on with the next one.
 struct DamagedFrame : Error {
+  explicit DamagedFrame(const std::string& cause) : Error(Fault::input, cause) {}
   DamagedFrame(const std::string& name, int64_t index)
       : Error(Fault::input,
               fmt::format("frame {} of {} is damaged, or is predicted from one that is", index,

@@ -38,7 +38,7 @@ FRAME = 64 * 48
         (f"in.raw nowhere/a.mp4 {GREYS}", "No such file"),
         (f"in.raw in.raw {GREYS} --container rgb --overwrite", "both input and output"),
         (f"missing.raw a.mp4 {GREYS}", "'missing.raw': No such file"),
-        (f". a.mp4 {GREYS}", "is a folder"),
+        (f"/usr a.mp4 {GREYS}", "is a folder with no pictures"),
         (f"/dev/null a.mp4 {GREYS}", "is empty"),
     ],
 )

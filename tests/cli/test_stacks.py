@@ -1,7 +1,6 @@
 """Stacks, animations and orientations, as tifffile and Pillow write and read them."""
 
 import itertools
-import struct
 import subprocess
 from pathlib import Path
 
@@ -97,11 +96,11 @@ def test_an_ome_file_that_holds_one_channel_of_several_is_read():
     assert np.array_equal(greys_of("1.tif"), stack(5))
 
 
-def test_a_cut_stack_says_how_to_get_its_whole_pictures():
+def test_a_cut_stack_gives_its_whole_pictures():
     tifffile.imwrite("a.tif", stack(7), imagej=True, truncate=True, metadata={"axes": "TYX"})
     Path("a.tif").write_bytes(Path("a.tif").read_bytes()[: -2 * WIDTH * HEIGHT - 100])
-    assert "--frames 4 " in convert("a.tif a.mp4", status=2).message
-    assert np.array_equal(greys_of("a.tif --frames 4"), stack(7)[:4])
+    assert "describes 7 pictures, and holds 4" in convert("a.tif a.y4m").message
+    assert np.array_equal(greys_of("a.tif"), stack(7)[:4])
 
 
 def test_a_picture_that_kept_its_stacks_description_is_read():
@@ -131,13 +130,29 @@ def test_the_interval_between_time_points_gives_the_rate(name, metadata):
     assert probe("a.y4m")["r_frame_rate"] == "200/1"
 
 
-def test_an_imagej_stack_that_lost_its_end_gives_its_whole_pictures():
+@pytest.mark.parametrize("imagej", [True, False])
+def test_a_stack_that_lost_its_directories_gives_its_whole_pictures(imagej):
     pictures = stack(10)
-    tifffile.imwrite("a.tif", pictures, imagej=True, metadata={"axes": "TYX"})
+    tifffile.imwrite("a.tif", pictures, imagej=imagej, metadata={"axes": "TYX"})
     content = Path("a.tif").read_bytes()
     Path("a.tif").write_bytes(content[: content.index(pictures[7].tobytes()) + 5])
-    assert "--frames 7" in convert("a.tif a.y4m", status=2).message
-    assert developed("a.tif --frames 7")[::3] == pictures[:7].tobytes()
+    assert "after the first 7 frames of 'a.tif' is lost" in convert("a.tif a.y4m").message
+    assert developed("a.tif")[::3] == pictures[:7].tobytes()
+    Path("a.tif").write_bytes(content[:-600])
+    assert developed("a.tif")[::3] == pictures.tobytes()
+
+
+def test_a_damaged_page_is_left_out_and_the_others_keep_their_times():
+    pictures = stack(5)
+    metadata = {"axes": "TYX", "fps": 10}
+    tifffile.imwrite("a.tif", pictures, imagej=True, metadata=metadata, compression="zlib")
+    with tifffile.TiffFile("a.tif") as file:
+        offset = file.pages[2].dataoffsets[0]
+    content = Path("a.tif").read_bytes()
+    Path("a.tif").write_bytes(content[:offset] + bytes(20) + content[offset + 20 :])
+    assert np.array_equal(greys_of("a.tif", status=1), pictures[[0, 1, 3, 4]])
+    assert "frame 2 of 'a.tif' is damaged" in convert("a.tif a.mp4", status=1).message
+    assert times("a.mp4") == pytest.approx([0, 0.1, 0.3, 0.4], abs=1e-3)
 
 
 def test_several_series_of_one_directory_each_are_refused():
@@ -202,14 +217,25 @@ def test_an_animation_keeps_its_timing_unless_a_rate_is_given():
     assert times("b.mp4") == pytest.approx([0, 0.1, 0.2, 0.3, 0.4], abs=1e-3)
 
 
-def test_a_damaged_animation_is_refused():
-    save_animation("a.png", moving_patch("RGB"))
+def test_a_cut_animation_gives_its_whole_frames():
+    frames = moving_patch("RGB")
+    save_animation("a.png", frames)
     content = Path("a.png").read_bytes()
     last = content.rindex(b"fcTL")
     Path("a.png").write_bytes(content[: last - 4] + content[-12:])
-    assert "4 of its 5 frames" in convert("a.png a.mp4", status=2).message
-    Path("a.png").write_bytes(content[: last + 16] + struct.pack(">I", 1) + content[last + 20 :])
-    assert "checksum" in convert("a.png a.mp4", status=2).message
+    assert "4 of its 5 frames" in convert("a.png a.y4m").message
+    Path("a.png").write_bytes(content[:-30])
+    assert developed("a.png") == rgb_of(frames[:4])
+
+
+def test_damage_to_an_animation_lasts_until_a_frame_replaces_everything():
+    frames = [*moving_patch("RGB")[:3], Image.fromarray(~stack(samples=[3]))]
+    save_animation("a.png", frames)
+    content = bytearray(Path("a.png").read_bytes())
+    content[content.index(b"fdAT") + 12] ^= 1
+    Path("a.png").write_bytes(content)
+    assert "frames 1 to 2 of 'a.png' are damaged" in convert("a.png a.y4m", status=1).message
+    assert developed("a.png", status=1) == rgb_of([frames[0], frames[3]])
 
 
 def test_numbered_stacks_and_animations_give_every_frame():

@@ -9,7 +9,6 @@
 #include "fuzz/steady_folder.hpp"
 #include "fuzz/target.hpp"
 #include "input/open_reader.hpp"
-#include "input/pictures/lossless_jpeg.hpp"
 #include "input/pictures/writers.hpp"
 
 #if FRAMELANE_HAS_FFMPEG
@@ -76,7 +75,9 @@ void read_both_ways(const std::string& content, const SourceOptions& options) {
   } catch (const Error& error) {
     require(error.fault() == Fault::input || error.fault() == Fault::argument, error.what());
   }
-  require(frames_of(path) == piped, "a pipe gives the frames that a file gives");
+  // Of a damaged file some frames may be saved, where a pipe fails.
+  const std::string from_file = frames_of(path);
+  require(!piped || from_file == piped, "a pipe gives the frames that a file gives");
 }
 
 void read_file(const std::string& content) {
@@ -122,19 +123,13 @@ Target sequence_target() {
       return made;
     }();
     std::erase(pattern, '/');  // It stays in the folder.
+    if (pattern.starts_with("..")) return;
     require(!read_frames(folder->path(pattern), 8, {}).empty(), "a sequence has a frame");
   };
-  return {"sequence", read, {"a{frame}.pgm", "a%04d.pgm", "%%%d", "%d"}};
+  return {"sequence", read, {"a{frame}.pgm", "a%04d.pgm", "%%%d", "%d", "[a-b]?*.p*"}};
 }
 
 #if FRAMELANE_HAS_FFMPEG
-/// With a place for its checksum.
-std::string png_chunk(const std::string& type, const std::string& content) {
-  std::string length(4, '\0');
-  AV_WB32(length.data(), content.size());
-  return length + type + content + "sum.";
-}
-
 /// No mutation would get past the checksums, so those of the first picture are mended.
 void read_png(std::string file) {
   constexpr size_t signature_bytes = 8;
@@ -228,20 +223,27 @@ Target dng_target() {
   return {"dng",
           read_file,
           {dng({.size = {4, 4}, .bits = 10, .fields = levels}, shot),
-           dng({.size = {4, 4}, .bits = 12, .segment = {4, 2}, .jpeg_components = 2}, {}, true),
+           dng({.size = {24, 24}, .bits = 12, .segment = {24, 12}, .jpeg_components = 2}, {}, true),
            dng({.size = {2, 2}, .channels = 3, .fields = linear_raw}, two_lights)}};
 }
 
-Target lossless_jpeg_target() {
-  const auto decode = [](const std::string& input) {
-    static LosslessJpeg decoder("the input");
-    const std::vector<uint8_t> stream(input.begin(), input.end());
-    std::vector<uint16_t> samples(8);
-    decoder.decode(stream, samples);
+/// The input is the one strip of a picture, which is lossy if the length is odd.
+Target dng_jpeg_target() {
+  static constexpr Size size{24, 24};
+  const auto read = [](const std::string& stream) {
+    Page page{.size = size, .streams = {stream}, .fields = {{259, {word, {7}}}}};
+    if (stream.size() % 2 != 0) page = lossy_page(size, {stream});
+    read_file(dng(page));
   };
-  return {"lossless_jpeg",
-          decode,
-          {lossless_jpeg(ramp(8, 12), 4, 12, 2), lossless_jpeg(ramp(12, 16), 3, 16, 1)}};
+  const auto sized = [](std::string stream, size_t parity) {
+    return stream.append((stream.size() + parity) % 2, '\0');
+  };
+  return {
+      "dng_jpeg",
+      read,
+      {sized(lossless_jpeg(ramp(24 * 24, 12), 24, 12, 2), 0),
+       sized(lossless_jpeg(ramp(24 * 24, 16), 48, 16, 1), 0),
+       sized(flat_jpeg({48, 16}, 12, {1000}), 0), sized(flat_jpeg(size, 8, {55, 128, 128}), 1)}};
 }
 #endif
 
@@ -256,7 +258,7 @@ std::vector<Target> file_targets() {
   targets.insert(targets.end(), {tiff_target(), tiff_stack_target()});
 #endif
 #if FRAMELANE_HAS_DNG
-  targets.insert(targets.end(), {dng_target(), lossless_jpeg_target()});
+  targets.insert(targets.end(), {dng_target(), dng_jpeg_target()});
 #endif
   return targets;
 }

@@ -8,10 +8,11 @@
 
 #include "base/log.hpp"
 #include "base/spelling.hpp"
-#include "base/text.hpp"
+#include "encode/dng_tags.hpp"
 #include "input/pictures/dng_colour.hpp"
+#include "input/pictures/dng_jpeg.hpp"
 #include "input/pictures/dng_levels.hpp"
-#include "input/pictures/lossless_jpeg.hpp"
+#include "input/pictures/dng_opcodes.hpp"
 #include "input/pictures/tiff_raster.hpp"
 
 namespace fl {
@@ -19,9 +20,7 @@ namespace {
 
 // Not every version of libtiff names these.
 constexpr uint32_t frame_rate_tag = 51044;
-constexpr std::array<uint32_t, 3> opcode_list_tags{51008, 51009, 51022};
 constexpr uint16_t linear_raw = 34892;
-constexpr uint16_t lossy_jpeg = 34892;
 constexpr uint16_t jpeg_xl = 52546;
 
 bool is_raw(const TiffFile& file) {
@@ -36,7 +35,7 @@ struct RawIfds {
 
 /// Most files start with a preview, which has the raw picture among its SubIFDs. A burst has
 /// several raw pictures, there or in later directories.
-std::vector<RawIfds> find_raw_pictures(TiffFile& file) {
+std::vector<RawIfds> find_raw_pictures(TiffFile& file, std::string& lost_end) {
   std::vector<RawIfds> ifds;
   const uint64_t first = file.directory();
   std::set<uint64_t> seen;
@@ -60,24 +59,29 @@ std::vector<RawIfds> find_raw_pictures(TiffFile& file) {
     } while (file.advance());
   } catch (const Error& error) {
     if (ifds.empty()) throw;
-    warn("after {}, {}", count_of(std::ssize(ifds), "raw picture"), error.what());
+    lost_end = error.what();
   }
   if (ifds.empty()) fail(Fault::input, "{} is DNG, but has no raw picture", file.name());
   return ifds;
 }
 
+bool is_jpeg(const TiffRaster& raster) {
+  return raster.compression() == COMPRESSION_JPEG || raster.compression() == lossy_jpeg;
+}
+
 TiffRaster raw_raster(TiffFile& file, uint64_t directory) {
   if (file.directory() != directory) file.enter(directory);
-  const auto compression = file.field<uint16_t>(TIFFTAG_COMPRESSION);
-  if (compression == lossy_jpeg || compression == jpeg_xl) {
-    fail(Fault::input, "{} is compressed with {}; only uncompressed and lossless JPEG DNG is read",
-         file.name(), compression == jpeg_xl ? "JPEG XL" : "lossy JPEG");
+  TiffRaster raster(file);
+  if (raster.compression() == jpeg_xl) {
+    fail(Fault::input, "{} is compressed with JPEG XL; save it as DNG 1.6 or earlier", file.name());
   }
-  if (compression != COMPRESSION_JPEG) return TiffRaster(file);
-  return TiffRaster(file, [decoder = std::make_shared<LosslessJpeg>(file.name())](
-                              std::span<const uint8_t> bytes, std::span<uint16_t> samples) {
-    decoder->decode(bytes, samples);
-  });
+  if (!raster.fits_words()) {
+    fail(Fault::input,
+         "{} has floating-point, signed or 32-bit raw samples; up to 16 bits are read",
+         file.name());
+  }
+  if (!is_jpeg(raster)) raster.require_codec();
+  return raster;
 }
 
 Rectangle active_area(const TiffFile& file, Size size) {
@@ -125,39 +129,59 @@ const PixelFormat& colour_layout(const TiffFile& file, int channels) {
   return find_format(letters + "16");
 }
 
-bool has_opcodes(const TiffFile& file) {
-  constexpr size_t empty_list = 4;  // An empty list holds only its 4-byte count.
-  return std::ranges::any_of(opcode_list_tags,
-                             [&](uint32_t tag) { return file.numbers(tag).size() > empty_list; });
-}
-
 /// libtiff rounds the rate to a float. This recovers the exact fraction if its denominator is a
-/// usual one.
+/// usual or a small one.
 FrameRate recover_rate(double fps) {
-  for (const double seconds : {1, 1001, 1000}) {
-    const double exact = std::round(fps * seconds) / seconds;
-    if (static_cast<float>(exact) == static_cast<float>(fps)) return FrameRate::from_fps(exact);
+  const auto in = [&](double seconds) { return std::round(fps * seconds) / seconds; };
+  const auto fits = [&](double seconds) {
+    return static_cast<float>(in(seconds)) == static_cast<float>(fps);
+  };
+  for (const int seconds : {1, 1001, 1000}) {
+    if (fits(seconds)) return FrameRate::from_fps(in(seconds));
+  }
+  for (int seconds = 2; seconds < 1000; ++seconds) {
+    if (fits(seconds)) return FrameRate::from_fps(in(seconds));
   }
   return FrameRate::from_fps(fps);
+}
+
+/// What we wrote into the current directory, unless another program has turned the picture since.
+std::optional<ffv1::Tagged> read_own_tags(const TiffFile& file) try {
+  std::string data;
+  for (const double byte : file.numbers(TIFFTAG_DNGPRIVATEDATA)) {
+    data += static_cast<char>(static_cast<int>(std::clamp(byte, 0.0, 255.0)));
+  }
+  std::optional<ffv1::Tagged> own = read_dng_private_data(data);
+  if (own && orientation_tag_for(own->look) != file.field<uint16_t>(TIFFTAG_ORIENTATION))
+    own.reset();
+  return own;
+} catch (const Error& error) {
+  warn("{} is developed by DNG's own tags alone, as {}", file.name(), error.what());
+  return std::nullopt;
 }
 
 /// The file must be in the picture's metadata directory, and is left in the raw picture's.
 class RawPicture {
  public:
-  RawPicture(TiffFile& file, uint64_t directory)
-      : colour_(read_dng_colour(file)),
-        orientation_(Orientation::from_tag(file.field<uint16_t>(TIFFTAG_ORIENTATION))),
+  RawPicture(TiffFile& file, uint64_t directory, bool is_only)
+      : own_(read_own_tags(file)),
+        colour_(own_ ? DngColour{} : read_dng_colour(file)),
+        orientation_(Orientation::from_tag(own_ ? 1 : file.field<uint16_t>(TIFFTAG_ORIENTATION))),
         rate_(file.numbers(frame_rate_tag)),
         raster_(raw_raster(file, directory)),
         area_(active_area(file, raster_.size())),
         colour_layout_(colour_layout(file, raster_.channels())),
-        levels_(file, area_.size, raster_.channels(), raster_.bits()),
-        has_opcodes_(has_opcodes(file)) {}
+        opcodes_(read_dng_opcodes(file)),
+        mapped_(is_only && raster_.compression() == lossy_jpeg && opcodes_.map_each_channel),
+        levels_(mapped_ ? DngLevels(area_.size, raster_.channels())
+                        : DngLevels(file, area_.size, raster_.channels(), raster_.bits())) {}
+
+  const TiffRaster& raster() const { return raster_; }
 
   Picture picture() const {
     return {.size = area_.size,
             .channels = raster_.channels(),
-            .largest = UINT16_MAX,
+            .largest = holds_bytes() ? UINT8_MAX : UINT16_MAX,
             .orientation = orientation_};
   }
 
@@ -171,25 +195,30 @@ class RawPicture {
       look.colour_matrix = colour_.ccm;
     }
     look.gamma = Gamma::srgb;
+    if (own_) look = own_->look;
     info.rate_is_known = has_rate();
     if (has_rate()) info.rate = recover_rate(rate_[0]);
     return info;
   }
 
-  void announce(const std::string& name, const SourceOptions& options) const {
-    if (has_opcodes_) {
-      warn("{} asks for corrections (opcodes), such as of lens shading, which are not applied",
-           name);
+  std::vector<std::string> warnings(const std::string& name, const SourceOptions& options) const {
+    std::vector<std::string> all;
+    if (opcodes_.count > (mapped_ ? raster_.channels() : 0)) {
+      all.push_back(fmt::format(
+          "{} asks for corrections (opcodes), such as of lens shading, which are not applied",
+          name));
     }
     if (!rate_.empty() && !has_rate() && !options.rate) {
-      warn("{} gives a frame rate of {}, which is ignored; set one with {}", name, rate_[0],
-           option("fps"));
+      all.push_back(fmt::format("{} gives a frame rate of {}, which is ignored; set one with {}",
+                                name, rate_[0], option("fps")));
     }
+    return all;
   }
 
-  void decode(const Image& image) const {
+  /// `jpeg` is for a picture that needs it.
+  void decode(const Image& image, DngJpegDecoder* jpeg) const {
     const int largest = image.spec.format->samples.largest();
-    raster_.read([&](const Run& run) {
+    const auto store = [&](const Run<uint16_t>& run) {
       const int y = run.start.y - area_.origin.y;
       const int start = run.start.x - area_.origin.x;
       const int first = std::max(start, 0);
@@ -203,27 +232,43 @@ class RawPicture {
         levels_.apply({first, y}, channel, active.subspan(i), run.channels, largest);
         store_channel(image, {first, y}, channel, active.subspan(i), run.channels);
       }
-    });
+    };
+    jpeg ? jpeg->read(raster_, mapped_, store) : raster_.read<uint16_t>(store);
   }
 
  private:
   bool has_rate() const { return !rate_.empty() && rate_[0] >= 0.001 && rate_[0] <= 100'000; }
+
+  bool holds_bytes() const {
+    return raster_.bits() <= 8 && !mapped_ && levels_.changes_nothing() &&
+           levels_.white() <= UINT8_MAX;
+  }
+
+  /// The largest sample that the frames' format must be able to hold.
+  int largest_sample() const {
+    if (holds_bytes()) return UINT8_MAX;
+    constexpr int shallowest_words = 1023;
+    // Words do not say how deep their samples are.
+    const int bits =
+        own_ ? std::min(own_->format->samples.bits, word_bits) : raster_.bits() % word_bits;
+    return std::max({static_cast<int>(levels_.white()), (1 << bits) - 1, shallowest_words});
+  }
 
   const PixelFormat& format(const std::string& name, const SourceOptions& options) const {
     if (options.shift != 0) {
       fail(Fault::argument, "{} is DNG and gives its own levels; leave out the shift", name);
     }
     const PixelFormat& wanted = options.format ? *options.format : colour_layout_;
-    if (colour_layout_.raw() ? !wanted.raw() : &wanted != &colour_layout_) {
+    const PixelFormat& rgb = find_format(holds_bytes() ? "rgb" : "rgb16");
+    if (colour_layout_.raw() ? !wanted.raw() : &wanted != &colour_layout_ && &wanted != &rgb) {
       fail(Fault::argument, "{} is DNG and holds {}, which cannot be {}; leave out {}", name,
            colour_layout_.raw() ? "one sample a pixel" : "RGB", wanted.name, option("format"));
     }
-    constexpr int shallowest_words = 1023;
-    const int largest = std::max(static_cast<int>(levels_.white()), shallowest_words);
-    return wanted.raw() ? tightest_format(wanted, largest) : wanted;
+    return wanted.raw() ? tightest_format(wanted, largest_sample()) : rgb;
   }
 
   // These come from the metadata directory,
+  std::optional<ffv1::Tagged> own_;
   DngColour colour_;
   Orientation orientation_;
   std::vector<double> rate_;
@@ -231,45 +276,47 @@ class RawPicture {
   TiffRaster raster_;
   Rectangle area_;
   const PixelFormat& colour_layout_;
+  DngOpcodes opcodes_;
+  bool mapped_;  ///< See DngJpegDecoder::read().
   DngLevels levels_;
-  bool has_opcodes_;
 };
 
 class DngFile final : public PictureFile {
  public:
   explicit DngFile(std::unique_ptr<TiffFile> file)
-      : file_(std::move(file)), ifds_(find_raw_pictures(*file_)) {
-    load();
+      : file_(std::move(file)), ifds_(find_raw_pictures(*file_, lost_end_)) {}
+
+  std::optional<int64_t> count() const override { return std::ssize(ifds_); }
+  std::string lost_end() const override { return lost_end_; }
+
+  bool select(int64_t index) override {
+    file_->enter(ifds_.at(index).metadata);
+    raw_ = std::make_unique<RawPicture>(*file_, ifds_[index].raw, ifds_.size() == 1);
+    return true;
   }
 
   Picture picture() const override { return raw_->picture(); }
-  std::optional<int64_t> count() const override { return std::ssize(ifds_); }
-  void decode(const Image& image) override { raw_->decode(image); }
+
+  void decode(const Image& image) override {
+    if (!is_jpeg(raw_->raster())) return raw_->decode(image, nullptr);
+    if (!jpeg_) jpeg_.emplace(*file_, ifds_.size() == 1);
+    raw_->decode(image, &*jpeg_);
+  }
 
   SourceInfo interpret(const std::string& name, const SourceOptions& options) const override {
     return raw_->interpret(name, options);
   }
 
-  void announce(const std::string& name, const SourceOptions& options) const override {
-    raw_->announce(name, options);
-  }
-
-  bool advance() override {
-    if (++index_ == ifds_.size()) return false;
-    load();
-    return true;
+  std::vector<std::string> warnings(const SourceOptions& options) const override {
+    return raw_->warnings(file_->name(), options);
   }
 
  private:
-  void load() {
-    file_->enter(ifds_[index_].metadata);
-    raw_ = std::make_unique<RawPicture>(*file_, ifds_[index_].raw);
-  }
-
   std::unique_ptr<TiffFile> file_;
+  std::string lost_end_;
   std::vector<RawIfds> ifds_;
-  size_t index_ = 0;
   std::unique_ptr<RawPicture> raw_;
+  std::optional<DngJpegDecoder> jpeg_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace fl {
 
-/// The active area of each raw picture in a DNG file, as linear samples in 16-bit words with one
+/// The active area of each raw picture in a DNG file, as linear samples with one
 /// black level. The file must be in its first directory.
 std::unique_ptr<PictureFile> open_dng(std::unique_ptr<TiffFile> file);
 

@@ -7,50 +7,10 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "format/matrix3.hpp"
 
 namespace fl {
 namespace {
-
-using Vector3 = std::array<double, 3>;
-using Matrix3 = std::array<Vector3, 3>;
-
-constexpr Matrix3 identity{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-constexpr Matrix3 xyz_from_srgb{{{0.4124564, 0.3575761, 0.1804375},
-                                 {0.2126729, 0.7151522, 0.0721750},
-                                 {0.0193339, 0.1191920, 0.9503041}}};
-
-double dot(const Vector3& a, const Vector3& b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-Vector3 cross(const Vector3& a, const Vector3& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-Vector3 transform(const Matrix3& m, const Vector3& v) {
-  return {dot(m[0], v), dot(m[1], v), dot(m[2], v)};
-}
-
-Matrix3 transpose(const Matrix3& m) {
-  return {transform(m, identity[0]), transform(m, identity[1]), transform(m, identity[2])};
-}
-
-Matrix3 product(const Matrix3& a, const Matrix3& b) {
-  const Matrix3 columns = transpose(b);
-  return {transform(columns, a[0]), transform(columns, a[1]), transform(columns, a[2])};
-}
-
-Matrix3 diagonal(const Vector3& v) {
-  return {{{v[0], 0, 0}, {0, v[1], 0}, {0, 0, v[2]}}};
-}
-
-std::optional<Matrix3> inverse(const Matrix3& m) {
-  const Matrix3 cofactors{cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])};
-  const double determinant = dot(m[0], cofactors[0]);
-  if (!std::isfinite(determinant) || std::abs(determinant) < 1e-4) return std::nullopt;
-  const double scale = 1 / determinant;
-  return product(diagonal({scale, scale, scale}), transpose(cofactors));
-}
 
 bool all_positive(const Vector3& v) {
   return std::ranges::all_of(v, [](double value) { return std::isfinite(value) && value > 0; });
@@ -82,8 +42,8 @@ std::optional<Matrix3> read_camera_from_xyz(const TiffFile& file) {
       read_matrix(file, second ? TIFFTAG_CAMERACALIBRATION2 : TIFFTAG_CAMERACALIBRATION1);
   const std::vector<double> analog = file.numbers(TIFFTAG_ANALOGBALANCE);
   const Matrix3 balance =
-      analog.size() == 3 ? diagonal({analog[0], analog[1], analog[2]}) : identity;
-  return product(balance, product(unit.value_or(identity), *model));
+      analog.size() == 3 ? diagonal({analog[0], analog[1], analog[2]}) : identity_matrix;
+  return product(balance, product(unit.value_or(identity_matrix), *model));
 }
 
 /// The camera's RGB for a white object, as shot. If the file does not say, the light is taken to be

@@ -48,6 +48,10 @@ DngLevels::DngLevels(const TiffFile& file, Size size, int channels, int bits)
   black_ = std::max(0.0F, std::ranges::max(cell_black_) + std::ranges::max(column_black_) +
                               std::ranges::max(row_black_));
 
+  const float least_black = std::ranges::min(cell_black_) + std::ranges::min(column_black_) +
+                            std::ranges::min(row_black_);
+  changes_nothing_ = table_.empty() && least_black == black_;
+
   const std::vector<double> whites = file.numbers(TIFFTAG_WHITELEVEL);
   white_ = static_cast<float>(!whites.empty()  ? std::ranges::min(whites)
                               : !table.empty() ? std::ranges::max(table)
@@ -60,8 +64,17 @@ DngLevels::DngLevels(const TiffFile& file, Size size, int channels, int bits)
   }
 }
 
+DngLevels::DngLevels(Size size, int channels)
+    : channels_(channels),
+      cell_black_(channels),
+      column_black_(size.width),
+      row_black_(size.height),
+      black_(0),
+      white_(UINT16_MAX) {}
+
 void DngLevels::apply(Point start, int channel, std::span<uint16_t> samples, int step,
                       int largest) const {
+  if (changes_nothing_) return;
   const float* const cell =
       &cell_black_[start.y % cell_.height * cell_.width * channels_ + channel];
   const float row_lift = black_ - row_black_[start.y] + 0.5F;  // The 0.5 makes truncation round.

@@ -16,11 +16,17 @@ class DngLevels {
   /// Reads the current directory, whose active area has this size.
   DngLevels(const TiffFile& file, Size size, int channels, int bits);
 
+  /// For samples that are linear already, from 0 to 65535.
+  DngLevels(Size size, int channels);
+
   float black() const { return black_; }
   float white() const { return white_; }
 
+  /// Whether apply() leaves every sample as it is.
+  bool changes_nothing() const { return changes_nothing_; }
+
   /// Converts every `step`th of `samples`: one channel of the pixels from `start` in the active
-  /// area. Results are clipped to `largest`.
+  /// area. Results are clipped to `largest`, if there is anything to convert.
   void apply(Point start, int channel, std::span<uint16_t> samples, int step, int largest) const;
 
  private:
@@ -33,6 +39,7 @@ class DngLevels {
   std::vector<float> row_black_;
   float black_;
   float white_;
+  bool changes_nothing_ = true;
 };
 
 }  // namespace fl

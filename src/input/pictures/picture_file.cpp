@@ -1,13 +1,11 @@
 #include "input/pictures/picture_file.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
-#include "base/log.hpp"
 #include "base/spelling.hpp"
-#include "base/text.hpp"
 
 namespace fl {
 namespace {
@@ -15,6 +13,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "decoders store the host's words");
 
 const PixelFormat& own_format(const Picture& picture) {
+  if (picture.floating) return find_format(picture.channels == 1 ? "gray_f32" : "rgb_f32");
   const char* const name = picture.channels == 1 ? "gray8" : picture.channels == 3 ? "rgb" : "rgba";
   return *with_samples(find_format(name), {picture.deep() ? 16 : 8, picture.order});
 }
@@ -22,12 +21,14 @@ const PixelFormat& own_format(const Picture& picture) {
 /// The user's pattern and depth, in the file's byte order.
 const PixelFormat& declared_format(const std::string& name, const Picture& picture,
                                    const PixelFormat& declared) {
+  if (&declared == &own_format(picture)) return declared;
   const bool grey = picture.channels == 1;
   const bool same_kind =
       grey ? declared.raw()
            : declared.family == Family::rgb && declared.channels == picture.channels;
   const SampleLayout samples{declared.samples.bits, picture.order, declared.samples.shift};
-  if (same_kind && (samples.bits > 8) == picture.deep()) {
+  const bool integers = declared.sample_kind == SampleKind::unsigned_integer;
+  if (same_kind && integers && (picture.floating || (samples.bits > 8) == picture.deep())) {
     if (const PixelFormat* const format = with_samples(declared, samples)) return *format;
   }
   std::string way_out = "leave out " + option("format");
@@ -51,24 +52,23 @@ SourceInfo PictureFile::interpret(const std::string& name, const SourceOptions& 
   if (options.shift != 0) format = &with_shift(*format, options.shift);
 
   SourceInfo info{.spec = {format, current.size}};
+  if (current.floating) return info;
   const int white = current.largest >> format->samples.shift;
   if (white < format->samples.largest()) info.look.white = static_cast<float>(white);
   return info;
 }
 
-void PictureFile::announce(const std::string& name, const SourceOptions& options) const {
-  if (options.format || picture().channels != 1) return;
-  inform("{} is read as grey; if it is a mosaic, give its pattern and depth, such as {}", name,
-         option("format", tightest_format(find_format("rggb8"), picture().largest).name));
+bool is_damage(const Error& error) {
+  return error.fault() == Fault::input && !dynamic_cast<const FaultAfterFrames*>(&error);
 }
 
 std::string describe(const Picture& picture) {
+  const char* const kind = picture.channels == 1 ? "grey" : picture.channels == 3 ? "RGB" : "RGBA";
+  const auto [width, height] = picture.size;
+  if (picture.floating) return fmt::format("{}x{} floating-point {}", width, height, kind);
   const auto bits = std::bit_width(static_cast<unsigned>(picture.largest));
   const bool full = picture.largest == (1 << bits) - 1;
-  return fmt::format("{}x{} {}-bit {}{}", picture.size.width, picture.size.height, bits,
-                     picture.channels == 1   ? "grey"
-                     : picture.channels == 3 ? "RGB"
-                                             : "RGBA",
+  return fmt::format("{}x{} {}-bit {}{}", width, height, bits, kind,
                      full ? "" : fmt::format(" (up to {})", picture.largest));
 }
 
@@ -102,31 +102,25 @@ void store_channel(const Image& image, Point start, int channel, std::span<const
   }
 }
 
-bool ends_at(InputFile& file, int64_t offset) {
-  std::array<uint8_t, 3> bytes{};
-  const std::string_view rest(reinterpret_cast<const char*>(bytes.data()),
-                              file.peek_at(offset, bytes));
-  return rest.empty() || rest == "\n" || rest == "\r\n";
-}
-
-std::optional<int64_t> count_pictures(InputFile& file, int64_t wanted,
-                                      const std::function<int64_t(int64_t)>& bytes_at) {
-  if (!file.remaining()) return std::nullopt;
-  int64_t count = 1;
-  for (int64_t offset = bytes_at(0); count != wanted && !ends_at(file, offset); ++count) {
-    try {
-      offset += bytes_at(offset);
-    } catch (const Error& error) {
-      fail_after(count, error);
+bool store_channel(const Image& image, Point start, int channel, std::span<const float> samples,
+                   int step) {
+  const PixelFormat& format = *image.spec.format;
+  if (format.sample_kind == SampleKind::floating) {
+    const size_t pixel_bytes = sizeof(float) * format.channels;
+    uint8_t* to = image.planes[0].row(start.y) + start.x * pixel_bytes + channel * sizeof(float);
+    for (size_t i = 0; i < samples.size(); i += step, to += pixel_bytes) {
+      std::memcpy(to, &samples[i], sizeof(float));
     }
+    return true;
   }
-  return count;
-}
-
-void fail_after(int64_t whole, const Error& error) {
-  throw FaultAfterFrames(
-      error.fault(), fmt::format("after {}, {}.", count_of(whole, "whole picture"), error.what()),
-      whole);
+  const float largest = format.sample_bytes() == 1 ? UINT8_MAX : UINT16_MAX;
+  std::vector<uint16_t> words;
+  for (size_t i = 0; i < samples.size(); i += step) {
+    if (samples[i] != std::floor(std::clamp(samples[i], 0.0F, largest))) return false;
+    words.push_back(static_cast<uint16_t>(samples[i]));
+  }
+  store_channel(image, start, channel, words);
+  return true;
 }
 
 }  // namespace fl

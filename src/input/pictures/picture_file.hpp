@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,45 +20,55 @@ struct Picture {
   int largest = 255;  ///< The value of white. Above 255, samples come in 16-bit words.
   Packing order = Packing::none;
   Orientation orientation{};
+  bool floating =
+      false;  ///< Its samples are signed, wider than words, or floats, and come as floats.
 
   bool deep() const { return largest > 255; }
 };
 
-/// The pictures of one file, in order. Opening one consumes nothing of the input.
+/// The pictures of one file. Opening one consumes nothing of the input.
 class PictureFile : Immovable {
  public:
   virtual ~PictureFile() = default;
 
-  /// The current picture: at first, the first.
-  virtual Picture picture() const = 0;
-
-  /// How many there are. A pipe may not know.
+  /// How many there are, up to the last that seems whole. A pipe may not know, and its pictures can
+  /// then only be selected and decoded once, in order.
   virtual std::optional<int64_t> count() const = 0;
 
-  /// Fills an image that has the stored picture's shape and no padding. Once for each picture.
+  /// If there should be more than count(), why there are not.
+  virtual std::string lost_end() const { return {}; }
+
+  /// Makes that picture the one that the calls below are about. It is below count(), if that is
+  /// known, and else false is returned at the end. Throws if it is damaged; others can still be
+  /// selected.
+  virtual bool select(int64_t index) = 0;
+
+  virtual Picture picture() const = 0;
+
+  /// Fills an image that has the stored picture's shape and no padding. Once for each select().
   virtual void decode(const Image& image) = 0;
 
-  /// After decode(): moves on to the next picture, if there is one.
-  virtual bool advance() = 0;
-
-  /// After decode(): buffers all that the next advance() and decode() will read from a pipe.
+  /// After decode(): buffers all that the next picture will read from a pipe.
   virtual void look_ahead() {}
 
-  /// As Reader::timestamp(), of the current picture.
+  /// As Reader::timestamp().
   virtual std::optional<int64_t> timestamp() const { return std::nullopt; }
 
-  /// The format, look and rate of the current picture before it is turned upright, from its tags
-  /// and the user's options. By default the options alone say what the samples mean.
+  /// The format, look and rate of the picture before it is turned upright, from its tags and the
+  /// user's options. By default the options alone say what the samples mean.
   virtual SourceInfo interpret(const std::string& name, const SourceOptions& options) const;
 
-  /// As Reader::announce().
-  virtual void announce(const std::string& name, const SourceOptions& options) const;
+  /// What the user should know of the file, if this is its first picture.
+  virtual std::vector<std::string> warnings(const SourceOptions& /*options*/) const { return {}; }
 };
 
 /// The first bytes had a format's signature, but no header follows it.
 struct BadHeader : Error {
   explicit BadHeader(const std::string& message) : Error(Fault::input, message) {}
 };
+
+/// Whether the error says that a picture is damaged, and not that it is unlike those before it.
+bool is_damage(const Error& error);
 
 /// Such as "640x480 16-bit grey".
 std::string describe(const Picture& picture);
@@ -78,15 +87,9 @@ const PixelFormat& tightest_format(const PixelFormat& like, int largest);
 void store_channel(const Image& image, Point start, int channel, std::span<const uint16_t> samples,
                    int step = 1);
 
-/// Whether the file ends `offset` bytes ahead, or has only a line ending there.
-bool ends_at(InputFile& file, int64_t offset);
-
-/// Counts pictures that follow one another, up to `wanted` unless that is 0. `bytes_at` gives the
-/// length of the one at an offset, or throws. A pipe is not counted.
-std::optional<int64_t> count_pictures(InputFile& file, int64_t wanted,
-                                      const std::function<int64_t(int64_t)>& bytes_at);
-
-/// Throws `error` again, saying how to get at the `whole` pictures that came before it.
-[[noreturn]] void fail_after(int64_t whole, const Error& error);
+/// Likewise for floats. An image of integers takes only those that it can hold; returns false if
+/// there is another.
+[[nodiscard]] bool store_channel(const Image& image, Point start, int channel,
+                                 std::span<const float> samples, int step = 1);
 
 }  // namespace fl

@@ -11,6 +11,7 @@ extern "C" {
 #include <map>
 
 #include "codec/ffmpeg.hpp"
+#include "input/pictures/picture_chain.hpp"
 #include "input/pictures/png_chunks.hpp"
 
 namespace fl {
@@ -30,24 +31,19 @@ class Still {
     if (!codec) fail(Fault::unavailable, "{} is PNG, which this FFmpeg cannot read", name);
     const Owned<AVCodecContext> context(allocated(avcodec_alloc_context3(codec)));
     context->log_level_offset = AV_LOG_TRACE;  // Silences this decoder alone.
-    context->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
-    context->discard_damaged_percentage = 0;  // Otherwise missing rows pass for black ones.
+    context->err_recognition = AV_EF_EXPLODE;  // PngChunks has checked the checksums.
+    context->discard_damaged_percentage = 0;   // Otherwise missing rows pass for black ones.
     check(avcodec_open2(context.get(), codec, nullptr), "open its PNG decoder");
 
     int result = avcodec_send_packet(context.get(), packet.get());
     if (result >= 0) result = avcodec_receive_frame(context.get(), frame_.get());
-    if (result < 0) fail(Fault::input, "{} is a damaged PNG file: {}", name, explain(result));
-  }
-
-  Picture picture() const {
-    const int bits = layout().comp[0].depth;
-    const bool colour = indexed() ? !grey_palette() : layout().nb_components >= 3;
-    return {.size = {frame_->width, frame_->height},
-            .channels = delivered_channels(colour, layout().nb_components, bits),
-            .largest = (1 << bits) - 1};
+    if (result < 0)
+      fail(Fault::input, "{} is cut short or damaged: its PNG data does not decode ({})", name,
+           explain(result));
   }
 
   void read_row(int y, int channel, std::span<uint16_t> row) const {
+    if (!indexed() && channel >= layout().nb_components) return read_alpha(y, row);
     read_component(y, indexed() ? 0 : channel, row);
     if (!indexed()) return;
     for (uint16_t& sample : row) sample = palette()[sample] >> (16 - 8 * channel) & 0xff;
@@ -71,12 +67,6 @@ class Still {
 
   std::span<const uint32_t> palette() const {
     return {reinterpret_cast<const uint32_t*>(frame_->data[1]), AVPALETTE_COUNT};
-  }
-
-  /// Programs that shrink PNG files give grey ones a palette.
-  bool grey_palette() const {
-    return std::ranges::all_of(
-        palette(), [](uint32_t argb) { return (argb & 0xffffff) == (argb & 0xff) * 0x010101; });
   }
 
   void read_component(int y, int component, std::span<uint16_t> row) const {
@@ -153,28 +143,24 @@ class Canvas {
 
 /// One PNG file in memory. An input may hold several, one after another.
 struct Loaded : Immovable {
-  explicit Loaded(InputFile& file)
-      : bytes(take(file)), chunks(bytes, file.name()), still(bytes, file.name()) {
-    picture = still.picture();
-    picture.orientation = chunks.orientation();
-  }
+  Loaded(InputFile& file, const PngExtent& extent)
+      : delays(extent.delays), bytes(take(file, extent.bytes)), chunks(bytes, file.name()) {}
 
-  static std::string take(InputFile& file) {
-    std::string bytes(measure_png(file, 0).bytes, 0);
+  static std::string take(InputFile& file, int64_t count) {
+    std::string bytes(count, 0);
     read_frame(file, 0, {reinterpret_cast<uint8_t*>(bytes.data()), bytes.size()});
     return bytes;
   }
 
+  std::vector<double> delays;
   std::string bytes;
   PngChunks chunks;
-  Still still;  ///< The default image, which need not be a frame of an animation.
-  Picture picture;
 };
 
 /// The rate of the commonest delay, or nothing if any delay is 0, which means as fast as possible.
-std::optional<FrameRate> rate_of(const std::vector<ApngFrame>& frames) {
+std::optional<FrameRate> rate_of(const std::vector<double>& delays) {
   std::map<double, int> counts;
-  for (const ApngFrame& frame : frames) ++counts[frame.seconds];
+  for (const double delay : delays) ++counts[delay];
   constexpr double longest = 1000;
   if (counts.empty() || counts.contains(0)) return std::nullopt;
   const auto count = [](const auto& entry) { return entry.second; };
@@ -185,23 +171,41 @@ std::optional<FrameRate> rate_of(const std::vector<ApngFrame>& frames) {
 class PngFile final : public PictureFile {
  public:
   PngFile(InputFile& file, int64_t wanted) : file_(file) {
-    int64_t further_frames = 0;
-    count_ = count_pictures(file, wanted, [&](int64_t offset) {
+    const auto measure = [&](int64_t offset) {
       const PngExtent extent = measure_png(file, offset);
-      further_frames += std::max<int64_t>(extent.animation_frames - 1, 0);
-      return extent.bytes;
-    });
-    if (count_) *count_ += further_frames;
-    loaded_ = std::make_unique<Loaded>(file);
-    rate_ = rate_of(frames());
+      if (offset == 0) rate_ = rate_of(extent.delays);
+      return summary_of(extent);
+    };
+    if (file.remaining()) {
+      chain_.emplace(file, wanted, png_signature, measure);
+    } else {
+      measure(0);
+    }
   }
 
-  Picture picture() const override { return loaded_->picture; }
-  std::optional<int64_t> count() const override { return count_; }
+  std::optional<int64_t> count() const override {
+    return chain_ ? std::optional(chain_->count()) : std::nullopt;
+  }
+  std::string lost_end() const override { return chain_ ? chain_->lost_end() : ""; }
+
+  bool select(int64_t index) override {
+    if (!loaded_ || index < link_.first || index >= link_.end()) {
+      if (!chain_ && ends_at(file_, 0)) return false;
+      load(index);
+    }
+    frame_ = index - link_.first;
+    const char* const damage =
+        frames().empty() ? loaded_->chunks.damage() : frames()[frame_].damage;
+    if (damage) fail(Fault::input, "{} is a damaged PNG file: {}", file_.name(), damage);
+    return true;
+  }
+
+  Picture picture() const override { return loaded_->chunks.picture(); }
 
   std::optional<int64_t> timestamp() const override {
     if (!rate_) return std::nullopt;
-    return std::llround(seconds_ * nanoseconds_per_second);
+    const double seconds = link_.start + duration_of(std::span(loaded_->delays).first(frame_));
+    return std::llround(seconds * nanoseconds_per_second);
   }
 
   SourceInfo interpret(const std::string& name, const SourceOptions& options) const override {
@@ -212,12 +216,17 @@ class PngFile final : public PictureFile {
   }
 
   void decode(const Image& image) override {
-    if (!frames().empty()) draw_frame();
+    std::optional<Still> still;
+    if (frames().empty()) {
+      still.emplace(loaded_->chunks.as_still(), file_.name());
+    } else {
+      draw_up_to_frame();
+    }
     std::vector<uint16_t> row(image.spec.size.width);
     for (int y = 0; y < image.spec.size.height; ++y) {
       for (int channel = 0; channel < image.spec.format->channels; ++channel) {
-        if (!canvas_) loaded_->still.read_row(y, channel, row);
-        store_channel(image, {0, y}, channel, canvas_ ? canvas_->row(y, channel) : std::span(row));
+        if (still) still->read_row(y, channel, row);
+        store_channel(image, {0, y}, channel, still ? std::span(row) : canvas_->row(y, channel));
       }
     }
   }
@@ -226,37 +235,57 @@ class PngFile final : public PictureFile {
     if (frame_ + 1 >= frames().size() && !ends_at(file_, 0)) measure_png(file_, 0);
   }
 
-  bool advance() override {
-    const double delay = frames().empty() ? 0 : frames()[frame_].seconds;
-    if (rate_) seconds_ += delay > 0 ? delay : 1 / rate_->fps();
-    if (frame_ + 1 < frames().size()) {
-      ++frame_;
-      return true;
-    }
-    if (ends_at(file_, 0)) return false;
-    canvas_.reset();
-    loaded_ = std::make_unique<Loaded>(file_);
-    frame_ = 0;
-    return true;
-  }
-
  private:
   const std::vector<ApngFrame>& frames() const { return loaded_->chunks.frames(); }
 
-  void draw_frame() {
-    if (!canvas_) canvas_.emplace(loaded_->picture);
-    if (frame_ > 0) canvas_->dispose(frames()[frame_ - 1]);
-    const ApngFrame& frame = frames()[frame_];
-    canvas_->draw(frame, Still(loaded_->chunks.as_still(frame), file_.name()));
+  double duration_of(std::span<const double> delays) const {
+    double seconds = 0;
+    for (const double delay : delays) seconds += delay > 0 || !rate_ ? delay : 1 / rate_->fps();
+    return seconds;
+  }
+
+  PictureChain::Extent summary_of(PngExtent extent) const {
+    if (extent.delays.empty()) extent.delays = {0};
+    return {extent.bytes, std::ssize(extent.delays), duration_of(extent.delays)};
+  }
+
+  /// Loads the file that holds that picture.
+  void load(int64_t index) {
+    loaded_.reset();
+    canvas_.reset();
+    if (chain_) link_ = chain_->enter(index);
+    const PngExtent extent = measure_png(file_, 0);
+    if (!chain_) link_ = link_.followed_by(summary_of(extent));
+    if (extent.bytes != link_.extent.bytes ||
+        summary_of(extent).pictures != link_.extent.pictures) {
+      fail(Fault::input, "{} has changed since it was opened", file_.name());
+    }
+    loaded_ = std::make_unique<Loaded>(file_, extent);
+  }
+
+  /// Damaged frames are passed over. Those that would show them are damaged too.
+  void draw_up_to_frame() {
+    if (!canvas_ || drawn_ > frame_ + 1) {
+      canvas_.emplace(picture());
+      drawn_ = 0;
+    }
+    for (; drawn_ <= frame_; ++drawn_) {
+      const ApngFrame& frame = frames()[drawn_];
+      if (frame.damage) continue;
+      const Still pixels(loaded_->chunks.as_still(frame), file_.name());
+      if (drawn_ > 0 && !frames()[drawn_ - 1].damage) canvas_->dispose(frames()[drawn_ - 1]);
+      canvas_->draw(frame, pixels);
+    }
   }
 
   InputFile& file_;
-  std::optional<int64_t> count_;
-  std::unique_ptr<Loaded> loaded_;
-  std::optional<Canvas> canvas_;
-  size_t frame_ = 0;  ///< Of the animation.
   std::optional<FrameRate> rate_;
-  double seconds_ = 0;
+  std::optional<PictureChain> chain_;
+  PictureChain::Link link_;
+  std::unique_ptr<Loaded> loaded_;  ///< That link's.
+  size_t frame_ = 0;                ///< The selected one of its animation.
+  std::optional<Canvas> canvas_;
+  size_t drawn_ = 0;  ///< How many frames are on it.
 };
 
 }  // namespace

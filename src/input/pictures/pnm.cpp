@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "input/pictures/picture_chain.hpp"
 
 namespace fl {
 namespace {
@@ -130,12 +131,29 @@ Header read_header(InputFile& file, int64_t offset) {
 class PnmFile final : public PictureFile {
  public:
   PnmFile(InputFile& file, int64_t wanted) : file_(file), header_(read_header(file, 0)) {
-    checked_bytes(0);
-    count_ = count_pictures(file, wanted, [&](int64_t offset) { return checked_bytes(offset); });
+    if (file.remaining()) {
+      // Two letters would turn up among samples by chance, so the whole header serves as signature.
+      chain_.emplace(file, wanted, std::string(file.peek(header_.bytes)),
+                     [&](int64_t offset) { return PictureChain::Extent{checked_bytes(offset)}; });
+    } else {
+      checked_bytes(0);
+    }
+  }
+
+  std::optional<int64_t> count() const override {
+    return chain_ ? std::optional(chain_->count()) : std::nullopt;
+  }
+  std::string lost_end() const override { return chain_ ? chain_->lost_end() : ""; }
+
+  bool select(int64_t index) override {
+    if (chain_) chain_->enter(index);
+    if (ends_at(file_, 0)) return false;
+    header_ = read_header(file_, 0);
+    index_ = index;
+    return true;
   }
 
   Picture picture() const override { return header_.picture; }
-  std::optional<int64_t> count() const override { return count_; }
 
   void decode(const Image& image) override {
     file_.skip(header_.bytes);
@@ -146,13 +164,6 @@ class PnmFile final : public PictureFile {
 
   void look_ahead() override {
     if (!ends_at(file_, 0)) checked_bytes(0);
-  }
-
-  bool advance() override {
-    if (ends_at(file_, 0)) return false;
-    header_ = read_header(file_, 0);
-    ++index_;
-    return true;
   }
 
  private:
@@ -169,6 +180,10 @@ class PnmFile final : public PictureFile {
     Tokeniser tokens(file_, start);
     int64_t samples = 0;
     while (samples < header.samples() && !tokens.next().empty()) ++samples;
+    if (samples < header.samples()) {
+      fail(Fault::input, "{} is cut short: it has {} of its {} samples", file_.name(), samples,
+           header.samples());
+    }
     tokens.skip_spaces();
     const int64_t end = tokens.offset();
     if (const std::string more = tokens.next(); !more.empty() && !is_signature(more)) {
@@ -200,7 +215,7 @@ class PnmFile final : public PictureFile {
 
   InputFile& file_;
   Header header_;
-  std::optional<int64_t> count_;
+  std::optional<PictureChain> chain_;
   int64_t index_ = 0;
 };
 

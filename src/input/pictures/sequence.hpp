@@ -3,17 +3,16 @@
 #include <functional>
 #include <string>
 
+#include "input/pictures/sequence_names.hpp"
 #include "input/reader.hpp"
 
-/// Numbered files as one input. In the file's name, {frame}, %d or %04d stands for any digits.
 namespace fl {
 
 using OpenFile =
     std::function<std::unique_ptr<Reader>(const std::string& path, int64_t frames_before)>;
 
-/// Whether `path` has a placeholder for a number, and is not itself a file.
-bool names_sequence(const std::string& path);
-
-std::unique_ptr<Reader> open_sequence(const std::string& path, OpenFile open);
+/// The files of a folder or a pattern as one input. One that cannot be opened is a damaged frame.
+std::unique_ptr<Reader> open_sequence(const std::string& path, const SourceOptions& options,
+                                      StopFlag stopped, OpenFile open);
 
 }  // namespace fl

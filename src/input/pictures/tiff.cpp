@@ -1,78 +1,14 @@
 #include "input/pictures/tiff.hpp"
 
-#include "base/log.hpp"
+#include <set>
+
 #include "base/text.hpp"
 #include "input/pictures/dng.hpp"
-#include "input/pictures/tiff_raster.hpp"
+#include "input/pictures/tiff_page.hpp"
 #include "input/pictures/tiff_stack.hpp"
 
 namespace fl {
 namespace {
-
-/// Whether a grey picture's only extra channel is alpha.
-bool has_alpha_alone(const TiffFile& file) {
-  uint16_t count = 0;
-  const uint16_t* kinds = nullptr;
-  TIFFGetFieldDefaulted(file.handle(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
-  return count == 1 && kinds[0] != EXTRASAMPLE_UNSPECIFIED;
-}
-
-/// One directory, as a picture.
-class Page {
- public:
-  explicit Page(TiffFile& file) : raster_(file) {
-    auto photometric = file.field<uint16_t>(TIFFTAG_PHOTOMETRIC);
-    if (photometric == PHOTOMETRIC_YCBCR &&
-        file.field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
-      TIFFSetField(file.handle(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-      photometric = PHOTOMETRIC_RGB;
-    }
-    // A missing tag also reads as PHOTOMETRIC_MINISWHITE, which is 0, but then black is 0 as usual.
-    inverted_ = photometric == PHOTOMETRIC_MINISWHITE &&
-                TIFFGetField(file.handle(), TIFFTAG_PHOTOMETRIC, &photometric);
-    const bool colour = photometric == PHOTOMETRIC_RGB && raster_.channels() >= 3;
-    if (!colour && photometric > PHOTOMETRIC_MINISBLACK && photometric != PHOTOMETRIC_CFA) {
-      fail(Fault::input,
-           "{} is neither grey nor RGB (its photometric interpretation is {}); save it as one of "
-           "those",
-           file.name(), photometric);
-    }
-    if (!colour && raster_.channels() > 1 && !has_alpha_alone(file)) {
-      fail(Fault::input,
-           "{} has {} channels, and does not say that they are RGB; save each as a file of its own",
-           file.name(), raster_.channels());
-    }
-    if (const auto depth = file.field<uint32_t>(TIFFTAG_IMAGEDEPTH); depth > 1) {
-      fail(Fault::input, "{} is a volume of {} slices in one page; save it with a page for each",
-           file.name(), depth);
-    }
-    picture_ = {.size = raster_.size(),
-                .channels = delivered_channels(colour, raster_.channels(), raster_.bits()),
-                .largest = (1 << raster_.bits()) - 1,
-                .orientation = Orientation::from_tag(file.field<uint16_t>(TIFFTAG_ORIENTATION))};
-  }
-
-  const Picture& picture() const { return picture_; }
-  int64_t room_for_pictures() const { return raster_.room_for_pictures(); }
-
-  void decode(const Image& image, int64_t picture) const {
-    const auto store = [&](const Run& run) {
-      if (inverted_) {
-        for (uint16_t& sample : run.samples) sample = picture_.largest - sample;
-      }
-      for (int i = 0; i < run.channels && run.first_channel + i < picture_.channels; ++i) {
-        store_channel(image, run.start, run.first_channel + i, run.samples.subspan(i),
-                      run.channels);
-      }
-    };
-    raster_.read(store, picture);
-  }
-
- private:
-  TiffRaster raster_;
-  Picture picture_;
-  bool inverted_;
-};
 
 Size size_of(const TiffFile& file) {
   const auto side = [&](uint32_t tag) {
@@ -86,78 +22,121 @@ bool is_thumbnail(Size size, Size of) {
          size.width <= of.width - of.width / 2 && size.height <= of.height - of.height / 2;
 }
 
+/// The directories that are pages.
 struct Pages {
-  std::vector<uint64_t> directories;
-  int64_t thumbnails = 0;  ///< Only those that the file does not mark as thumbnails.
-  bool lacks_later_directories = false;
+  std::vector<uint64_t> directories;  ///< Up to the last whole one. Those before it may be damaged.
+  int64_t thumbnails = 0;             ///< Only those that the file does not mark as thumbnails.
+  std::string lost_end;               ///< Why there are no more, if there should be.
+  uint64_t second = 0;                ///< Where the second directory is, or should be.
 };
 
-/// The directories that are pages, each checked. Leaves the file in the first of them.
-Pages find_pages(TiffFile& file, int64_t wanted, bool is_contiguous) {
-  Pages pages;
-  std::vector<uint64_t>& found = pages.directories;
-  Size previous;
-  try {
-    do {
-      if (file.is_secondary()) continue;
-      const Size size = size_of(file);
-      const Size before = std::exchange(previous, size);
-      if (!found.empty() && is_thumbnail(size, before)) {
-        ++pages.thumbnails;
-        continue;
-      }
-      if (found.size() == 1 && pages.thumbnails == 0 && is_thumbnail(before, size)) {
-        found.clear();
-        ++pages.thumbnails;
-      }
-      std::ignore = Page(file);
-      found.push_back(file.directory());
-      // Only a second page shows whether the first is a thumbnail, or part of a stack.
-    } while ((wanted == 0 || std::ssize(found) < std::max<int64_t>(wanted, 2)) && file.advance());
-  } catch (const Error& error) {
-    if (found.empty()) throw;
-    pages.lacks_later_directories = is_contiguous && found.size() == 1;
-    if (std::ssize(found) != wanted && !pages.lacks_later_directories)
-      fail_after(std::ssize(found), error);
-  }
-  if (found.empty()) {
+class PageFinder {
+ public:
+  /// Starts in the first directory. Throws unless some page is whole.
+  static Pages find(TiffFile& file, int64_t wanted) {
+    PageFinder finder;
+    finder.examine(file);
+    // Only a second page shows whether the first is a thumbnail, or part of a stack.
+    while (wanted == 0 || std::ssize(finder.pages_.directories) < std::max<int64_t>(wanted, 2)) {
+      if (!finder.advance(file)) break;
+    }
+    finder.pages_.directories.resize(finder.whole_);
+    if (finder.whole_ > 0) return finder.pages_;
+    if (!finder.pages_.lost_end.empty()) throw Error(Fault::input, finder.pages_.lost_end);
     fail(Fault::input,
          "{} shows only a preview; if it is a camera's own raw file, convert it to DNG",
          file.name());
   }
-  file.enter(found.front());
-  return pages;
-}
+
+ private:
+  bool advance(TiffFile& file) {
+    const uint64_t previous = file.directory();
+    bool more = true;
+    try {
+      if (!file.advance()) return false;
+      examine(file);
+    } catch (const Error& error) {
+      add(file.directory(), &error);
+      // libtiff can go on past a directory that it has read but cannot make sense of.
+      more = file.directory() != previous && broken_.insert(file.directory()).second;
+    }
+    if (pages_.second == 0) pages_.second = file.directory();
+    return more;
+  }
+
+  void examine(TiffFile& file) {
+    if (file.is_secondary()) return;
+    const Size size = size_of(file);
+    const Size before = std::exchange(previous_size_, size);
+    if (!pages_.directories.empty() && is_thumbnail(size, before)) {
+      ++pages_.thumbnails;
+      return;
+    }
+    std::optional<Error> damage;
+    try {
+      std::ignore = TiffPage(file);
+    } catch (const Error& error) {
+      damage = error;
+      previous_size_ = before;
+    }
+    if (!damage && pages_.directories.size() == 1 && pages_.thumbnails == 0 &&
+        is_thumbnail(before, size)) {
+      pages_.directories.clear();
+      ++pages_.thumbnails;
+    }
+    add(file.directory(), damage ? &*damage : nullptr);
+  }
+
+  void add(uint64_t directory, const Error* damage) {
+    pages_.directories.push_back(directory);
+    if (!damage) {
+      whole_ = pages_.directories.size();
+      pages_.lost_end.clear();
+    } else if (pages_.lost_end.empty()) {
+      pages_.lost_end = damage->what();
+    }
+  }
+
+  Pages pages_;
+  size_t whole_ = 0;  ///< How many pages there are up to the last whole one.
+  Size previous_size_;
+  std::set<uint64_t> broken_;
+};
 
 class TiffPages final : public PictureFile {
  public:
   TiffPages(std::unique_ptr<TiffFile> file, int64_t wanted)
       : file_(std::move(file)),
         stack_(read_tiff_stack(*file_)),
-        pages_(find_pages(*file_, wanted, stack_.is_contiguous && stack_.pictures > 1)),
-        page_(*file_),
+        pages_(PageFinder::find(*file_, wanted)),
         count_(std::ssize(pages_.directories)) {
-    // A lone picture may have kept the description of the stack that it was taken from.
-    if (count_ == 1 && (pages_.lacks_later_directories || TIFFLastDirectory(file_->handle()))) {
-      count_ = std::min(stack_.pictures, page_.room_for_pictures());
-    }
+    if (count_ < stack_.pictures && (wanted == 0 || count_ < wanted)) find_missing_pictures();
     if (count_ > 1 && !stack_.mixed_axes.empty()) {
       fail(Fault::input,
            "{} is a stack of {}, which a video would mix; save the pictures along one axis, of one "
            "channel or as RGB, as a file of their own",
            file_->name(), stack_.mixed_axes);
     }
-    lacks_pictures_ = count_ < stack_.pictures && (wanted == 0 || count_ < wanted);
-    if (lacks_pictures_ && wanted == 0 &&
-        (count_ > std::ssize(pages_.directories) || pages_.lacks_later_directories)) {
-      fail_after(count_, Error(Fault::input, fmt::format("{} is cut short: it should have {}",
-                                                         file_->name(), stack_.pictures)));
-    }
   }
 
-  Picture picture() const override { return page_.picture(); }
   std::optional<int64_t> count() const override { return count_; }
-  void decode(const Image& image) override { page_.decode(image, has_one_page() ? index_ : 0); }
+  std::string lost_end() const override { return pages_.lost_end; }
+
+  bool select(int64_t index) override {
+    following_ = shares_directory_ ? index : 0;
+    const int64_t wanted = index - following_;
+    if (entered_ == wanted) return true;
+    const uint64_t directory = pages_.directories.at(wanted);
+    // Stepping is cheap, whereas libtiff may walk the whole chain to enter a directory by offset.
+    const bool is_next = std::exchange(entered_, std::nullopt) == wanted - 1;
+    if (!is_next || !step_to(directory)) file_->enter(directory);
+    page_.emplace(*file_);
+    entered_ = wanted;
+    return true;
+  }
+
+  Picture picture() const override { return page_->picture(); }
+  void decode(const Image& image) override { page_->decode(image, following_); }
 
   SourceInfo interpret(const std::string& name, const SourceOptions& options) const override {
     SourceInfo info = PictureFile::interpret(name, options);
@@ -166,38 +145,62 @@ class TiffPages final : public PictureFile {
     return info;
   }
 
-  void announce(const std::string& name, const SourceOptions& options) const override {
-    PictureFile::announce(name, options);
+  std::vector<std::string> warnings(const SourceOptions& /*options*/) const override {
+    std::vector<std::string> all;
     if (pages_.thumbnails > 0) {
-      warn("{} has {} of half the size or less, left out as thumbnails", name,
-           count_of(pages_.thumbnails, "page"));
+      all.push_back(fmt::format("{} has {} of half the size or less, left out as thumbnails",
+                                file_->name(), count_of(pages_.thumbnails, "page")));
     }
-    if (lacks_pictures_) {
-      warn("{} describes {} pictures, and holds {}", name, stack_.pictures, count_);
+    if (page_->stays_negative()) {
+      all.push_back(fmt::format(
+          "{} is meant to be shown inverted, but its samples keep their values", file_->name()));
     }
-  }
-
-  bool advance() override {
-    if (++index_ == count_) return false;
-    if (has_one_page()) return true;
-    // Stepping is cheap, whereas libtiff may walk the whole chain to enter a directory by offset.
-    while (file_->directory() != pages_.directories[index_]) {
-      if (!file_->advance()) file_->fail_as_damaged();
-    }
-    page_ = Page(*file_);
-    return true;
+    return all;
   }
 
  private:
-  bool has_one_page() const { return pages_.directories.size() == 1; }
+  /// Returns false if a directory on the way is damaged.
+  bool step_to(uint64_t directory) try {
+    while (file_->directory() != directory) {
+      if (!file_->advance()) return false;
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+
+  /// A stack's pictures may follow the first one's samples. They then have no directories, or have
+  /// them after all the samples, where a file that is cut short loses them.
+  void find_missing_pictures() {
+    try {
+      select(0);
+      const TiffRaster& raster = page_->raster();
+      const int64_t start = raster.segments().front().offset;
+      const int64_t room_before_second =
+          (static_cast<int64_t>(pages_.second & INT64_MAX) - start) / raster.picture_bytes();
+      if (pages_.second == 0 ||
+          (!pages_.lost_end.empty() && room_before_second >= stack_.pictures)) {
+        const int64_t room = std::min(stack_.pictures, page_->room_for_pictures());
+        shares_directory_ = room > count_;
+        count_ = std::max(room, count_);
+      }
+    } catch (const Error& error) {
+      if (!is_damage(error)) throw;
+    }
+    pages_.lost_end =
+        count_ == stack_.pictures
+            ? ""
+            : fmt::format("it describes {} pictures, and holds {}", stack_.pictures, count_);
+  }
 
   std::unique_ptr<TiffFile> file_;
   TiffStack stack_;
   Pages pages_;
-  Page page_;
   int64_t count_;
-  bool lacks_pictures_ = false;
-  int64_t index_ = 0;
+  bool shares_directory_ = false;   ///< All pictures are read by the first directory.
+  std::optional<int64_t> entered_;  ///< The page that the file is in.
+  std::optional<TiffPage> page_;
+  int64_t following_ = 0;  ///< The selected picture, among those that share its directory.
 };
 
 }  // namespace

@@ -48,6 +48,7 @@ class TiffFile : Immovable {
   /// Forgets libtiff's messages so far.
   void clear_messages() { error_ = warning_ = {}; }
   bool warned() const { return !warning_.empty(); }
+  bool failed() const { return !error_.empty(); }
 
   /// Throws with libtiff's own reason.
   [[noreturn]] void fail_as_damaged() const;

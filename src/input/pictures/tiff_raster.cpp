@@ -1,8 +1,12 @@
 #include "input/pictures/tiff_raster.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
+#include <utility>
 
+#include "develop/half.hpp"
 #include "input/pictures/picture_file.hpp"
 
 namespace fl {
@@ -12,19 +16,65 @@ int64_t pieces(int64_t length, int64_t piece) {
   return (length + piece - 1) / piece;
 }
 
-/// libtiff puts 16-bit words in the host's order. Other depths are one stream, high bits first.
-void unpack(const uint8_t* bytes, int bits, std::span<uint16_t> samples) {
-  if (bits == 16) {
+/// libtiff puts samples of whole bytes in the host's order. Others are one stream, high bits first.
+template <class Sample, class Convert>
+void unpack(const uint8_t* bytes, int bits, std::span<Sample> samples, Convert convert) {
+  uint64_t window = 0;
+  int held = 0;
+  for (Sample& sample : samples) {
+    if (bits % 8 == 0) {
+      std::memcpy(&window, std::exchange(bytes, bytes + bits / 8), bits / 8);
+      sample = convert(window);
+    } else {
+      for (; held < bits; held += 8) window = window << 8 | *bytes++;
+      held -= bits;
+      sample = convert(window >> held & ((uint64_t{1} << bits) - 1));
+    }
+  }
+}
+
+void unpack(const uint8_t* bytes, int bits, SampleKind /*kind*/, std::span<uint16_t> samples) {
+  if (bits == 8) {
+    std::copy_n(bytes, samples.size(), samples.begin());
+  } else if (bits == word_bits) {
+    std::memcpy(samples.data(), bytes, samples.size_bytes());
+  } else {
+    unpack(bytes, bits, samples, [](uint64_t field) { return static_cast<uint16_t>(field); });
+  }
+}
+
+void unpack(const uint8_t* bytes, int bits, SampleKind kind, std::span<float> samples) {
+  if (kind == SampleKind::floating && bits == 32) {
     std::memcpy(samples.data(), bytes, samples.size_bytes());
     return;
   }
-  uint32_t window = 0;
-  int held = 0;
-  for (uint16_t& sample : samples) {
-    for (; held < bits; held += 8) window = window << 8 | *bytes++;
-    held -= bits;
-    sample = window >> held & ((1U << bits) - 1);
+  unpack(bytes, bits, samples, [=](uint64_t field) {
+    if (kind == SampleKind::unsigned_integer) return static_cast<float>(field);
+    if (kind == SampleKind::signed_integer) {
+      return static_cast<float>(static_cast<int64_t>(field << (64 - bits)) >> (64 - bits));
+    }
+    if (bits == 64) return static_cast<float>(std::bit_cast<double>(field));
+    // from_half() gives 65536 for infinity, and more for NaN.
+    const float value = from_half(static_cast<uint16_t>(field));
+    return std::abs(value) < 65536 ? value : std::abs(value) > 65536 ? NAN : value * INFINITY;
+  });
+}
+
+SampleKind checked_kind(const TiffFile& file, int bits) {
+  const auto format = file.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
+  if (format == SAMPLEFORMAT_IEEEFP && (bits == 16 || bits == 32 || bits == 64)) {
+    return SampleKind::floating;
   }
+  if ((bits >= 1 && bits <= 32) || bits == 64) {
+    if (format == SAMPLEFORMAT_INT) return SampleKind::signed_integer;
+    if (format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID)
+      return SampleKind::unsigned_integer;
+  }
+  fail(Fault::input, "{} holds {}-bit {} samples; save it with integers or floats of 16 or 32 bits",
+       file.name(), bits,
+       format > SAMPLEFORMAT_VOID      ? "complex"
+       : format == SAMPLEFORMAT_IEEEFP ? "floating-point"
+                                       : "integer");
 }
 
 Size checked_size(const TiffFile& file, uint32_t width, uint32_t height) {
@@ -34,26 +84,20 @@ Size checked_size(const TiffFile& file, uint32_t width, uint32_t height) {
 
 }  // namespace
 
-TiffRaster::TiffRaster(TiffFile& file, Codec codec)
+TiffRaster::TiffRaster(TiffFile& file)
     : file_(&file),
-      codec_(std::move(codec)),
       size_(checked_size(file, file.field<uint32_t>(TIFFTAG_IMAGEWIDTH),
                          file.field<uint32_t>(TIFFTAG_IMAGELENGTH))),
       tiled_(TIFFIsTiled(file.handle())),
       channels_(file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
       planes_(file.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? channels_ : 1),
-      bits_(file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE)) {
-  const auto kind = file.field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
-  if ((kind != SAMPLEFORMAT_UINT && kind != SAMPLEFORMAT_VOID) || bits_ < 1 || bits_ > 16) {
-    fail(Fault::input,
-         "{} holds {}-bit {} samples; only unsigned integers of up to 16 bits are read",
-         file.name(), bits_,
-         kind == SAMPLEFORMAT_IEEEFP ? "floating-point"
-         : kind == SAMPLEFORMAT_INT  ? "signed"
-                                     : "integer");
-  }
-  if (channels_ < 1 || channels_ > 4) {
-    fail(Fault::input, "{} has {} samples a pixel; 1 to 4 are read", file.name(), channels_);
+      bits_(file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE)),
+      kind_(checked_kind(file, bits_)),
+      compression_(file.field<uint16_t>(TIFFTAG_COMPRESSION)) {
+  constexpr int most_channels = 8;
+  if (channels_ < 1 || channels_ > most_channels) {
+    fail(Fault::input, "{} has {} samples a pixel; 1 to {} are read", file.name(), channels_,
+         most_channels);
   }
   segment_ = tiled_ ? checked_size(file, file.field<uint32_t>(TIFFTAG_TILEWIDTH),
                                    file.field<uint32_t>(TIFFTAG_TILELENGTH))
@@ -63,13 +107,16 @@ TiffRaster::TiffRaster(TiffFile& file, Codec codec)
   check_segments();
 }
 
+uint64_t TiffRaster::stored_bytes(int64_t rows) const {
+  // Unlike row_bytes(), these know of subsampled YCbCr.
+  return (tiled_ ? TIFFVTileSize64 : TIFFVStripSize64)(file_->handle(),
+                                                       static_cast<uint32_t>(rows));
+}
+
 void TiffRaster::check_segments() const {
   TIFF* const tiff = file_->handle();
-  const auto compression = file_->field<uint16_t>(TIFFTAG_COMPRESSION);
-  if (!codec_ && !TIFFIsCODECConfigured(compression)) {
-    fail(Fault::input, "{} uses compression {}, which libtiff cannot decode; save it with another",
-         file_->name(), compression);
-  }
+  // libtiff gives a size of 0 for tags that make no sense.
+  if (stored_bytes(segment_.height) == 0) file_->fail_as_damaged();
 
   // Decoders may clear all of a segment's memory before they fail. A large picture must therefore
   // be plausible: only a blank one compresses better than this.
@@ -78,10 +125,10 @@ void TiffRaster::check_segments() const {
   const int64_t columns = pieces(size_.width, segment_.width) * planes_;
   const int64_t bands = pieces(size_.height, segment_.height);
   const int64_t rows = tiled_ ? bands * segment_.height : size_.height;
-  const int64_t most = compression == COMPRESSION_NONE
+  const int64_t most = compression_ == COMPRESSION_NONE
                            ? file_->bytes()
                            : std::max(small_picture, file_->bytes() * best_ratio);
-  if (columns * rows * static_cast<int64_t>(row_bytes()) > most) {
+  if (std::cmp_greater(stored_bytes(segment_.height) / segment_.height * rows * columns, most)) {
     fail(Fault::input, "{} is cut short or damaged: its {} bytes cannot hold {}x{} {}-bit pixels",
          file_->name(), file_->bytes(), size_.width, size_.height, bits_);
   }
@@ -95,11 +142,24 @@ void TiffRaster::check_segments() const {
            "{} is cut short or damaged: {} {} of {} is {} bytes at offset {}, in a file of {}",
            file_->name(), tiled_ ? "tile" : "strip", i + 1, columns * bands, bytes, offset, end);
     }
+    // libtiff would fill a short segment with whatever follows it in the file.
+    const int64_t own_rows =
+        std::min<int64_t>(segment_.height, tiled_ ? rows : rows - i % bands * segment_.height);
+    if (compression_ == COMPRESSION_NONE && bytes < stored_bytes(own_rows)) {
+      fail(Fault::input, "{} is damaged: {} {} has {} of its {} bytes", file_->name(),
+           tiled_ ? "tile" : "strip", i + 1, bytes, stored_bytes(own_rows));
+    }
   }
 }
 
+void TiffRaster::require_codec() const {
+  if (TIFFIsCODECConfigured(compression_)) return;
+  fail(Fault::input, "{} uses compression {}, which libtiff cannot decode; save it with another",
+       file_->name(), compression_);
+}
+
 int64_t TiffRaster::room_for_pictures() const {
-  if (tiled_ || file_->field<uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) return 1;
+  if (tiled_ || compression_ != COMPRESSION_NONE) return 1;
   TIFF* const tiff = file_->handle();
   const auto start = static_cast<int64_t>(TIFFGetStrileOffset(tiff, 0));
   const uint32_t last = TIFFNumberOfStrips(tiff) - 1;
@@ -109,52 +169,54 @@ int64_t TiffRaster::room_for_pictures() const {
   return std::max<int64_t>((end - start) / picture_bytes(), 1);
 }
 
-void TiffRaster::read(const std::function<void(const Run&)>& receive, int64_t picture) const {
-  // Left uninitialised, so that a damaged file costs only the memory that its data fills.
-  const size_t capacity = (codec_ ? row_samples() : pieces(row_bytes(), 2)) * segment_.height;
-  const auto words = std::make_unique_for_overwrite<uint16_t[]>(capacity);
-  auto* const bytes = reinterpret_cast<uint8_t*>(words.get());
-  std::vector<uint16_t> row(row_samples());
-  const int channels = channels_ / planes_;
-
-  uint32_t segment = 0;
+std::vector<TiffRaster::Segment> TiffRaster::segments() const {
+  std::vector<Segment> all;
   for (int plane = 0; plane < planes_; ++plane) {
     for (int top = 0; top < size_.height; top += segment_.height) {
-      const int rows = std::min(segment_.height, size_.height - top);
-      for (int left = 0; left < size_.width; left += segment_.width, ++segment) {
-        if (codec_) {
-          codec_(stored_bytes(segment), {words.get(), rows * row_samples()});
-        } else if (picture > 0) {
-          read_following(picture, segment, {bytes, rows * row_bytes()});
-        } else {
-          decompress(segment, {bytes, (tiled_ ? segment_.height : rows) * row_bytes()});
-        }
-        const size_t visible =
-            static_cast<size_t>(std::min(segment_.width, size_.width - left)) * channels;
-        for (int y = 0; y < rows; ++y) {
-          const std::span samples(codec_ ? &words[y * row_samples()] : row.data(), visible);
-          if (!codec_) unpack(bytes + y * row_bytes(), bits_, samples);
-          receive({{left, top + y}, plane, channels, samples});
-        }
+      for (int left = 0; left < size_.width; left += segment_.width) {
+        const Size visible{std::min(segment_.width, size_.width - left),
+                           std::min(segment_.height, size_.height - top)};
+        const auto number = static_cast<uint32_t>(all.size());
+        all.push_back({{{left, top}, visible},
+                       plane,
+                       static_cast<int64_t>(TIFFGetStrileOffset(file_->handle(), number)),
+                       static_cast<int64_t>(TIFFGetStrileByteCount(file_->handle(), number))});
       }
+    }
+  }
+  return all;
+}
+
+template <class Sample>
+void TiffRaster::read(const RunReceiver<Sample>& receive, int64_t picture) const {
+  // Left uninitialised, so that a damaged file costs only the memory that its data fills.
+  const auto bytes = std::make_unique_for_overwrite<uint8_t[]>(row_bytes() * segment_.height);
+  std::vector<Sample> row(row_samples());
+  const int channels = channels_ / planes_;
+
+  uint32_t number = 0;
+  for (const Segment& segment : segments()) {
+    const auto [corner, visible] = segment.visible;
+    const std::span stored(bytes.get(), (tiled_ ? segment_.height : visible.height) * row_bytes());
+    picture > 0 ? read_following(picture, number++, stored) : decompress(number++, stored);
+    const std::span samples(row.data(), static_cast<size_t>(visible.width) * channels);
+    for (int y = 0; y < visible.height; ++y) {
+      unpack(&stored[y * row_bytes()], bits_, kind_, samples);
+      receive({{corner.x, corner.y + y}, segment.plane, channels, samples});
     }
   }
 }
 
+template void TiffRaster::read(const RunReceiver<uint16_t>&, int64_t) const;
+template void TiffRaster::read(const RunReceiver<float>&, int64_t) const;
+
 void TiffRaster::decompress(uint32_t segment, std::span<uint8_t> into) const {
   TIFF* const tiff = file_->handle();
-  const auto compression = file_->field<uint16_t>(TIFFTAG_COMPRESSION);
-  // libtiff would fill a short segment with whatever follows it in the file.
-  if (const uint64_t stored = TIFFGetStrileByteCount(tiff, segment);
-      compression == COMPRESSION_NONE && stored < into.size()) {
-    fail(Fault::input, "{} is damaged: {} {} has {} of its {} bytes", file_->name(),
-         tiled_ ? "tile" : "strip", segment + 1, stored, into.size());
-  }
   file_->clear_messages();
   const tmsize_t got = (tiled_ ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
       tiff, segment, into.data(), std::ssize(into));
   // These decoders make up what is missing, and only warn.
-  const bool padded = file_->warned() && (compression == COMPRESSION_JPEG || bits_ == 1);
+  const bool padded = file_->warned() && (compression_ == COMPRESSION_JPEG || bits_ == 1);
   if (got != std::ssize(into) || padded) file_->fail_as_damaged();
 }
 
@@ -164,16 +226,9 @@ void TiffRaster::read_following(int64_t picture, uint32_t segment, std::span<uin
   if (file_->input().peek_at(offset + picture * picture_bytes(), into) < into.size()) {
     file_->fail_as_damaged();
   }
-  if (bits_ == 16 && TIFFIsByteSwapped(tiff)) {
-    TIFFSwabArrayOfShort(reinterpret_cast<uint16_t*>(into.data()), std::ssize(into) / 2);
-  }
-}
-
-std::vector<uint8_t> TiffRaster::stored_bytes(uint32_t segment) const {
-  std::vector<uint8_t> bytes(TIFFGetStrileByteCount(file_->handle(), segment));
-  const auto offset = static_cast<int64_t>(TIFFGetStrileOffset(file_->handle(), segment));
-  bytes.resize(file_->input().peek_at(offset, bytes));
-  return bytes;
+  if (bits_ % 8 != 0 || !TIFFIsByteSwapped(tiff)) return;
+  for (size_t at = 0; at < into.size(); at += bits_ / 8)
+    std::ranges::reverse(into.subspan(at, bits_ / 8));
 }
 
 }  // namespace fl

@@ -72,7 +72,6 @@ TiffStack read_imagej(std::string_view text, int samples) {
   stack.mixed_axes = axes.mixed();
   stack.rate = usable_rate(parse_number<double>(value("fps")).value_or(0));
   if (!stack.rate && axes.times > 1) stack.rate = rate_of(value("finterval"), value("tunit"));
-  stack.is_contiguous = true;
   return stack;
 }
 

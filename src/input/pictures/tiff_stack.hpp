@@ -18,10 +18,6 @@ struct TiffStack {
   std::string mixed_axes{};
 
   std::optional<FrameRate> rate{};
-
-  /// Whether all pictures follow the first one's samples without a gap even if the file has more
-  /// directories. ImageJ writes those at the end.
-  bool is_contiguous = false;
 };
 
 /// Reads the current directory.

@@ -35,9 +35,9 @@ void expect_near(const std::array<float, count>& found, const std::array<float, 
 TEST_F(Dng, EveryArrangementGivesTheSameSamples) {
   for (const int bits : {8, 10, 12, 14, 16}) {
     for (const int components : {0, 1, 2, 4}) {
-      for (Page page : {Page{.size = {20, 18}, .bits = bits},
-                        Page{.size = {20, 18}, .bits = bits, .segment = {20, 5}},
-                        Page{.size = {19, 18}, .bits = bits, .segment = {16, 16}, .tiled = true}}) {
+      for (Page page : {Page{.size = {24, 23}, .bits = bits},
+                        Page{.size = {24, 23}, .bits = bits, .segment = {24, 5}},
+                        Page{.size = {23, 22}, .bits = bits, .segment = {16, 16}, .tiled = true}}) {
         page.jpeg_components = components;
         EXPECT_EQ(read(dng(page, {}, components == 2 || page.tiled)), page.samples)
             << bits << " bits, " << components << " components";
@@ -46,13 +46,77 @@ TEST_F(Dng, EveryArrangementGivesTheSameSamples) {
   }
 }
 
-TEST_F(Dng, JpegRowsOfTheUsualTileWidthsAreRead) {
-  for (const int width : {256, 512, 1024}) {
-    for (const int components : {2, 4}) {
-      const Page page{.size = {width, 6}, .jpeg_components = components};
-      EXPECT_EQ(read(dng(page)), page.samples) << width << " by " << components;
+TEST_F(Dng, JpegTilesMayHaveAnyWidthAgainstThePicture) {
+  for (const int photometric : {32803, 34892}) {
+    for (const int width : {24, 32, 64, 70, 128}) {
+      for (const int components : {1, 2, 4}) {
+        const Page page{.size = {width, 24},
+                        .segment = {32, 16},
+                        .tiled = true,
+                        .jpeg_components = components,
+                        .fields = {{262, {word, {photometric}}}}};
+        EXPECT_EQ(read(dng(page)), page.samples) << width << " by " << components;
+      }
     }
   }
+}
+
+TEST_F(Dng, AJpegPictureHasItsTableAndActiveAreaAppliedOnce) {
+  const Page page{.size = {26, 24},
+                  .samples = Samples(size_t{26} * 24, 1),
+                  .jpeg_components = 2,
+                  .fields = {{50712, {word, {0, 2, 900}}}, {active_area, {dword, {1, 3, 24, 26}}}}};
+  EXPECT_EQ(read(dng(page)), Samples(size_t{23} * 23, 2));
+}
+
+TEST_F(Dng, ALossyPictureIsLinearUnlessItsTableOrPolynomialsSayOtherwise) {
+  Page page = lossy_page(
+      {40, 24}, {flat_jpeg({32, 32}, 8, {51, 128, 128}), flat_jpeg({32, 32}, 8, {255, 128, 128})});
+  page.segment = {32, 32};
+  page.tiled = true;
+  const auto ends_of_a_row = [&] {
+    const Samples all = read(dng(page));
+    return Samples{all.at(0), all.at(1), all.at(2), all.at(119)};
+  };
+  EXPECT_EQ(ends_of_a_row(), (Samples{51, 51, 51, 255}));
+
+  Field& table = page.fields[50712] = {word, {}};
+  for (int64_t i = 0; i < 256; ++i) table.values.push_back(i * i);
+  EXPECT_EQ(ends_of_a_row(), (Samples{2601, 2601, 2601, 65025}));
+  page.fields.erase(50712);
+
+  // Red is x, green is x squared, and blue is x cubed.
+  std::vector<uint32_t> words{3};
+  for (uint32_t plane = 0; plane < 3; ++plane) {
+    words.insert(words.end(),
+                 {8, 0x01030000, 0, 52 + 8 * plane, 0, 0, 24, 40, plane, 1, 1, 1, plane + 1});
+    words.insert(words.end(), 2 * plane + 2, 0);
+    words.insert(words.end(), {0x3ff00000, 0});
+  }
+  Field& opcodes = page.fields[51009] = {byte, {}};
+  for (const uint32_t value : words) {
+    for (const int shift : {24, 16, 8, 0}) opcodes.values.push_back(value >> shift & 0xff);
+  }
+  EXPECT_EQ(ends_of_a_row(), (Samples{13107, 2621, 524, 65535}));
+  EXPECT_EQ(open(dng(page))->info().look.white, 65535);
+  EXPECT_EQ(logged("opcodes"), 0);
+}
+
+TEST_F(Dng, ALossyPictureMayHaveStrips) {
+  Page page = lossy_page(
+      {24, 24}, {flat_jpeg({24, 16}, 8, {10, 128, 128}), flat_jpeg({24, 8}, 8, {20, 128, 128})});
+  page.segment.height = 16;
+  Samples samples(size_t{24} * 16 * 3, 10);
+  samples.resize(size_t{24} * 24 * 3, 20);
+  EXPECT_EQ(read(dng(page)), samples);
+}
+
+TEST_F(Dng, BlackmagicsLossyMosaicIsRead) {
+  const Page page{.size = {32, 32},
+                  .bits = 12,
+                  .streams = {flat_jpeg({64, 16}, 12, {1000})},
+                  .fields = {{259, {word, {7}}}}};
+  EXPECT_EQ(read(dng(page)), Samples(size_t{32} * 32, 1000));
 }
 
 TEST_F(Dng, TheActiveAreaStartsThePatternAndTheBlackLevels) {
@@ -118,15 +182,23 @@ TEST_F(Dng, OrientationAndFrameRateAreUsed) {
 }
 
 TEST_F(Dng, EveryRawPictureOfABurstIsAFrame) {
-  const auto raw = [](int value) {
-    return Page{
-        .size = {2, 2},
-        .samples = Samples(4, value),
-        .fields = {
-            {50706, {byte, {1, 4, 0, 0}}}, {262, {word, {32803}}}, {33422, {byte, {0, 1, 1, 2}}}}};
-  };
-  const Page preview{.size = {3, 3}, .fields = {{254, {dword, {1}}}}};
-  EXPECT_EQ(read(tiff({raw(7), preview, raw(8)})), (Samples{7, 7, 7, 7, 8, 8, 8, 8}));
+  for (const int components : {0, 2}) {
+    std::vector<Page> pages;
+    Samples samples;
+    for (int value = 0; value < 12; ++value) {
+      pages.push_back({.size = {24, 24},
+                       .samples = Samples(size_t{24} * 24, value),
+                       .jpeg_components = components,
+                       .fields = {{50706, {byte, {1, 4, 0, 0}}},
+                                  {262, {word, {32803}}},
+                                  {33422, {byte, {0, 1, 1, 2}}}}});
+      if (value == 5) pages.back().fields[273] = {dword, {999'999}};
+      if (value != 5) samples.insert(samples.end(), size_t{24} * 24, value);
+      pages.push_back({.size = {3, 3}, .fields = {{254, {dword, {1}}}}});
+    }
+    EXPECT_EQ(saved(tiff(pages)), samples);
+  }
+  EXPECT_EQ(logged("frame 5 of"), 2);
 }
 
 TEST_F(Dng, CorrectionsThatAreNotAppliedAreNamed) {
@@ -139,16 +211,25 @@ TEST_F(Dng, CorrectionsThatAreNotAppliedAreNamed) {
 TEST_F(Dng, LinearFilesAreGreyOrRgb) {
   const Fields linear{{262, {word, {34892}}}};
   EXPECT_EQ(spec_of(raw_with(linear)), "4x4 gray16");
-  const Page page{.size = {4, 4}, .channels = 3, .jpeg_components = 3, .fields = linear};
-  EXPECT_EQ(spec_of(dng(page)), "4x4 rgb16");
-  EXPECT_EQ(read(dng(page)), page.samples);
+  for (const Page& page :
+       {Page{.size = {24, 24}, .channels = 3, .jpeg_components = 3, .fields = linear},
+        Page{.size = {24, 24}, .channels = 3, .jpeg_components = 1, .fields = linear},
+        Page{.size = {24, 24},
+        .channels = 3,
+        .planar = true,
+        .jpeg_components = 1,
+        .fields = linear}}) {
+    EXPECT_EQ(spec_of(dng(page)), "24x24 rgb16");
+    EXPECT_EQ(read(dng(page)), page.samples);
+  }
 }
 
 TEST_F(Dng, OtherKindsAreRefusedWithTheReason) {
   EXPECT_FAULT(input, "X-Trans", open(raw_with({{33421, {word, {6, 6}}}})));
   EXPECT_FAULT(input, "'rgbg'", open(raw_with({{33422, {byte, {0, 1, 2, 1}}}})));
   EXPECT_FAULT(input, "floating-point", open(raw_with({{339, {word, {3}}}})));
-  EXPECT_FAULT(input, "lossy", open(raw_with({{259, {word, {34892}}}})));
+  EXPECT_FAULT(input, "not RGB", open(raw_with({{259, {word, {34892}}}})));
+  EXPECT_FAULT(input, "JPEG XL", open(raw_with({{259, {word, {52546}}}})));
   EXPECT_FAULT(input, "no raw picture", open(raw_with({{262, {word, {1}}}})));
 }
 
@@ -163,17 +244,25 @@ TEST_F(Dng, LyingTagsAreRefused) {
                look_of({{colour_matrix, {signed_fraction, std::vector<int64_t>(18)}}}));
 }
 
-TEST_F(Dng, ShortJpegDataIsRefusedInSilence) {
+TEST_F(Dng, DamagedJpegDataIsRefusedInSilence) {
   const auto with = [](const Fields& fields) {
     return dng({.size = {32, 32}, .jpeg_components = 2, .fields = fields});
   };
   testing::internal::CaptureStderr();
   EXPECT_FAULT(input, "does not decode", read(with({{279, {dword, {1000}}}})));
-  EXPECT_FAULT(input, "1024 samples, where 2048", read(with({{256, {dword, {64}}}})));
-  EXPECT_FAULT(input, "not the lossless kind", read(with({{273, {dword, {9}}}})));
+  EXPECT_FAULT(input, "does not fit", read(with({{256, {dword, {64}}}})));
+  EXPECT_FAULT(input, "is broken", read(with({{273, {dword, {9}}}})));
   std::string no_table = with({});
   EXPECT_FAULT(input, "does not decode",
                read(no_table.replace(no_table.find("\xff\xc4"), 2, "\xff\xfe")));
+
+  std::string lossy = flat_jpeg({32, 32}, 8, {1, 2, 3});
+  EXPECT_FAULT(input, "does not fit", read(dng(lossy_page({32, 48}, {lossy}))));
+  EXPECT_FAULT(input, "does not decode",
+               read(dng(lossy_page({32, 32}, {lossy.erase(lossy.size() - 20, 18)}))));
+  EXPECT_FAULT(
+      input, "does not decode",
+      read(dng(lossy_page({32, 32}, {lossy.replace(lossy.find("\xff\xdb"), 2, "\xff\xfe")}))));
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 

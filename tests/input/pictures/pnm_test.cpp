@@ -49,8 +49,7 @@ TEST_F(Pnm, OptionsThatContradictTheFileAreRefused) {
 TEST_F(Pnm, PicturesThatFollowOneAnotherAreFrames) {
   const std::string two = "P5 2 1 255 abP5\n#\n2 1 255 cd";
   EXPECT_EQ(open(two + "\n")->info().frames, 2);
-  EXPECT_EQ(read(two + "\n"), (Samples{'a', 'b', 'c', 'd'}));
-  EXPECT_FAULT(input, "frames = 2", open(two + "P5 2 1 255 e"));
+  EXPECT_EQ(saved(two + "\n"), (Samples{'a', 'b', 'c', 'd'}));
   EXPECT_EQ(read(two + "P5 2 1 255 e", {.frames = 2}).size(), 4U);
   EXPECT_FAULT(input, "is 1x2 8-bit grey, but the first is 2x1", read(two + "P5 1 2 255 ef"));
 }
@@ -58,7 +57,22 @@ TEST_F(Pnm, PicturesThatFollowOneAnotherAreFrames) {
 TEST_F(Pnm, PlainPicturesFollowOneAnotherToo) {
   const std::string three = "P2 2 1 9 1 2\n\nP2 2 1 9 3 4 # end\nP5 2 1 9 \5\6";
   EXPECT_EQ(open(three)->info().frames, 3);
-  EXPECT_EQ(read(three), (Samples{1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(saved(three), (Samples{1, 2, 3, 4, 5, 6}));
+}
+
+TEST_F(Pnm, ACutFileGivesItsWholePictures) {
+  const std::string file = "P5 2 1 255 abP5 2 1 255 cdP5 2 1 255 e";
+  EXPECT_EQ(open(file)->info().frames, 2);
+  EXPECT_EQ(logged("after the first 2 frames of"), 1);
+  EXPECT_EQ(saved(file), (Samples{'a', 'b', 'c', 'd'}));
+}
+
+TEST_F(Pnm, PicturesAfterDamageAreFound) {
+  EXPECT_EQ(saved("P5 2 1 255 abP5 x 1 255 cdP5 2 1 255 ef"), (Samples{'a', 'b', 'e', 'f'}));
+  EXPECT_EQ(logged("frame 1 of"), 1);
+  // The first seems whole, with the start of the next for its last sample.
+  EXPECT_EQ(saved("P5 2 1 255 aP5 2 1 255 cd"), (Samples{'c', 'd'}));
+  EXPECT_EQ(saved("P2 1 1 9 1 P2 1 1 9 x P2 1 1 9 3"), (Samples{1, 3}));
 }
 
 TEST_F(Pnm, BadFilesNameTheirFault) {
@@ -69,7 +83,6 @@ TEST_F(Pnm, BadFilesNameTheirFault) {
   EXPECT_FAULT(input, "largest value of 0", open("P5 1 1 0 a"));
   EXPECT_FAULT(input, "largest value of 65536", open("P5 1 1 65536 ab"));
   EXPECT_FAULT(input, "needs 2147483648 bytes, and 2", open("P5 32768 32768 65535 ab"));
-  EXPECT_FAULT(input, "left over", open("P5 1 1 255 abc"));
   EXPECT_FAULT(input, "is \"256\"", read("P2 2 1 255 1 256"));
   EXPECT_FAULT(input, "1 of its 2", read("P2 2 1 255 100   "));
   EXPECT_FAULT(input, "goes on", read("P2 1 1 255 1 2"));

@@ -38,7 +38,7 @@ TEST_F(Tiff, PagesAreFramesAndPreviewsAreNot) {
   const auto page = [](int value) { return Page{.size = {1, 1}, .samples = {value}}; };
   const std::string file = tiff({preview, page(7), page(8), preview, page(9)});
   EXPECT_EQ(open(file)->info().frames, 3);
-  EXPECT_EQ(read(file), (Samples{7, 8, 9}));
+  EXPECT_EQ(saved(file), (Samples{7, 8, 9}));
   EXPECT_FAULT(input, "picture 2 of", read(tiff({page(7), {.size = {2, 1}}})));
   EXPECT_FAULT(input, "only a preview", open(tiff({preview})));
 }
@@ -73,6 +73,45 @@ TEST_F(Tiff, EachOrientationIsTurnedUprightWithItsMosaic) {
   }
 }
 
+TEST_F(Tiff, DamagedPagesAreLeftOutAndNamed) {
+  const auto page = [](int value, const Fields& fields = {}) {
+    return Page{.size = {1, 1}, .samples = {value}, .fields = fields};
+  };
+  const Fields beyond_the_end{{273, {dword, {9999}}}};
+  const Fields not_deflated{{259, {word, {8}}}};
+  const Fields senseless{{277, {word, {0}}}};
+  const std::string file =
+      tiff({page(1, not_deflated), page(2), page(3, beyond_the_end), page(4), page(5, senseless),
+            page(6), page(7, not_deflated), page(8), page(9, beyond_the_end)});
+  EXPECT_EQ(read(file), (Samples{2, 4, 6, 8}));
+  for (const char* number : {"0", "2", "4", "6"}) EXPECT_EQ(logged("frame "s + number + " of"), 1);
+  EXPECT_EQ(logged("after the first 8 frames of"), 1);
+  EXPECT_EQ(sought("input"), (Samples{2, 4, 6, 8}));
+  EXPECT_EQ(open(file)->length(), 8);
+  EXPECT_FAULT(input, "at offset 9999", open(file)->read_at(2, {}));
+}
+
+TEST_F(Tiff, APaletteOfAnyDepthGivesItsColours) {
+  const auto indexed = [](std::vector<int64_t> map) {
+    return tiff({{.size = {3, 1},
+                  .bits = 1,
+                  .samples = {1, 0, 1},
+                  .fields = {{262, {word, {3}}}, {320, {word, std::move(map)}}}}});
+  };
+  EXPECT_EQ(read(indexed({0x101, 0x202, 0x303, 0x404, 0x505, 0xffff})),
+            (Samples{2, 4, 255, 1, 3, 5, 2, 4, 255}));
+  EXPECT_EQ(read(indexed({7, 9, 7, 9, 7, 9})), (Samples{9, 7, 9}));
+}
+
+TEST_F(Tiff, SignedSamplesMayBeTakenAsWordsIfNoneIsNegative) {
+  const auto with = [](int sample) {
+    return tiff({{.size = {2, 1}, .samples = {1000, sample}, .fields = {{339, {word, {2}}}}}});
+  };
+  EXPECT_EQ(spec_of(with(-1)), "2x1 gray_f32");
+  EXPECT_EQ(read(with(7), as("rggb12")), (Samples{1000, 7}));
+  EXPECT_FAULT(argument, "negative", read(with(-1), as("gray16")));
+}
+
 TEST_F(Tiff, BadFilesAreRefusedInSilence) {
   const auto with = [](const Fields& fields) {
     return tiff({{.size = {8, 8}, .segment = {8, 4}, .fields = fields}});
@@ -88,7 +127,7 @@ TEST_F(Tiff, BadFilesAreRefusedInSilence) {
   EXPECT_FAULT(input, "has 63 of its 64", read(with({{279, {dword, {64, 63}}}})));
   EXPECT_FAULT(input, "damaged", read(with({{259, {word, {8}}}})));
   EXPECT_FAULT(input, "compression 999", open(with({{259, {word, {999}}}})));
-  EXPECT_FAULT(input, "floating-point", open(with({{339, {word, {3}}}})));
+  EXPECT_FAULT(input, "complex", open(with({{339, {word, {5}}}})));
   EXPECT_FAULT(input, "neither grey nor RGB", open(with({{262, {word, {5}}}})));
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }

@@ -29,15 +29,6 @@ class Bits {
   int used_ = 0;
 };
 
-std::string png_chunk(const std::string& type, const std::string& content) {
-  uint32_t crc = ~0U;
-  for (const char letter : type + content) {
-    crc ^= static_cast<uint8_t>(letter);
-    for (int i = 0; i < 8; ++i) crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-  }
-  return number(content.size(), 4) + type + content + number(~crc, 4);
-}
-
 /// One block, not compressed.
 std::string zlib(const std::string& bytes) {
   uint32_t low = 1;
@@ -52,6 +43,21 @@ std::string zlib(const std::string& bytes) {
 
 std::string jpeg_segment(int marker, const std::string& content) {
   return number(0xff00 | marker, 2) + number(content.size() + 2, 2) + content;
+}
+
+void put_difference(Bits& stream, int difference) {
+  const auto length = static_cast<int>(std::bit_width(unsigned(std::abs(difference))));
+  stream.put(length, 5);
+  stream.put(difference < 0 ? difference - 1 : difference, length % 16);
+}
+
+std::string end_of_jpeg(const Bits& stream) {
+  std::string bytes;
+  for (const char letter : stream.bytes()) {
+    bytes += letter;
+    if (letter == '\xff') bytes += '\0';
+  }
+  return bytes + "\xff\xd9";
 }
 
 std::string encode_segment(const Page& page, Point corner, int plane, bool big_endian) {
@@ -93,7 +99,9 @@ Fields append_samples(std::string& file, const Page& page, bool big_endian) {
   for (int plane = 0; plane < (page.planar ? page.channels : 1); ++plane) {
     for (int y = 0; y < page.size.height; y += page.segment.height) {
       for (int x = 0; x < page.size.width; x += page.segment.width) {
-        const std::string bytes = encode_segment(page, {x, y}, plane, big_endian);
+        const std::string bytes = !page.streams.empty()
+                                      ? page.streams.at(offsets.values.size())
+                                      : encode_segment(page, {x, y}, plane, big_endian);
         offsets.values.push_back(std::ssize(file));
         lengths.values.push_back(std::ssize(bytes));
         file += bytes + "gap";
@@ -138,6 +146,15 @@ std::string pack(const Samples& samples, int bits) {
   return stream.bytes();
 }
 
+std::string png_chunk(const std::string& type, const std::string& content) {
+  uint32_t crc = ~0U;
+  for (const char letter : type + content) {
+    crc ^= static_cast<uint8_t>(letter);
+    for (int i = 0; i < 8; ++i) crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+  }
+  return number(content.size(), 4) + type + content + number(~crc, 4);
+}
+
 std::string png(Size size, int bits, int colour_type, const std::string& rows,
                 const std::string& palette) {
   const std::string header = number(size.width, 4) + number(size.height, 4) + number(bits, 1) +
@@ -166,18 +183,47 @@ std::string lossless_jpeg(const Samples& samples, int width, int bits, int compo
     const int prediction = i < components           ? 1 << (bits - 1)
                            : i % width < components ? samples[i - width]
                                                     : samples[i - components];
-    const int difference = static_cast<int16_t>(samples[i] - prediction);
-    const auto length = static_cast<int>(std::bit_width(unsigned(std::abs(difference))));
-    stream.put(length, 5);
-    stream.put(difference < 0 ? difference - 1 : difference, length % 16);
+    put_difference(stream, static_cast<int16_t>(samples[i] - prediction));
   }
-  std::string file = "\xff\xd8" + jpeg_segment(0xc4, table) + jpeg_segment(0xc3, frame) +
-                     jpeg_segment(0xda, scan + number(0x010000, 3));
-  for (const char letter : stream.bytes()) {
-    file += letter;
-    if (letter == '\xff') file += '\0';
+  return "\xff\xd8" + jpeg_segment(0xc4, table) + jpeg_segment(0xc3, frame) +
+         jpeg_segment(0xda, scan + number(0x010000, 3)) + end_of_jpeg(stream);
+}
+
+std::string flat_jpeg(Size size, int bits, const Samples& colour) {
+  // A DC difference's length has itself, in five bits, as its code. The one AC code ends a block.
+  std::string dc_table(17, '\0');
+  dc_table[5] = 16;
+  for (char length = 0; length < 16; ++length) dc_table += length;
+  const std::string ac_table = "\x10\x01" + std::string(16, '\0');
+  std::string steps = number(bits > 8 ? 0x10 : 0, 1);
+  for (int i = 0; i < 64; ++i) steps += number(8, bits > 8 ? 2 : 1);
+
+  std::string frame =
+      number(bits, 1) + number(size.height, 2) + number(size.width, 2) + number(colour.size(), 1);
+  std::string scan = number(colour.size(), 1);
+  for (size_t id = 1; id <= colour.size(); ++id) {
+    frame += number(id << 16 | 0x1100, 3);
+    scan += number(id << 8, 2);
   }
-  return file + "\xff\xd9";
+
+  Bits stream;
+  for (int block = 0; block < (size.width + 7) / 8 * ((size.height + 7) / 8); ++block) {
+    for (const int value : colour) {
+      put_difference(stream, block == 0 ? value - (1 << (bits - 1)) : 0);
+      stream.put(0, 1);
+    }
+  }
+  return "\xff\xd8" + jpeg_segment(0xdb, steps) + jpeg_segment(0xc4, dc_table + ac_table) +
+         jpeg_segment(bits > 8 ? 0xc1 : 0xc0, frame) +
+         jpeg_segment(0xda, scan + number(0x003f00, 3)) + end_of_jpeg(stream);
+}
+
+Page lossy_page(Size size, std::vector<std::string> streams) {
+  return {.size = size,
+          .bits = 8,
+          .channels = 3,
+          .streams = std::move(streams),
+          .fields = {{259, {word, {34892}}}, {262, {word, {34892}}}}};
 }
 
 std::string tiff(std::vector<Page> pages, bool big_endian, Link link) {

@@ -22,8 +22,13 @@ std::string pack(const Samples& samples, int bits);
 std::string png(Size size, int bits, int colour_type, const std::string& rows,
                 const std::string& palette = "");
 
+std::string png_chunk(const std::string& type, const std::string& content);
+
 /// With the first predictor. `width` counts the samples of all components.
 std::string lossless_jpeg(const Samples& samples, int width, int bits, int components);
+
+/// DCT coding of one colour: baseline for 8 bits, and extended for 12. `colour` is grey or YCbCr.
+std::string flat_jpeg(Size size, int bits, const Samples& colour);
 
 enum Type { byte = 1, word = 3, dword = 4, fraction = 5, signed_fraction = 10 };
 
@@ -42,9 +47,13 @@ struct Page {
   Size segment = size;  ///< Of a strip, or a tile.
   bool tiled = false;
   bool planar = false;
-  int jpeg_components = 0;  ///< 0 leaves the samples uncompressed.
-  Fields fields{};          ///< These add to, and replace, what describes the above.
+  int jpeg_components = 0;             ///< 0 leaves the samples uncompressed.
+  std::vector<std::string> streams{};  ///< If there are any, they stand for the strips or tiles.
+  Fields fields{};                     ///< These add to, and replace, what describes the above.
 };
+
+/// The raw picture of a lossy DNG.
+Page lossy_page(Size size, std::vector<std::string> streams);
 
 enum class Link { chain, child };
 

@@ -1,9 +1,10 @@
 """Reference cameras that are triggered together, through `framelane record`, each into its own MP4.
 
-    python3 bench/rig.py CLIP.raw [--cameras 8] [--seconds 60] [--pause 1] [-- OPTIONS OF RECORD]
+    python3 bench/rig.py CLIP.raw [--cameras 8] [--seconds 60] [--pause 1] [--lossless]
+        [-- OPTIONS OF RECORD]
 
 The clip is headerless 2064x1544 BGGR frames, which every camera loops from memory at 100 fps.
-FRAMELANE names the program. It fails unless the files line up.
+FRAMELANE names the program, and TMPDIR where the files go. It fails unless the files line up.
 """
 
 import argparse
@@ -100,12 +101,24 @@ def check_alignment(videos: list[Path], frames: int) -> None:
     print(f"The files line up: {frames} frames each, {real.sum()} of the last pictures compared")
 
 
+def check_lossless(video: Path, clip: Path, frames: int) -> None:
+    """Its last pictures must be frames of the clip, exactly."""
+    mosaics = np.memmap(clip, np.uint8, "r").reshape(-1, 1544, 2064)
+    start = ["ffmpeg", "-nostdin", "-v", "error", "-ss", str((frames - COMPARED) / FPS)]
+    samples = subprocess.check_output([*start, "-i", str(video), "-f", "rawvideo", "-"])
+    for picture in np.frombuffer(samples, np.uint8).reshape(COMPARED, 1544, 2064):
+        (own,) = mosaics[(mosaics[:, 0, ::2] == picture[0, :1032]).all(axis=1)]
+        quadrants = np.block([[own[y::2, x::2] for x in (0, 1)] for y in (0, 1)])
+        assert np.array_equal(picture, quadrants), video
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip")
     parser.add_argument("--cameras", type=int, default=8)
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--pause", type=float, default=0, help="freeze the process halfway")
+    parser.add_argument("--lossless", action="store_true", help="each also into an FFV1 file")
     parser.add_argument("options", nargs="*")
     given = parser.parse_intermixed_args()
     frames = given.seconds * FPS
@@ -116,24 +129,29 @@ def main() -> None:
         command += [f"sim:{given.clip}"] * given.cameras
         command += ["--size", "2064x1544", "--format", "bggr8", "--fps", str(FPS), "--quiet"]
         command += ["--duration", str(given.seconds), "-o", f"{folder}/{{n}}.mp4"]
+        if given.lossless:
+            command += ["-o", f"{folder}/{{n}}-raw.mkv", "--codec", "ffv1"]
         command += ["--stats", f"{folder}/stats.json", *given.options]
         early, late = record(command, folder / "0.frames.csv", given.seconds, given.pause)
 
         streams = json.loads((folder / "stats.json").read_text())["streams"]
+        outputs = [output for s in streams for output in (s, *s.get("further_outputs", ()))]
         drops = {
-            why: sum(s["dropped_by"][why] for s in streams) for why in streams[0]["dropped_by"]
+            why: sum(s["dropped_by"][why] for s in outputs) for why in streams[0]["dropped_by"]
         }
-        worst = {p: max(s["latency_ms"][p] for s in streams) for p in streams[0]["latency_ms"]}
+        worst = {p: max(s["latency_ms"][p] for s in outputs) for p in streams[0]["latency_ms"]}
         print(
             f"{given.cameras} cameras, {streams[0]['encoder']} encoder, {' '.join(given.options)}"
         )
         print(f"{streams[0]['bytes_out'] * 8e-6 / given.seconds:.0f} Mbit/s each")
-        print(f"Dropped of {frames * given.cameras}: {drops}")
+        print(f"Dropped of {frames * len(outputs)}: {drops}")
         print(f"Latency of the worst camera, in ms: {worst}")
         print(f"{(late.cpu_time - early.cpu_time) / (late.time - early.time):.2f} CPU cores")
         for when, usage in [("Early", early), ("Late", late)]:
             print(f"{when}: {usage.resident_mb:.0f} MB resident, {usage.descriptors} descriptors")
         check_alignment([folder / f"{n}.mp4" for n in range(given.cameras)], frames)
+        for video in folder.glob("*-raw.mkv"):
+            check_lossless(video, Path(given.clip), frames)
 
 
 if __name__ == "__main__":

@@ -35,6 +35,9 @@ bool can_share_encoder(const OutputJob& address, const OutputJob& other) {
     std::erase_if(options, is_file_option);
     return options;
   };
+  if (extension == "mkv" && other.settings.recorder.encode.codec == framelane::Codec::ffv1) {
+    return false;
+  }
   return std::ranges::is_permutation(encoding_of(address.own.options),
                                      encoding_of(other.own.options)) &&
          (is_address(other.own.path) ||

@@ -70,8 +70,8 @@ inline void add_picture_options(Group group, Settings& settings) {
 inline void add_video_options(Group group, Settings& settings) {
   using namespace framelane;
   EncodeOptions& encode = settings.recorder.encode;
-  group.choice<Codec>("--codec", "[h264]", encode.codec,
-                      {{"h264", Codec::h264}, {"hevc", Codec::hevc}});
+  group.choice<Codec>("--codec", "ffv1 is lossless, into .mkv [h264]", encode.codec,
+                      {{"h264", Codec::h264}, {"hevc", Codec::hevc}, {"ffv1", Codec::ffv1}});
   group.choice<int>("--depth", "Bits of the output [8; 16 for pictures of deep input]",
                     encode.depth, {{"8", 8}, {"10", 10}, {"16", 16}});
   group.text("--encoder", "auto|nvenc|v4l2[:DEVICE]|cuda|software", "[auto]", encode.encoder);

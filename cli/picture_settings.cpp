@@ -15,15 +15,15 @@ framelane::DevelopOptions PictureSettings::options() const {
   take(white, options.white, FL_FIXED_WHITE);
   take(ccm, options.ccm, FL_FIXED_CCM);
   take(gamma, options.gamma, FL_FIXED_GAMMA);
+  take(demosaic, options.demosaic, FL_FIXED_DEMOSAIC);
+  take(crop, options.crop, FL_FIXED_CROP);
+  take(flip, options.flip, FL_FIXED_FLIP);
   if (white_balance) {
     options.wb = white_balance->gains;
     options.fixed |= FL_FIXED_WB;
     if (white_balance->automatic) options.automatic |= FL_AUTO_WB;
   }
   if (automatic) options.automatic |= FL_AUTO_REST;
-  options.demosaic = demosaic;
-  options.crop = crop;
-  options.flip = flip;
   return options;
 }
 

@@ -11,14 +11,14 @@ namespace cli {
 /// The picture options that were given.
 struct PictureSettings {
   bool automatic = false;
-  framelane::Demosaic demosaic = framelane::Demosaic::malvar;
+  std::optional<framelane::Demosaic> demosaic;
   std::optional<float> black;
   std::optional<float> white;
   std::optional<WhiteBalance> white_balance;
   std::optional<std::array<float, 9>> ccm;
   std::optional<framelane::Gamma> gamma;
-  framelane::Rectangle crop;
-  framelane::Flip flip = framelane::Flip::none;
+  std::optional<framelane::Rectangle> crop;
+  std::optional<framelane::Flip> flip;
 
   framelane::DevelopOptions options() const;
   bool measures() const { return options().automatic != 0; }

@@ -48,7 +48,8 @@ struct Settings {
     framelane::RecorderOptions options = recorder;
     if (source.fps != 0) options.fps = opened.info().fps;  // A camera may miss the rate asked for.
     const bool to_standard_output = std::ranges::count(outputs, "-") > 0;
-    if (wants_video && to_standard_output && options.container.empty()) {
+    const bool lossless = options.encode.codec == framelane::Codec::ffv1;
+    if (wants_video && !lossless && to_standard_output && options.container.empty()) {
       const bool hevc = options.encode.codec == framelane::Codec::hevc || options.encode.depth > 8;
       options.container = hevc ? "h265" : "h264";
     }

@@ -390,7 +390,10 @@ enum {
   FL_FIXED_WHITE = 2,
   FL_FIXED_WB = 4,
   FL_FIXED_CCM = 8,
-  FL_FIXED_GAMMA = 16
+  FL_FIXED_GAMMA = 16,
+  FL_FIXED_DEMOSAIC = 32,
+  FL_FIXED_CROP = 64,
+  FL_FIXED_FLIP = 128
 };
 
 /* The stages, in their order. By default none changes tone or colour. */
@@ -537,8 +540,9 @@ FL_API fl_status fl_source_get_develop_options(const fl_source* source, fl_devel
  * the log, and counted as corrupt. */
 FL_API fl_status fl_source_read(fl_source* source, int32_t timeout_ms, fl_frame** frame);
 
-/* The exact number of frames in a file or a sequence, damaged ones included; -1 for a camera, a pipe
- * or a live source. The first call may go through the whole input, which fl_source_stop ends. */
+/* The exact number of frames in a file or a sequence, damaged ones included; -1 for a camera, a
+ * pipe or a live source. The first call may go through the whole input, which fl_source_stop ends.
+ */
 FL_API fl_status fl_source_get_length(fl_source* source, int64_t* frames);
 
 /* For a source with a length: the frame at `position`, from 0, exactly as reading from the start
@@ -547,8 +551,9 @@ FL_API fl_status fl_source_get_length(fl_source* source, int64_t* frames);
 FL_API fl_status fl_source_read_at(fl_source* source, int64_t position, int32_t timeout_ms,
                                    fl_frame** frame);
 
-/* Copies the frame at `positions[i]` to `targets[i]`, as fl_copy does on FL_HOST. Positions may come
- * in any order, and repeat; each GOP is decoded once. It needs one free buffer, and waits for it. */
+/* Copies the frame at `positions[i]` to `targets[i]`, as fl_copy does on FL_HOST. Positions may
+ * come in any order, and repeat; each GOP is decoded once. It needs one free buffer, and waits for
+ * it. */
 FL_API fl_status fl_source_read_batch(fl_source* source, const int64_t* positions,
                                       fl_frame* const* targets, size_t count);
 
@@ -676,6 +681,9 @@ typedef struct fl_packet {
   int64_t utc_ns;
   fl_frame_status status; /* unless FL_FRAME_OK, this is a repeat, and only its index is certain */
   int32_t reserved;
+  /* FFV1's Configuration Record, without which no packet decodes; empty for other codecs. */
+  const uint8_t* configuration;
+  size_t configuration_size;
 } fl_packet;
 
 /* Runs on its output's thread, in the order of the frames. A slow one holds that output back,

@@ -22,12 +22,17 @@ void bind_look(nb::module_& module) {
       .value("v", Flip::vertical)
       .value("hv", Flip::both);
   module.attr("AUTO_REST") = int{FL_AUTO_REST};
+  module.attr("AUTO_BLACK") = int{FL_AUTO_BLACK};
+  module.attr("AUTO_WHITE") = int{FL_AUTO_WHITE};
   module.attr("AUTO_WB") = int{FL_AUTO_WB};
   module.attr("FIXED_BLACK") = int{FL_FIXED_BLACK};
   module.attr("FIXED_WHITE") = int{FL_FIXED_WHITE};
   module.attr("FIXED_WB") = int{FL_FIXED_WB};
   module.attr("FIXED_CCM") = int{FL_FIXED_CCM};
   module.attr("FIXED_GAMMA") = int{FL_FIXED_GAMMA};
+  module.attr("FIXED_DEMOSAIC") = int{FL_FIXED_DEMOSAIC};
+  module.attr("FIXED_CROP") = int{FL_FIXED_CROP};
+  module.attr("FIXED_FLIP") = int{FL_FIXED_FLIP};
 
   using Options = DevelopOptions;
   nb::class_<Options>(module, "DevelopOptions")

@@ -77,7 +77,8 @@ std::function<void(const Packet&)> to_packet_callback(nb::handle function) {
                             packet.utc_ns};
     const nb::object failure =
         nb::handle(kept.get())(nb::bytes(packet.data, packet.size), packet.time,
-                               packet.key_frame != 0, to_numbers(identity), packet.status);
+                               packet.key_frame != 0, to_numbers(identity), packet.status,
+                               nb::bytes(packet.configuration, packet.configuration_size));
     if (!failure.is_none()) throw std::runtime_error(nb::cast<std::string>(failure));
   };
 }

@@ -17,7 +17,7 @@ from ._output import Packet
 from ._reports import ArgumentError
 
 # It returns why its output must end, or None.
-PacketCallback: TypeAlias = Callable[[bytes, int, bool, IdentityNumbers, int], str | None]
+PacketCallback: TypeAlias = Callable[[bytes, int, bool, IdentityNumbers, int, bytes], str | None]
 
 # Seconds that a call may still take once its output is not waited for, as for a stalled pipe.
 _STALL_TIMEOUT = 5
@@ -45,10 +45,16 @@ class _Caller:
             self._returned.put(None)
 
     def __call__(
-        self, data: bytes, pts: int, key: bool, identity: IdentityNumbers, status: int
+        self,
+        data: bytes,
+        pts: int,
+        key: bool,
+        identity: IdentityNumbers,
+        status: int,
+        record: bytes,
     ) -> str | None:
         self.packets.put(
-            Packet(data, pts, key, from_numbers(identity), STATUSES[status], self._camera)
+            Packet(data, pts, key, from_numbers(identity), STATUSES[status], self._camera, record)
         )
         give_up = time.monotonic() + _STALL_TIMEOUT
         while time.monotonic() < give_up:

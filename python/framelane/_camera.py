@@ -57,7 +57,7 @@ class CameraOptions(Look, total=False):
     fail_on_drop: bool
     tags: NamedValues
 
-    codec: Literal["auto", "h264", "hevc"]
+    codec: Literal["auto", "h264", "hevc", "ffv1"]
     encoder: str
     preset: Literal["balanced", "fast"]
     qp: int

@@ -8,12 +8,17 @@ from ._identity import IdentityNumbers, Stamp
 from ._layout import Layout
 
 AUTO_REST: int
+AUTO_BLACK: int
+AUTO_WHITE: int
 AUTO_WB: int
 FIXED_BLACK: int
 FIXED_WHITE: int
 FIXED_WB: int
 FIXED_CCM: int
 FIXED_GAMMA: int
+FIXED_DEMOSAIC: int
+FIXED_CROP: int
+FIXED_FLIP: int
 
 class Memory(enum.Enum):
     host = 0

@@ -67,6 +67,9 @@ _FIXED = {
     "wb": _core.FIXED_WB,
     "ccm": _core.FIXED_CCM,
     "gamma": _core.FIXED_GAMMA,
+    "demosaic": _core.FIXED_DEMOSAIC,
+    "crop": _core.FIXED_CROP,
+    "flip": _core.FIXED_FLIP,
 }
 _EXPECTED = {
     "black": "a number",
@@ -179,7 +182,13 @@ def _keywords(options: _core.DevelopOptions, always: Collection[str] = ()) -> di
 
 
 def to_tags(options: _core.DevelopOptions) -> Tags:
-    return tuple(_keywords(options).items())
+    if not options.automatic:
+        return tuple(_keywords(options).items())
+    # Auto measures whatever has no keyword.
+    flags = {"black": _core.AUTO_BLACK, "white": _core.AUTO_WHITE, "wb": _core.AUTO_WB}
+    measured = {name for name, flag in flags.items() if options.automatic & flag}
+    keywords = _keywords(options, flags.keys() - measured)
+    return (("auto", True), *((name, keywords[name]) for name in keywords if name not in measured))
 
 
 def to_look(measured: _core.DevelopOptions | None) -> Look | None:

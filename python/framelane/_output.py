@@ -30,6 +30,7 @@ class Packet:
     identity: Identity
     status: Status = "ok"  # Otherwise this repeats a picture, and only its index is certain.
     camera: int = 0  # Its number in a rig.
+    configuration: bytes = b""  # FFV1's Configuration Record, which its decoder needs.
 
     def __repr__(self) -> str:
         repeat = "" if self.status == "ok" else f", a repeat ({self.status})"
@@ -91,7 +92,7 @@ class Output:
         self,
         path: Path | None = None,
         *,
-        codec: Literal["auto", "h264", "hevc"] | None = None,
+        codec: Literal["auto", "h264", "hevc", "ffv1"] | None = None,
         encoder: str | None = None,
         preset: Literal["balanced", "fast"] | None = None,
         qp: int | None = None,

@@ -72,7 +72,7 @@ class Recorder(BaseRecorder):
         *,
         fps: float | None = None,
         size: Sequence[int] | None = None,
-        codec: Literal["auto", "h264", "hevc"] = "auto",
+        codec: Literal["auto", "h264", "hevc", "ffv1"] = "auto",
         encoder: str = "auto",
         preset: Literal["balanced", "fast"] = "balanced",
         qp: int | None = None,

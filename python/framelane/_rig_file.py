@@ -126,7 +126,7 @@ class RigFile:
         outputs[0] |= {
             name: settings.pop(name) for name in ("publish", "on_packet") if name in settings
         }
-        files = [Output(**output) for output in _with_shared_videos(outputs)]
+        files = [Output(**output) for output in _with_shared_videos(outputs, settings)]
         return settings | {"outputs": [*files, *settings.get("outputs", ())]}
 
 
@@ -134,7 +134,7 @@ def _is_address(output: Settings) -> bool:
     return bool(re.match(r"[a-zA-Z]+://", output["path"]))
 
 
-def _with_shared_videos(outputs: list[Settings]) -> list[Settings]:
+def _with_shared_videos(outputs: list[Settings], inherited: Settings) -> list[Settings]:
     """An address beside a video file with the same options gets that file's video."""
 
     def video_options(output: Settings) -> Settings:
@@ -144,7 +144,8 @@ def _with_shared_videos(outputs: list[Settings]) -> list[Settings]:
     for address in filter(_is_address, outputs):
         for file in outputs:
             extension = (file.get("container") or file["path"]).rpartition(".")[2].lower()
-            is_video = not _is_address(file) and extension in _VIDEO_FILES
+            is_lossless = extension == "mkv" and (inherited | file).get("codec") == "ffv1"
+            is_video = not _is_address(file) and extension in _VIDEO_FILES and not is_lossless
             if is_video and "publish" not in file and video_options(file) == video_options(address):
                 file["publish"] = address["path"]
                 kept.remove(address)

@@ -21,19 +21,23 @@ std::optional<Codec> to_codec(fl_codec codec) {
     case FL_CODEC_AUTO: return std::nullopt;
     case FL_CODEC_H264: return Codec::h264;
     case FL_CODEC_HEVC: return Codec::hevc;
+    case FL_CODEC_FFV1: return Codec::ffv1;
     default: fail(Fault::argument, "{} is not a value of fl_codec", codec);
   }
 }
 
 Fixed to_fixed(int64_t flags) {
-  if (flags < 0 || flags >= int64_t{2} * FL_FIXED_GAMMA) {
+  if (flags < 0 || flags >= int64_t{2} * FL_FIXED_FLIP) {
     fail(Fault::argument, "{} is not a sum of FL_FIXED_ flags", flags);
   }
   return {.black = (flags & FL_FIXED_BLACK) != 0,
           .white = (flags & FL_FIXED_WHITE) != 0,
           .gains = (flags & FL_FIXED_WB) != 0,
           .colour_matrix = (flags & FL_FIXED_CCM) != 0,
-          .gamma = (flags & FL_FIXED_GAMMA) != 0};
+          .gamma = (flags & FL_FIXED_GAMMA) != 0,
+          .demosaic = (flags & FL_FIXED_DEMOSAIC) != 0,
+          .crop = (flags & FL_FIXED_CROP) != 0,
+          .flip = (flags & FL_FIXED_FLIP) != 0};
 }
 
 }  // namespace
@@ -61,7 +65,8 @@ fl_develop_options api::to_c(const DevelopOptions& options) {
   const Fixed fixed = options.fixed;
   c.fixed = fixed.black * FL_FIXED_BLACK | fixed.white * FL_FIXED_WHITE |
             fixed.gains * FL_FIXED_WB | fixed.colour_matrix * FL_FIXED_CCM |
-            fixed.gamma * FL_FIXED_GAMMA;
+            fixed.gamma * FL_FIXED_GAMMA | fixed.demosaic * FL_FIXED_DEMOSAIC |
+            fixed.crop * FL_FIXED_CROP | fixed.flip * FL_FIXED_FLIP;
   return c;
 }
 
@@ -108,7 +113,7 @@ fl_status fl_develop_options_init(fl_develop_options* options, size_t struct_siz
 fl_status fl_develop_options_merge(fl_develop_options* options, const fl_develop_options* tags) {
   return guard([&] {
     const DevelopOptions own = to_options(non_null(options, "options"));
-    const Look tagged = to_options(non_null(tags, "tags")).look;
+    const DevelopOptions tagged = to_options(non_null(tags, "tags"));
     write_struct(to_c(with_tags(own, tagged)), options, options->struct_size, "fl_develop_options");
   });
 }

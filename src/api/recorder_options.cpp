@@ -48,7 +48,9 @@ PacketHandler to_handler(fl_packet_callback callback, void* user) {
                            of.host_ns,
                            of.utc_ns,
                            static_cast<fl_frame_status>(packet.props.status),
-                           0};
+                           0,
+                           packet.configuration.data(),
+                           packet.configuration.size()};
     callback(&passed, user);
   };
 }

@@ -142,8 +142,9 @@ fl_status fl_source_get_info(const fl_source* source, fl_source_info* info, size
 fl_status fl_source_get_develop_options(const fl_source* source, fl_develop_options* options,
                                         size_t struct_size) {
   return guard([&] {
-    const Look& look = non_null(source, "source")->source->info().look;
-    write_struct(to_c(with_tags({}, look)), options, struct_size, "fl_develop_options");
+    const SourceInfo& info = non_null(source, "source")->source->info();
+    write_struct(to_c(with_tags({}, {.demosaic = info.demosaic, .look = info.look})), options,
+                 struct_size, "fl_develop_options");
   });
 }
 

@@ -24,6 +24,8 @@ struct Packet {
   SharedBytes bytes;
   bool key = true;
   FrameProps props{};
+  /// For the user's callback, during which it lasts: FFV1's Configuration Record.
+  std::span<const uint8_t> configuration{};
 };
 
 using PacketHandler = std::function<void(const Packet&)>;

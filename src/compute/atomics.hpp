@@ -52,4 +52,12 @@ FL_CODE void atomic_or(uint32_t& bits, uint32_t more) {
 #endif
 }
 
+FL_CODE void atomic_xor(uint32_t& bits, uint32_t more) {
+#ifdef __CUDACC__
+  atomicXor(&bits, more);
+#else
+  bits ^= more;
+#endif
+}
+
 }  // namespace fl::compute

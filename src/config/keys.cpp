@@ -133,7 +133,7 @@ std::vector<Key> make_keys() {
       {"gamma", of_output, one_of({"none", "srgb", "bt709"})},
       {"crop", of_output, parsed_by(parse_rectangle, "a rectangle such as 1920x1080+72+232")},
       {"flip", of_output, one_of({"none", "h", "v", "hv"})},
-      {"codec", of_output, one_of({"h264", "hevc"})},
+      {"codec", of_output, one_of({"h264", "hevc", "ffv1"})},
       {"depth", of_output, one_of({"8", "10", "16"})},
       {"encoder", of_output, {"auto, nvenc, v4l2[:DEVICE], cuda or software", read_encoder}},
       {"preset", of_output, one_of({"fast", "balanced"})},

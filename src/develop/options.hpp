@@ -43,6 +43,9 @@ struct Fixed {
   bool gains = false;
   bool colour_matrix = false;
   bool gamma = false;
+  bool demosaic = false;
+  bool crop = false;
+  bool flip = false;
 };
 
 struct DevelopOptions {

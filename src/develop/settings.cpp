@@ -13,33 +13,52 @@ bool is_linear(const PixelFormat& format) {
          !(format.family == Family::rgb && format.samples.bits == 8);
 }
 
+/// What is measured, with what `auto_rest` adds to that.
+Automatic with_the_rest_automatic(const DevelopOptions& options) {
+  const Look& look = options.look;
+  Automatic automatic = look.automatic;
+  if (!options.auto_rest) return automatic;
+  const Fixed fixed = options.fixed;
+  automatic.black |= !fixed.black && look.black == untouched.black;
+  // A tag's white level is where the sensor clips, and says nothing of the exposure.
+  automatic.white |=
+      !fixed.white && (look.white == untouched.white || look.white == options.tagged_white);
+  automatic.gains |= !fixed.gains && look.gains == untouched.gains;
+  return automatic;
+}
+
 }  // namespace
 
-DevelopOptions with_tags(DevelopOptions options, const Look& tags) {
+DevelopOptions with_tags(DevelopOptions options, const DevelopOptions& tags) {
+  Look& look = options.look;
+  // It returns whether the user has left the setting alone.
   const auto fill = [&]<class Value>(Value Look::*setting, bool fixed) {
-    if (!fixed && options.look.*setting == untouched.*setting)
-      options.look.*setting = tags.*setting;
+    const bool is_free = !fixed && look.*setting == untouched.*setting;
+    if (is_free) look.*setting = tags.look.*setting;
+    return is_free;
   };
   const Fixed fixed = options.fixed;
-  fill(&Look::black, fixed.black);
-  fill(&Look::white, fixed.white);
-  options.tagged_white = tags.white;
-  fill(&Look::gains, fixed.gains);
+  const Automatic measured = with_the_rest_automatic(tags);
+  look.automatic.black |= fill(&Look::black, fixed.black) && measured.black;
+  look.automatic.white |= fill(&Look::white, fixed.white) && measured.white;
+  options.tagged_white = tags.look.white;
+  look.automatic.gains |= fill(&Look::gains, fixed.gains) && measured.gains;
   fill(&Look::colour_matrix, fixed.colour_matrix);
   fill(&Look::gamma, fixed.gamma);
+  fill(&Look::crop, fixed.crop);
+  const bool has_flip = fixed.flip || look.flip_x || look.flip_y;
+  fill(&Look::flip_x, has_flip);
+  fill(&Look::flip_y, has_flip);
+  if (!fixed.demosaic && options.demosaic == Demosaic::malvar) options.demosaic = tags.demosaic;
   return options;
 }
 
 DevelopOptions resolve_auto(DevelopOptions options, const PixelFormat& format) {
-  if (!std::exchange(options.auto_rest, false)) return options;
-  const Fixed fixed = options.fixed;
   Look& look = options.look;
-  look.automatic.black |= !fixed.black && look.black == untouched.black;
-  // A tag's white level is where the sensor clips, and says nothing of the exposure.
-  look.automatic.white |=
-      !fixed.white && (look.white == untouched.white || look.white == options.tagged_white);
-  look.automatic.gains |= !fixed.gains && look.gains == untouched.gains;
-  if (!fixed.gamma && look.gamma == Gamma::none && is_linear(format)) look.gamma = Gamma::srgb;
+  look.automatic = with_the_rest_automatic(options);
+  if (!std::exchange(options.auto_rest, false)) return options;
+  if (!options.fixed.gamma && look.gamma == Gamma::none && is_linear(format))
+    look.gamma = Gamma::srgb;
   return options;
 }
 

@@ -8,7 +8,7 @@
 namespace fl {
 
 /// `options`, with the tags' value for each setting that the user has left alone.
-DevelopOptions with_tags(DevelopOptions options, const Look& tags);
+DevelopOptions with_tags(DevelopOptions options, const DevelopOptions& tags);
 
 /// `options`, with `auto_rest` replaced by what it means for frames of this format.
 DevelopOptions resolve_auto(DevelopOptions options, const PixelFormat& format);

@@ -2,10 +2,14 @@ target_sources(framelane_objects PRIVATE
   cuda_encoder.cpp
   dng_encoder.cpp
   encoder.cpp
+  ffv1/own_ffv1_encoder.cpp
   level.cpp)
 
 if(FRAMELANE_HAS_FFMPEG)
-  target_sources(framelane_objects PRIVATE libav_codec.cpp software_encoder.cpp)
+  target_sources(framelane_objects PRIVATE
+    ffv1/libav_ffv1_encoder.cpp
+    libav_codec.cpp
+    software_encoder.cpp)
 endif()
 
 if(FRAMELANE_HAS_TIFF)

@@ -9,6 +9,7 @@
 #include "encode/cuda/nvenc_encoder.hpp"
 #include "encode/cuda_encoder.hpp"
 #include "encode/dng_encoder.hpp"
+#include "encode/ffv1/ffv1_encoders.hpp"
 #include "encode/level.hpp"
 #include "encode/raw_encoder.hpp"
 #include "encode/software_encoder.hpp"
@@ -46,23 +47,31 @@ Opened video4linux([[maybe_unused]] const EncoderConfig& config) {
 }
 
 Opened software(const EncoderConfig& config) {
-  if constexpr (FRAMELANE_HAS_FFMPEG) return open_software_encoder(config);
+  if constexpr (FRAMELANE_HAS_FFMPEG) {
+    return config.codec == Codec::ffv1 ? open_libav_ffv1_encoder(config)
+                                       : open_software_encoder(config);
+  }
   fail(Fault::unavailable,
        "this build of framelane has no FFmpeg to encode {} on the CPU; .y4m, .nv12 and .rgb need "
        "no encoder",
        name_of(config.codec));
 }
 
+Opened own_kernels(const EncoderConfig& config) {
+  return config.codec == Codec::ffv1 ? open_own_ffv1_encoder(config) : open_cuda_encoder(config);
+}
+
 struct Backend {
   std::string_view name;
   bool needs_gpu;
+  bool makes_ffv1;
   Opened (*open)(const EncoderConfig&);
 };
 
 /// In the order that "auto" tries them.
-constexpr std::array backends{Backend{"nvenc", true, nvenc}, Backend{"v4l2", false, video4linux},
-                              Backend{"cuda", true, open_cuda_encoder},
-                              Backend{"software", false, software}};
+constexpr std::array backends{
+    Backend{"nvenc", true, false, nvenc}, Backend{"v4l2", false, false, video4linux},
+    Backend{"cuda", true, true, own_kernels}, Backend{"software", false, true, software}};
 
 const Backend& backend_named(std::string_view choice) {
   const std::string_view name = choice.starts_with(v4l2_prefix) ? "v4l2" : choice;
@@ -83,6 +92,7 @@ Opened open_first_that_works(const EncoderConfig& config) {
   };
   for (const Backend& backend : backends) {
     if (backend.needs_gpu && !config.gpu) continue;
+    if (config.codec == Codec::ffv1 && !backend.makes_ffv1) continue;
     try {
       Opened encoder = backend.open(config);
       if (!reasons.empty()) inform("using the {} encoder ({})", backend.name, reasons);
@@ -116,6 +126,10 @@ void validate(const EncodeOptions& options) {
 Opened open_chosen(const EncoderConfig& config) {
   if (config.options.encoder == "auto") return open_first_that_works(config);
   const Backend& backend = backend_named(config.options.encoder);
+  if (config.codec == Codec::ffv1 && !backend.makes_ffv1) {
+    fail(Fault::argument, "the {} encoder cannot make FFV1; use auto, cuda or software",
+         backend.name);
+  }
   if (backend.needs_gpu && !config.gpu) {
     open_gpu(0);  // If there is no GPU, this throws with the reason.
     fail(Fault::argument, "the {} encoder works on a GPU, and the device is the CPU", backend.name);
@@ -132,6 +146,7 @@ int EncoderConfig::gop() const {
 std::unique_ptr<Encoder> open_encoder(const EncoderConfig& config) {
   validate(config.options);
   if (config.codec == Codec::raw) return std::make_unique<RawEncoder>(config);
+  if (config.codec == Codec::ffv1) return open_chosen(config);
   if (config.codec == Codec::dng) return open_dng_encoder(config);
   if (!is_video(config.codec)) return software(config);
 

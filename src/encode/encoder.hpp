@@ -76,8 +76,13 @@ class Encoder : Immovable {
   /// The stream on which those frames are best made, if the encoder works on one.
   virtual StreamChoice input_stream() const { return on_host; }
 
-  /// The Annex B parameter sets, for a container's header. Key frames hold them too.
+  /// For a container's header: the Annex B parameter sets, which key frames hold too, or FFV1's
+  /// Configuration Record.
   virtual std::span<const uint8_t> headers() const { return {}; }
+
+  /// For a live recording of pictures that stand alone: a packet that reads as zeros, and takes
+  /// almost no writing. An uncompressed one has no bytes.
+  virtual SharedBytes blank() const { return {}; }
 
   virtual void encode(const Frame& frame, const FrameProps& props, Controls controls,
                       const PacketHandler& deliver) = 0;

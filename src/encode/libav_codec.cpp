@@ -16,7 +16,7 @@ using ffmpeg::allocated;
 using ffmpeg::check;
 
 LibavCodec::LibavCodec(const char* name, const EncoderConfig& config, AVPixelFormat format)
-    : packet_(allocated(av_packet_alloc())) {
+    : is_video_(is_video(config.codec)), packet_(allocated(av_packet_alloc())) {
   const AVCodec* const codec = avcodec_find_encoder_by_name(name);
   if (!codec) fail(Fault::unavailable, "the installed FFmpeg was built without {}", name);
   context_.reset(allocated(avcodec_alloc_context3(codec)));
@@ -32,7 +32,7 @@ LibavCodec::LibavCodec(const char* name, const EncoderConfig& config, AVPixelFor
   // container's business.
   context.framerate = {config.rate.numerator, config.rate.denominator};
   context.time_base = av_inv_q(context.framerate);
-  if (!is_video(config.codec)) return;
+  if (!is_video_) return;
 
   context.gop_size = config.gop();
   context.max_b_frames = 0;
@@ -85,16 +85,25 @@ std::span<const uint8_t> LibavCodec::headers() const {
   return {context_->extradata, static_cast<size_t>(context_->extradata_size)};
 }
 
-ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, const FrameProps& props,
-                                              Controls controls) {
-  if (controls.bitrate > 0 && watch_) set_bitrate(watch_->allow(controls.bitrate));
+ffmpeg::Owned<AVFrame> LibavCodec::empty_frame() const {
   ffmpeg::Owned<AVFrame> frame(allocated(av_frame_alloc()));
   frame->format = context_->pix_fmt;
   frame->width = context_->width;
   frame->height = context_->height;
-  frame->pict_type = controls.key_frame ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
+  return frame;
+}
+
+void LibavCodec::number(AVFrame& frame, const FrameProps& props) {
   props_[frames_] = props;
-  frame->pts = frames_++;
+  frame.pts = frames_++;
+}
+
+ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, const FrameProps& props,
+                                              Controls controls) {
+  if (controls.bitrate > 0 && watch_) set_bitrate(watch_->allow(controls.bitrate));
+  ffmpeg::Owned<AVFrame> frame = empty_frame();
+  frame->pict_type = controls.key_frame ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
+  number(*frame, props);
   const Planes planes = pixels.image().planes;
   for (int i = 0; i < max_planes; ++i) {
     frame->data[i] = planes[i].data;
@@ -111,7 +120,7 @@ ffmpeg::Owned<AVFrame> LibavCodec::next_frame(Access pixels, const FrameProps& p
 /// If it throws, `packet_` is as it was.
 SharedBytes LibavCodec::take_bytes(bool key) {
   const std::span<const uint8_t> coded(packet_->data, packet_->size);
-  if (const auto sets = headers(); key && !sets.empty()) {
+  if (const auto sets = headers(); is_video_ && key && !sets.empty()) {
     std::vector<uint8_t> bytes(sets.size() + coded.size());
     std::ranges::copy(coded, std::ranges::copy(sets, bytes.begin()).out);
     return SharedBytes(std::move(bytes));

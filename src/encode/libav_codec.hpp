@@ -48,7 +48,14 @@ class LibavCodec {
   std::string description() const;
   std::span<const uint8_t> headers() const;
 
-  /// The access lasts until the encoder has read the pixels.
+  /// With the codec's format and size, and no memory.
+  ffmpeg::Owned<AVFrame> empty_frame() const;
+
+  /// Makes the frame the next to be sent. `props` come back in its packet.
+  void number(AVFrame& frame, const FrameProps& props);
+
+  /// Both of those, for pixels that are read in place. The access lasts until the encoder has read
+  /// the pixels.
   ffmpeg::Owned<AVFrame> next_frame(Access pixels, const FrameProps& props, Controls controls);
 
   /// Null ends the stream.
@@ -58,6 +65,7 @@ class LibavCodec {
   SharedBytes take_bytes(bool key);
 
   ffmpeg::Owned<AVCodecContext> context_;
+  bool is_video_;
   ffmpeg::Owned<AVPacket> packet_;
   std::optional<LevelWatch> watch_;
   /// By the frame's pts, as libavcodec before 60.0 passes nothing else on to the packet.

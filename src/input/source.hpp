@@ -44,8 +44,9 @@ struct SourceInfo {
   Place place{};
   FrameRate rate{};
   std::optional<int64_t> frames{};
-  Look look{};                 ///< What the input's own tags ask for.
-  bool rate_is_known = false;  ///< The input or the user gave it.
+  Look look{};                           ///< What the input's own tags ask for.
+  bool rate_is_known = false;            ///< The input or the user gave it.
+  Demosaic demosaic = Demosaic::malvar;  ///< Likewise from its tags.
 
   bool live = false;  ///< It keeps a camera's pace.
 

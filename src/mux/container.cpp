@@ -33,6 +33,9 @@ constexpr std::array<Container, 16> containers{{
     {"raw", none, Codec::raw, ""},
 }};
 
+/// A .mkv file, if it is to hold FFV1.
+constexpr Container lossless{"mkv", muxed, Codec::ffv1, ""};
+
 Codec video_codec(const EncodeOptions& options) {
   return options.codec.value_or(options.depth > 8 ? Codec::hevc : Codec::h264);
 }
@@ -40,6 +43,9 @@ Codec video_codec(const EncodeOptions& options) {
 }  // namespace
 
 Codec Container::choose_codec(const EncodeOptions& wanted) const {
+  if (wanted.codec == Codec::ffv1 && codec != Codec::ffv1) {
+    fail(Fault::argument, "FFV1 is stored in a .mkv file, and no other file or address takes it");
+  }
   if (codec && wanted.codec && codec != wanted.codec) {
     fail(Fault::argument, "a .{} file cannot hold {}; use .mp4, .mkv or .{}", extension,
          name_of(*wanted.codec), wanted.codec == Codec::hevc ? "h265" : "h264");
@@ -65,13 +71,16 @@ const PixelFormat& Container::choose_format(const EncodeOptions& wanted,
 const Container& choose_container(const std::string& path, std::string_view name,
                                   const EncodeOptions& options) {
   std::string key = lower_case(name);
+  const bool wants_ffv1 = options.codec == Codec::ffv1;
   if (key.empty() && path == "-") {
+    if (wants_ffv1) return lossless;
     key = options.has_no_video_options() && options.depth <= 8 ? "y4m" : annex_b(options).extension;
   } else if (key.empty()) {
     key = lower_case(text_of(path_of(path).extension()));
   }
   if (key.starts_with('.')) key.erase(0, 1);
 
+  if (wants_ffv1 && key == lossless.extension) return lossless;
   const auto found = std::ranges::find(containers, key, &Container::extension);
   if (found != containers.end()) return *found;
   const std::vector<std::string> known = container_extensions();
@@ -90,8 +99,13 @@ std::vector<std::string> container_extensions() {
   return extensions;
 }
 
+const Container& packets_alone(const EncodeOptions& options) {
+  return options.codec == Codec::ffv1 ? lossless : annex_b(options);
+}
+
 const Container& annex_b(const EncodeOptions& options) {
-  return *std::ranges::find(containers, video_codec(options), &Container::codec);
+  const Codec codec = video_codec(options);
+  return *std::ranges::find(containers, is_video(codec) ? codec : Codec::h264, &Container::codec);
 }
 
 }  // namespace fl

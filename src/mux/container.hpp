@@ -27,14 +27,18 @@ struct Container {
 };
 
 /// The container called `name`, or if `name` is empty, the one for the path's extension. Standard
-/// output has no extension: it gets Y4M, or an Annex B stream if any video option is set.
+/// output has no extension: it gets Y4M, or an Annex B stream if any video option is set, or
+/// Matroska for FFV1.
 const Container& choose_container(const std::string& path, std::string_view name,
                                   const EncodeOptions& options);
 
 /// The extensions of all containers.
 std::vector<std::string> container_extensions();
 
-/// The bare stream of the codec that the options name.
+/// For packets that go to no file.
+const Container& packets_alone(const EncodeOptions& options);
+
+/// The bare stream of the video codec that the options name.
 const Container& annex_b(const EncodeOptions& options);
 
 }  // namespace fl

@@ -23,13 +23,14 @@ class FragmentSink final : public Sink {
         writer_((container.extension == "mp4" ? mp4_writer : matroska_writer)(file_, track)),
         headers_(track.headers.begin(), track.headers.end()),
         track_{track.codec, track.spec, track.rate, {}, track.tags},
+        is_live_(options.live),
         longest_(ticks(max_fragment_ms * (nanoseconds_per_second / 1000))),
         meter_(track.rate) {}
 
   void write(const Packet& packet) override {
     const bool first = given_.packets == 0;
     if (first) {
-      headers_ = headers_of(packet, track_.codec);
+      if (is_video(track_.codec)) headers_ = headers_of(packet, track_.codec);
       state_tags(packet.props.identity.utc_ns);
     }
     meter_.add(packet.props.pts);
@@ -38,7 +39,7 @@ class FragmentSink final : public Sink {
     // Cutting before a frame, rather than after one, tells how long the last one really lasted.
     if (!fragment_.samples.empty() && starts_fragment(now, packet.key)) flush(now);
     if (fragment_.samples.empty()) due_ = Deadline::after_ms(max_fragment_ms);
-    add(packet, now);
+    is_video(track_.codec) ? add_units(packet, now) : add_whole(packet, now);
     given_.add(packet);
     if (first && file_.seekable()) idle();
   }
@@ -74,7 +75,7 @@ class FragmentSink final : public Sink {
 
   void state_tags(int64_t utc_ns) {
     if (!track_.tags) return;
-    summary_.utc_ns = utc_ns >= 0 ? utc_ns : unknown;
+    summary_.utc_ns = is_live_ && utc_ns >= 0 ? utc_ns : unknown;
     summary_.tags = file_tags(*track_.tags, summary_.utc_ns);
   }
 
@@ -89,8 +90,14 @@ class FragmentSink final : public Sink {
            fragment_.body.size() >= max_fragment_bytes || due_.passed();
   }
 
+  void add_whole(const Packet& packet, int64_t time) {
+    fragment_.samples.push_back({time, packet.bytes.size(), packet.key});
+    writer_->sample_header(fragment_);
+    fragment_.body.append(packet.bytes);
+  }
+
   /// Parameter sets belong in the header alone (ISO/IEC 14496-15), unless the encoder changes them.
-  void add(const Packet& packet, int64_t time) {
+  void add_units(const Packet& packet, int64_t time) {
     units_.clear();
     std::span<const uint8_t> rest = packet.bytes;
     for (NalUnit unit; !(unit = take_nal_unit(rest)).empty();) units_.push_back(unit);
@@ -111,8 +118,10 @@ class FragmentSink final : public Sink {
 
   const Summary& summary(int64_t duration) {
     const FrameRate rate = meter_.rate();
-    if (kept_.packets == 0 || rate != track_.rate || rate != summary_.rate ||
-        sets_in_band_ != summary_.record.in_band) {
+    if (!is_video(track_.codec)) {
+      summary_.record.bytes = headers_;
+    } else if (kept_.packets == 0 || rate != track_.rate || rate != summary_.rate ||
+               sets_in_band_ != summary_.record.in_band) {
       summary_.record = codec_record(track_.codec, track_.spec.format->samples.bits,
                                      with_rate(headers_, track_, rate, given_), sets_in_band_);
     }
@@ -134,6 +143,7 @@ class FragmentSink final : public Sink {
   std::unique_ptr<FragmentWriter> writer_;
   std::vector<uint8_t> headers_;
   Track track_;
+  bool is_live_;
   int64_t longest_;
   RateMeter meter_;
   Summary summary_;

@@ -135,6 +135,29 @@ void write_tags(ByteWriter& out, const NamedTexts& tags) {
   });
 }
 
+const char* codec_id_of(Codec codec) {
+  return codec == Codec::ffv1   ? "V_FFV1"
+         : codec == Codec::hevc ? "V_MPEGH/ISO/HEVC"
+                                : "V_MPEG4/ISO/AVC";
+}
+
+void write_colour(ByteWriter& out, const ImageSpec& spec) {
+  constexpr int limited = 1;
+  constexpr int full = 2;
+  // What a sensor's samples or RGB mean is not known.
+  if (spec.format->raw() || spec.format->family == Family::rgb) return number(out, Id::range, full);
+  const ColourCodes codes(spec.colour);
+  number(out, Id::matrix_coefficients, codes.matrix);
+  constexpr int collocated = 1;
+  constexpr int half = 2;
+  const Siting siting = spec.colour.siting;
+  number(out, Id::chroma_siting_horz, siting == Siting::center ? half : collocated);
+  number(out, Id::chroma_siting_vert, siting == Siting::top_left ? collocated : half);
+  number(out, Id::range, spec.colour.range == Range::full ? full : limited);
+  number(out, Id::transfer_characteristics, codes.transfer);
+  number(out, Id::primaries, codes.primaries);
+}
+
 /// All that comes before the segment's content, from which positions are counted.
 /// Returns its size.
 size_t preamble(ByteWriter& out, int64_t file_size) {
@@ -156,10 +179,7 @@ size_t preamble(ByteWriter& out, int64_t file_size) {
 class Matroska final : public FragmentWriter {
  public:
   Matroska(OutputFile& file, const Track& track)
-      : file_(file),
-        hevc_(track.codec == Codec::hevc),
-        spec_(track.spec),
-        cues_(file, void_header) {}
+      : file_(file), codec_(track.codec), spec_(track.spec), cues_(file, void_header) {}
 
   int timescale() const override { return ticks_per_second; }
 
@@ -279,29 +299,18 @@ class Matroska final : public FragmentWriter {
     number(out, Id::flag_lacing, 0);
     text(out, Id::language, "und");
     number(out, Id::default_duration, summary.rate.duration_of(1));
-    text(out, Id::codec_id, hevc_ ? "V_MPEGH/ISO/HEVC" : "V_MPEG4/ISO/AVC");
+    text(out, Id::codec_id, codec_id_of(codec_));
     element(out, Id::codec_private, [&] { out.append(summary.record.bytes); });
     element(out, Id::video, [&] {
       number(out, Id::flag_interlaced, progressive);
       number(out, Id::pixel_width, spec_.size.width);
       number(out, Id::pixel_height, spec_.size.height);
-      element(out, Id::colour, [&] {
-        const ColourCodes codes(spec_.colour);
-        number(out, Id::matrix_coefficients, codes.matrix);
-        constexpr int collocated = 1;
-        constexpr int half = 2;
-        const Siting siting = spec_.colour.siting;
-        number(out, Id::chroma_siting_horz, siting == Siting::center ? half : collocated);
-        number(out, Id::chroma_siting_vert, siting == Siting::top_left ? collocated : half);
-        number(out, Id::range, spec_.colour.range == Range::full ? 2 : 1);
-        number(out, Id::transfer_characteristics, codes.transfer);
-        number(out, Id::primaries, codes.primaries);
-      });
+      element(out, Id::colour, [&] { write_colour(out, spec_); });
     });
   }
 
   OutputFile& file_;
-  bool hevc_;
+  Codec codec_;
   ImageSpec spec_;
   Spool cues_;
   ByteWriter out_;  ///< Scratch, kept for its memory.

@@ -19,7 +19,8 @@ struct Track {
   FrameRate rate;
   /// Needed only while the sink is opened. If empty, those of the first key frame are taken.
   std::span<const uint8_t> headers;
-  /// For a live recording. With them, a container also states the first frame's UTC as its date.
+  /// For a live or a lossless recording. With them, a live container also states the first frame's
+  /// UTC as its date.
   std::optional<NamedTexts> tags{};
 
   /// MP4's ticks a second: at least 90,000, for real timestamps, and a whole number for each frame.

@@ -71,11 +71,12 @@ void EncodingBranch::check_bitrate_can_change() const {
 }
 
 std::string EncodingBranch::advice_on_drops() const {
+  const bool is_software = std::string_view(encoder_->name()) == "software";
+  if (is_software && plan().encoder.codec == Codec::ffv1)
+    return "FFV1 is encoded in software: use a GPU, a lower rate, a smaller size or a .raw file";
   if (!is_video(plan().encoder.codec))
     return "try a lower rate, a smaller size, or a faster disk or reader";
-  if (std::string_view(encoder_->name()) == "software") {
-    return "the encoder is in software: use a GPU, a lower rate or a crop";
-  }
+  if (is_software) return "the encoder is in software: use a GPU, a lower rate or a crop";
   return fmt::format("try {}, a lower rate or a faster disk",
                      spelled("the fast preset", R"(preset="fast")", "--preset fast"));
 }

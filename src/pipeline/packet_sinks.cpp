@@ -8,11 +8,13 @@ namespace fl {
 
 PacketSinks::PacketSinks(const BranchPlan& plan, const Track& track, TrialSlot& trial_slot)
     : callback_(plan.on_packet), depends_on_receivers_(plan.depends_on_receivers) {
+  if (track.codec == Codec::ffv1) configuration_.assign(track.headers.begin(), track.headers.end());
   if (!plan.path.empty() && !is_url(plan.path)) {
     file_ = plan.trials ? open_trial_sink(plan, trial_slot)
                         : open_sink(plan.path, plan.file, *plan.container, track);
     // An uncompressed packet is one of the encoder's few frames, so it cannot wait in a queue.
-    if (plan.file.live && is_video(track.codec)) file_ = write_behind(std::move(file_), track.rate);
+    if (plan.file.live && (is_video(track.codec) || track.codec == Codec::ffv1))
+      file_ = write_behind(std::move(file_), track.rate);
   }
   const bool waits = plan.overflow != Overflow::drop_at_once && depends_on_receivers_;
   const PublishOptions publishing{waits, plan.file.ending};
@@ -40,7 +42,7 @@ void PacketSinks::skip(const Absence& absence) {
 void PacketSinks::notify(const Packet& packet) {
   if (!callback_ || callback_failed_) return;
   callback_failed_ = true;
-  callback_(packet);
+  callback_({packet.bytes, packet.key, packet.props, configuration_});
   callback_failed_ = false;
 }
 

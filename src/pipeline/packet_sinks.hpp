@@ -45,6 +45,7 @@ class PacketSinks {
   std::unique_ptr<Sink> file_;
   std::vector<std::unique_ptr<Publisher>> publishers_;
   PacketHandler callback_;
+  std::vector<uint8_t> configuration_;
   bool depends_on_receivers_;
   bool file_failed_ = false;
   bool callback_failed_ = false;

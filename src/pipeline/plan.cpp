@@ -7,6 +7,8 @@
 
 #include "base/log.hpp"
 #include "base/path.hpp"
+#include "base/spelling.hpp"
+#include "codec/ffv1/tags.hpp"
 #include "develop/job.hpp"
 #include "develop/settings.hpp"
 #include "net/address.hpp"
@@ -44,8 +46,65 @@ bool only_publishes(const OutputOptions& output) {
 }
 
 const Container& container_of(const OutputOptions& output, const EncodeOptions& encode) {
-  return has_file(output) ? choose_container(output.path, output.container, encode)
-                          : annex_b(encode);
+  if (has_file(output)) return choose_container(output.path, output.container, encode);
+  return output.path.empty() && output.publish.empty() ? packets_alone(encode) : annex_b(encode);
+}
+
+/// What several outputs inherit is meant for those that can use it.
+EncodeOptions encode_options_of(const OutputOptions& output, const RecorderOptions& options) {
+  if (output.encode || options.outputs.size() == 1) return output.encode.value_or(options.encode);
+  EncodeOptions encode = options.encode;
+  const auto is_lossless = [&](const OutputOptions& one) {
+    return container_of(one, one.encode.value_or(options.encode)).codec == Codec::ffv1;
+  };
+  if (is_lossless(output)) {
+    return {.encoder = encode.encoder == "software" ? "software" : "auto", .codec = Codec::ffv1};
+  }
+  if (encode.codec == Codec::ffv1 && std::ranges::any_of(options.outputs, is_lossless)) {
+    encode.codec.reset();
+  }
+  const std::optional<Codec> codec = container_of(output, encode).codec;
+  return codec && !is_video(*codec) && encode.codec != Codec::ffv1 ? EncodeOptions() : encode;
+}
+
+void report_unused(const EncodeOptions& encode, Codec codec, const Container& container) {
+  if (codec == Codec::ffv1) {
+    if (encode != EncodeOptions{.encoder = encode.encoder, .codec = codec, .depth = encode.depth}) {
+      warn(
+          "FFV1 is lossless and has only key frames, so a preset, QP, bitrate or GOP has no "
+          "effect");
+    }
+  } else if (!is_video(codec) && !encode.has_no_video_options()) {
+    warn("the video options have no effect on a .{} file", container.extension);
+  }
+}
+
+void report_lost_depth(const ImageSpec& input, const ImageSpec& stored,
+                       const EncodeOptions& encode) {
+  if (encode.qp != 0 || input.format->samples.bits <= 8) return;
+  warn(
+      "{} does not keep the {} bits of {}, which become {}-bit video; for that, write a .mkv with "
+      "{}",
+      option("qp", 0), input.format->samples.bits, input.format->name, stored.format->samples.bits,
+      spelled("FL_CODEC_FFV1", R"(codec="ffv1")", "--codec ffv1"));
+}
+
+/// For a container that holds the frames as they are. Returns the options that it keeps as tags.
+DevelopOptions plan_as_they_are(BranchPlan& branch, const OutputOptions& output,
+                                const ImageSpec& input, Codec codec, int depth) {
+  const Look& look = branch.develop.look;
+  if (codec == Codec::raw) {
+    const bool meant = !branch.has_siblings || output.develop;
+    if (meant && (look != Look() || depth != 0)) {
+      warn("a .raw file holds the samples as they are, so no picture option, tag or depth applies");
+    }
+    inform("this file has no header; its frames are {}", describe(input));
+  } else {
+    developed_size(input, *input.format, look);
+    if (depth != 0) warn("{} keeps the frames' own depth", name_of(codec));
+  }
+  branch.kind = Kind::raw;
+  return std::exchange(branch.develop, {});
 }
 
 /// The picture that a container stores of this input.
@@ -125,40 +184,28 @@ void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageS
     fail(Fault::argument,
          "a recorder needs a path to write, an address, or a callback for its packets");
   }
-  EncodeOptions encode = output.encode.value_or(options.encode);
+  const EncodeOptions encode = encode_options_of(output, options);
   const Container& container = container_of(output, encode);
-  // What several outputs inherit is meant for those that can use it.
-  const bool inherits = branch.has_siblings && !output.encode;
-  if (inherits && container.codec && !is_video(*container.codec)) encode = {};
   const Codec codec = container.choose_codec(encode);
-  if (!is_video(codec) && !encode.has_no_video_options()) {
-    warn("the video options have no effect on a .{} file", container.extension);
-  }
+  report_unused(encode, codec, container);
   if (!has_file(output) && (output.segment_ns > 0 || !output.container.empty())) {
     warn("a container and segments have no effect without a file");
   }
 
   ImageSpec stored = input;
-  const Look& look = branch.develop.look;
   DevelopOptions kept;
   if (container.holds_frames_as_they_are()) {
-    const bool meant = !branch.has_siblings || output.develop;
-    if (codec != Codec::raw) {
-      developed_size(input, *input.format, look);
-      if (encode.depth != 0) warn("{} keeps the frames' own depth", name_of(codec));
-    } else {
-      if (meant && (look != Look() || encode.depth != 0)) {
-        warn(
-            "a .raw file holds the samples as they are, so no picture option, tag or depth "
-            "applies");
-      }
-      inform("this file has no header; its frames are {}", describe(input));
-    }
-    branch.kind = Kind::raw;
-    kept = std::exchange(branch.develop, {});
+    kept = plan_as_they_are(branch, output, input, codec, encode.depth);
   } else {
-    stored = stored_image(input, container, look, encode);
-    report_lost_edges(area_of(input, look).size, stored.size);
+    stored = stored_image(input, container, branch.develop.look, encode);
+    report_lost_edges(area_of(input, branch.develop.look).size, stored.size);
+    if (is_video(codec)) report_lost_depth(input, stored, encode);
+  }
+  if (options.live) branch.tags = options.tags;
+  if (codec == Codec::ffv1) {
+    NamedTexts tags = ffv1::tags_of({input.format, kept.look, kept.demosaic});
+    std::ranges::copy(branch.tags.value_or(NamedTexts()), std::back_inserter(tags));
+    branch.tags = tags;
   }
   branch.encoder = {.codec = codec,
                     .image = stored,
@@ -181,7 +228,6 @@ void plan_encoding(BranchPlan& branch, const OutputOptions& output, const ImageS
   if (branch.forces_key_frames) branch.encoder.options.gop = 2;
   if (options.seat && is_video(codec)) stagger_key_frames(branch, *options.seat);
   branch.file.logs = !branch.is_stream;
-  branch.tags = options.tags;
   if (options.seat && options.seat->timetable->has_trials() && has_file(output) &&
       !branch.is_stream)
     plan_trials(branch, *options.seat);
@@ -211,9 +257,10 @@ void refuse_shared_destinations(std::span<const OutputOptions> outputs, std::str
   }
 }
 
-bool needs_developing(const RecorderOptions& options) {
+bool has_work_for_gpu(const RecorderOptions& options) {
   return std::ranges::any_of(options.outputs, [&](const OutputOptions& output) {
-    return !container_of(output, output.encode.value_or(options.encode)).holds_frames_as_they_are();
+    const Container& container = container_of(output, encode_options_of(output, options));
+    return !container.holds_frames_as_they_are() || container.codec == Codec::ffv1;
   });
 }
 

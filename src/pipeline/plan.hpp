@@ -73,8 +73,8 @@ struct Plan {
   std::vector<BranchPlan> branches{};
 };
 
-/// Whether any output has work for a GPU.
-bool needs_developing(const RecorderOptions& options);
+/// Whether any output develops, or has an encoder that a GPU can run.
+bool has_work_for_gpu(const RecorderOptions& options);
 
 /// Throws if two of these would write to one file or address. `advice` ends the message.
 void refuse_shared_destinations(std::span<const OutputOptions> outputs, std::string_view advice);

@@ -17,7 +17,7 @@ std::atomic<int> recorders_opened = 0;
 
 Gpu* gpu_for(const Input& input, const RecorderOptions& options, std::string& why_none) {
   if (options.device != device_auto) return choose_gpu(options.device);
-  if (!needs_developing(options)) return input.place.on_gpu() ? input.place.gpu : nullptr;
+  if (!has_work_for_gpu(options)) return input.place.on_gpu() ? input.place.gpu : nullptr;
   return input.place.gpu ? input.place.gpu : choose_gpu(device_auto, &why_none);
 }
 

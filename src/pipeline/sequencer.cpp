@@ -12,7 +12,7 @@ Sequencer::Sequencer(const BranchPlan& plan, Encoder& encoder, Ledger& ledger, O
     : plan_(plan),
       encoder_(encoder),
       ledger_(ledger),
-      splicer_(plan, std::move(outlet)),
+      splicer_(plan, encoder.blank(), std::move(outlet)),
       deliver_([this](const Packet& packet) {
         // If a failure has lost a packet, those after it would be at the wrong index, and garbled.
         if (packet.props.pts != in_encoder_.front().pts) return;
@@ -111,11 +111,16 @@ void Sequencer::hold_place(const Absence& absence, const Frame* next) {
     return has_time || !splicer_.has_had_a_packet() ? encode_again(last_.value())
                                                     : splicer_.skip(one);
   }
-  if (video || has_time || plan_.container->framing == Container::Framing::pictures) {
+  // FFV1 may be behind for its encoder's sake, of which a repeat asks nothing.
+  const bool is_cheap = plan_.encoder.codec == Codec::ffv1
+                            ? !splicer_.writing_is_slow()
+                            : video || plan_.container->framing == Container::Framing::pictures;
+  if (is_cheap || has_time) {
     splicer_.repeat(one);
     key_frame_due_ |= splicer_.needs_key_frame_after_repeat();
   } else {
-    plan_.is_stream ? splicer_.skip(one) : splicer_.leave_hole(one);
+    plan_.is_stream&& plan_.encoder.codec == Codec::raw ? splicer_.skip(one)
+                                                        : splicer_.leave_hole(one);
   }
 }
 

@@ -1,12 +1,14 @@
 #include "pipeline/splicer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "codec/misb.hpp"
 
 namespace fl {
 
-Splicer::Splicer(const BranchPlan& plan, Outlet outlet) : plan_(plan), outlet_(std::move(outlet)) {
+Splicer::Splicer(const BranchPlan& plan, SharedBytes blank, Outlet outlet)
+    : plan_(plan), blank_(std::move(blank)), outlet_(std::move(outlet)) {
   if (plan.file.constant_rate && is_video(plan.encoder.codec))
     repeater_.emplace(plan.encoder.codec);
 }
@@ -24,7 +26,12 @@ void Splicer::write(MakeBytes make_bytes, bool key, const FrameProps& props) {
     packet.bytes = with_precision_timestamp(packet.bytes, codec, props.identity.utc_ns);
   }
   broken_ = false;
+  const Clock::time_point start = Clock::now();
   outlet_.write(packet);
+  // The limits say how long a quick or a slow spell is remembered.
+  constexpr std::chrono::milliseconds most{200};
+  writing_debt_ += Clock::now() - start - std::chrono::nanoseconds(plan_.rate.duration_of(1) / 2);
+  writing_debt_ = std::clamp<Clock::duration>(writing_debt_, -most, most);
 }
 
 void Splicer::take(const Packet& packet) {
@@ -51,7 +58,7 @@ void Splicer::insert_those_due() {
     }
     const Identity& identity = insert.absence.identity;
     const auto make_bytes = [&] {
-      if (insert.kind == Kind::hole) return SharedBytes();
+      if (insert.kind == Kind::hole) return blank_;
       return repeater_ ? repeater_->repeat() : last_bytes_.value();
     };
     write(make_bytes, !repeater_,

@@ -20,7 +20,8 @@ struct Outlet {
 /// however long the encoder holds its frames. It gives live video its timestamps too.
 class Splicer : Immovable {
  public:
-  Splicer(const BranchPlan& plan, Outlet outlet);
+  /// `blank` is the encoder's.
+  Splicer(const BranchPlan& plan, SharedBytes blank, Outlet outlet);
 
   /// For each frame that goes into the encoder, and for its packet.
   void expect_packet() { ++expected_; }
@@ -32,7 +33,10 @@ class Splicer : Immovable {
     return repeater_ && repeater_->needs_key_frame_after();
   }
 
-  /// Each of these is for the first index of `absence`. A hole is a packet without bytes.
+  /// Whether packets have lately taken over half of their frames' time to write.
+  bool writing_is_slow() const { return writing_debt_ > Clock::duration::zero(); }
+
+  /// Each of these is for the first index of `absence`. A hole is a blank packet.
   void repeat(const Absence& absence) { add({absence, Kind::repeat, expected_}); }
   void leave_hole(const Absence& absence) { add({absence, Kind::hole, expected_}); }
 
@@ -53,12 +57,14 @@ class Splicer : Immovable {
   void write(MakeBytes make_bytes, bool key, const FrameProps& props);
 
   const BranchPlan& plan_;
+  SharedBytes blank_;
   Outlet outlet_;
   std::optional<Repeater> repeater_;
   std::optional<SharedBytes> last_bytes_;  ///< For a codec whose pictures stand alone.
   std::deque<Insert> waiting_;
   int64_t expected_ = 0;
   int64_t taken_ = 0;
+  Clock::duration writing_debt_{};
   bool broken_ = false;  ///< A packet was lost here, so no later one could be decoded.
 };
 

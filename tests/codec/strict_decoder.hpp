@@ -14,10 +14,15 @@ class StrictDecoder {
   /// With several threads, it finds the rows of an HEVC picture by their entry points.
   explicit StrictDecoder(fl::Codec codec, int slice_threads = 1);
 
+  /// For FFV1, whose frames say neither their size nor their parameters.
+  StrictDecoder(fl::Size size, std::span<const uint8_t> configuration_record);
+
   /// A picture must come out for each that goes in. It lasts until the next call.
   const AVFrame& decode(std::span<const uint8_t> bytes);
 
  private:
+  void open(int slice_threads);
+
   fl::ffmpeg::Owned<AVCodecContext> context_;
   fl::ffmpeg::Owned<AVFrame> frame_{av_frame_alloc()};
 };

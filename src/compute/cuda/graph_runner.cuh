@@ -7,9 +7,11 @@
 
 namespace fl::compute {
 
-/// A team of one thread or one warp shares its block with others.
+/// A team of one thread or one warp shares its block with others, unless it needs more than a
+/// quarter of a block's 48 KiB of shared memory.
 template <class Pass>
-constexpr int teams_in_block = Pass::threads <= 32 ? 128 / Pass::threads : 1;
+constexpr int teams_in_block = Pass::threads <= 32 && sizeof(Pass) <= 12 << 10 ? 128 / Pass::threads
+                                                                               : 1;
 
 /// To __launch_bounds__, 0 means no demand.
 template <class Pass>

@@ -195,7 +195,7 @@ class RawPicture {
       look.colour_matrix = colour_.ccm;
     }
     look.gamma = Gamma::srgb;
-    if (own_) look = own_->look;
+    if (own_) std::tie(look, info.demosaic) = std::tie(own_->look, own_->demosaic);
     info.rate_is_known = has_rate();
     if (has_rate()) info.rate = recover_rate(rate_[0]);
     return info;

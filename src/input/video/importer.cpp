@@ -1,6 +1,8 @@
 #include "input/video/importer.hpp"
 
+#include "base/log.hpp"
 #include "base/spelling.hpp"
+#include "codec/ffv1/libav_planes.hpp"
 #include "input/video/decoder.hpp"
 
 namespace fl::video {
@@ -24,12 +26,35 @@ Chroma chroma_for(const AVFrame& picture, const Demuxer& demuxer, Orientation or
   return is_exact_codec(codec) ? Chroma::interleaved : Chroma::planar;
 }
 
+/// Programs copy a file's tags into whatever they make of it, so those alone prove nothing.
+std::optional<ffv1::Tagged> recorded_frames(const AVFrame& picture, const Demuxer& demuxer) {
+  if (demuxer.stream().codecpar->codec_id != AV_CODEC_ID_FFV1) return std::nullopt;
+  NamedTexts tags;
+  for (const AVDictionaryEntry* tag = nullptr;
+       (tag = av_dict_get(demuxer.container().metadata, "", tag, AV_DICT_IGNORE_SUFFIX));) {
+    tags.push_back({tag->key, tag->value});
+  }
+  try {
+    const std::optional<ffv1::Tagged> tagged = ffv1::read_tags(tags);
+    if (!tagged) return std::nullopt;
+    const ImageSpec frames{tagged->format, {picture.width, picture.height}};
+    validate(frames);
+    if (ffv1::libav_format(ffv1::stored_picture(frames)) == picture.format) return tagged;
+    warn("{} was converted after it was recorded as {}, so it is read as an ordinary video",
+         demuxer.name(), frames.format->name);
+    return std::nullopt;
+  } catch (const Error& error) {
+    fail(Fault::input, "{}: {}", demuxer.name(), error.what());
+  }
+}
+
 /// Grey samples may be a mosaic, or have fewer bits than their words, which only the user knows.
 const PixelFormat& declared_format(const std::string& name, const ImageSpec& own,
                                    const SourceOptions& options) {
   const PixelFormat* format = options.format ? options.format : own.format;
   if (format != own.format && own.format->raw() && format->raw() &&
-      format->sample_bytes() == own.format->sample_bytes()) {
+      format->sample_bytes() == own.format->sample_bytes() &&
+      (!format->samples.packed() || format->samples == own.format->samples)) {
     format = with_samples(
         *format, {format->samples.bits, own.format->samples.packing, format->samples.shift});
   } else if (format != own.format) {
@@ -57,19 +82,23 @@ Importer::Importer(const AVFrame& first, const Demuxer& demuxer, const SourceOpt
 
 Importer::Importer(ffmpeg::Owned<AVFrame> first, const Demuxer& demuxer,
                    const SourceOptions& options)
-    : orientation_(orientation_of(*first, demuxer.stream())),
+    : recorded_(recorded_frames(*first, demuxer)),
+      orientation_(recorded_ ? Orientation{} : orientation_of(*first, demuxer.stream())),
       converter_(*first, chroma_for(*first, demuxer, orientation_), demuxer.name()),
-      stored_{&converter_.format(), {first->width, first->height}} {
+      stored_{recorded_ ? recorded_->format : &converter_.format(), {first->width, first->height}} {
   if (std::max(first->width, first->height) > max_picture_side) {
     fail(Fault::input, "{0} holds {1}, over the limit of {2}x{2}", demuxer.name(),
          describe(stored_), max_picture_side);
   }
-  if (stored_.format->family == Family::yuv420) stored_.colour = colour_of(*first).value();
+  if (stored_.format->ycbcr()) stored_.colour = colour_of(*first).value_or(Colour());
   stored_.format = &declared_format(demuxer.name(), stored_, options);
   info_.spec = orientation_.upright(stored_);
   // Only the centre of a cell is a siting of ours in every orientation.
   if (orientation_.transposed || orientation_.flip_x) info_.spec.colour.siting = Siting::center;
-  if (stored_.format == &converter_.format()) {
+  if (recorded_) {
+    info_.look = recorded_->look;
+    info_.demosaic = recorded_->demosaic;
+  } else if (stored_.format == &converter_.format()) {
     info_.look.white = static_cast<float>(converter_.white());
   }
   const bool other_size =
@@ -91,6 +120,9 @@ bool Importer::accepts(const AVFrame& picture) const {
 
 void Importer::store(const AVFrame& picture, const Image& image) {
   const ffmpeg::Owned<AVFrame> visible = cropped(picture);
+  if (recorded_) {
+    return ffv1::join(ffv1::planes_of(*visible), {{recorded_->format, stored_.size}, image.planes});
+  }
   if (orientation_ == Orientation{}) return converter_.store(*visible, image);
   const Layout layout = Layout::aligned(stored_);
   unturned_.resize(layout.bytes());

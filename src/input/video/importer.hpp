@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "codec/ffv1/tags.hpp"
 #include "input/video/pixels.hpp"
 #include "input/video/stream_tags.hpp"
 
@@ -27,6 +28,7 @@ class Importer {
  private:
   Importer(ffmpeg::Owned<AVFrame> first, const Demuxer& demuxer, const SourceOptions& options);
 
+  std::optional<ffv1::Tagged> recorded_;  ///< If it is a lossless recording of ours.
   Orientation orientation_;
   PixelConverter converter_;
   ImageSpec stored_;  ///< Before it is turned.

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+
+#include "format/image.hpp"
+
+namespace fl::ffv1 {
+
+inline constexpr int max_components = 4;
+
+/// Where a component's samples are in a frame: at `first`, `first + step` and so on in each row.
+struct Component {
+  int plane = 0;
+  int first = 0;
+  int step = 1;
+};
+
+/// The FFV1 picture that stores frames of one format. docs/lossless.md specifies it.
+struct StoredPicture {
+  enum class Kind { grey, quadrants, ycbcr, rgb };
+
+  Kind kind = Kind::grey;
+  int bits = 8;          ///< bits_per_raw_sample.
+  SampleLayout reading;  ///< How the frame's rows are read; most words are read whole.
+  Point chroma_shift;
+  int component_count = 1;
+  std::array<Component, max_components> components{};  ///< Y, Cb, Cr; or R, G, B, alpha.
+
+  /// Whether a frame's words have room for samples that the picture has none for.
+  constexpr bool can_be_exceeded() const {
+    return bits > 8 && bits < word_bits && !reading.packed();
+  }
+
+  constexpr Size size_of(int component, Size luma) const {
+    const Point shift = component == 0 ? Point{} : chroma_shift;
+    return {(luma.width + (1 << shift.x) - 1) >> shift.x,
+            (luma.height + (1 << shift.y) - 1) >> shift.y};
+  }
+
+  /// The frame's column or row, of `count`, that the picture has at `position`. Quadrants have the
+  /// even ones first.
+  constexpr int in_frame(int position, int count) const {
+    if (kind != Kind::quadrants) return position;
+    const int evens = (count + 1) / 2;
+    return position < evens ? 2 * position : 2 * (position - evens) + 1;
+  }
+};
+
+/// Throws if FFV1 cannot hold such frames.
+StoredPicture stored_picture(const ImageSpec& frames);
+
+/// One component of a stored picture, as a codec of the host has it: bytes, or the host's words.
+struct StoredPlane {
+  uint8_t* data = nullptr;
+  ptrdiff_t pitch = 0;
+  int step = 1;  ///< In bytes.
+};
+
+using StoredPlanes = std::array<StoredPlane, max_components>;
+
+/// Returns whether a sample exceeded the picture's depth, and was clipped.
+bool split(const Image& frame, const StoredPlanes& planes);
+
+/// The way back.
+void join(const StoredPlanes& planes, const Image& frame);
+
+}  // namespace fl::ffv1

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._frame import Frame, Spares
 from ._identity import Identity, from_numbers
-from ._layout import Dtype, Geometry, contiguous_strides, geometry_of
+from ._layout import Dtype, Geometry, contiguous_strides, dtype_of, geometry_of
 from ._options import Tags
 from ._protocols import LEGACY_STREAM
 
@@ -106,7 +106,10 @@ class SpareBatches:
 
     def take(self, count: int) -> Batch:
         spec = self._frames.spec
-        shape, _, dtype = geometry_of(spec.format, spec.width, spec.height)
+        shape, dtype = (
+            geometry_of(spec.format, spec.width, spec.height).shape,
+            dtype_of(spec.format),
+        )
         rows = max(count, 1)
         blocks = self._blocks
         if blocks is None or blocks.spec.height != rows:

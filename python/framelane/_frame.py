@@ -106,7 +106,7 @@ class Frame:
 
     @property
     def dtype(self) -> Dtype:
-        return self._view.dtype if self._view else dtype_of(self.format)
+        return np.dtype(self._view.dtype) if self._view else dtype_of(self.format)
 
     @property
     def timestamp(self) -> int | None:

@@ -86,8 +86,7 @@ SourceOptions to_options(const std::string& name, const fl_source_options* optio
   if (given.format && result.fourcc.empty()) result.format = &find_format(given.format);
   if (!result.fourcc.empty() && !name.starts_with("v4l2:")) {
     fail(Fault::argument,
-         "the format '{}' is for v4l2: cameras; leave it out, as a file is known by its content",
-         given.format);
+         "the format '{}' is read only from v4l2: cameras; leave it out for a file", given.format);
   }
   if (given.width != 0 || given.height != 0) result.size = {given.width, given.height};
   if (given.fps != 0) result.rate = FrameRate::from_fps(given.fps);

@@ -14,6 +14,7 @@ target_sources(api_tests PRIVATE
   rig_test.cpp
   sample_checks_test.cpp
   settings_test.cpp
+  video_test.cpp
   wrap_test.cpp)
 if(FRAMELANE_HAS_CUDA)
   target_sources(api_tests PRIVATE gpu_frames_test.cpp gpu_guest_test.cpp gpu_handover_test.cpp)

@@ -56,6 +56,7 @@ def test_doctor_finds_nothing_broken(small):
         ("convert sim: out.h265 --device cpu", "FFmpeg"),
         ("convert sim: out.h264 --encoder v4l2", "Video4Linux"),
         ("convert in.png out.y4m", "FFmpeg"),
+        ("convert in.mkv out.y4m", "FFmpeg"),
         ("convert in.tif out.y4m", "libtiff"),
         ("record sim: -o udp://127.0.0.1:9 --frames 1", "FFmpeg"),
         ("record genicam: -o out.y4m", "Aravis"),
@@ -68,11 +69,12 @@ def test_doctor_finds_nothing_broken(small):
 )
 def test_the_program_names_the_missing_part(small, arguments, part):
     Path("in.png").write_bytes(b"\x89PNG\r\n\x1a\n".ljust(64))
+    Path("in.mkv").write_bytes(b"\x1a\x45\xdf\xa3".ljust(64))
     Path("in.tif").write_bytes(b"II*\0".ljust(64))
     message = run(small.program, *arguments.split(), status=2)
     assert part in message
     assert "this build" in message
-    assert files() == ["in.png", "in.tif"]
+    assert files() == ["in.mkv", "in.png", "in.tif"]
 
 
 def test_the_library_names_opengl(small):

@@ -22,6 +22,11 @@ def on_gpu(library):
 
 
 @pytest.fixture
+def gpu():
+    on_gpu("numpy")
+
+
+@pytest.fixture
 def torch():
     return on_gpu("torch")
 

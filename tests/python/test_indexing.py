@@ -17,6 +17,9 @@ OPEN_GOP = f"{X264}:open-gop=1"
 
 # The steps that make each video. A later one reads the output of the one before.
 VIDEOS = {
+    "no B-frames": [f"{X264}:bframes=0 a.mp4"],
+    "indexed fragments": [f"{X264}:bframes=0 -movflags frag_keyframe+dash+global_sidx a.mp4"],
+    "uneven rate in MP4": [f"{UNEVEN} {X264}:bframes=0 a.mp4"],
     "B-frames in MP4": [f"{X264} a.mp4"],
     "B-frames in MKV": [f"{X264} a.mkv"],
     "B-frames in AVI": [f"{X264} a.avi"],
@@ -67,7 +70,8 @@ def test_every_index_is_ffmpegs_frame(kind, capfd, caplog):
     assert np.array_equal(stacked(video), expected)
     assert all(np.diff([time for _, time in in_order]) > 0)
     assert capfd.readouterr().err == ""
-    assert "damaged" not in caplog.text and "cut short" not in caplog.text
+    assert "damaged" not in caplog.text
+    assert "cut short" not in caplog.text
 
 
 @pytest.mark.parametrize("kind", ["uneven rate", "an edit list", "B-frames in TS"])
@@ -160,7 +164,8 @@ def test_a_camera_has_no_length(live):
     for use in (len, pickle.dumps, lambda camera: camera[0]):
         with pytest.raises(TypeError, match="a camera"):
             use(source)
-    assert source and len(list(source)) > 0
+    assert source
+    assert len(list(source)) > 0
 
 
 class Clips:

@@ -74,6 +74,19 @@ def test_without_misb_timestamps_the_frames_times_find_their_rows(gaps):
     assert identities("a.mp4") == (rows if gaps == "repeat" else list(np.array(rows)[ok]))
 
 
+def test_frames_find_their_rows_when_the_first_ones_are_lost():
+    record("b.mkv", gop=10)
+    strip = "ffmpeg -v error -i b.mkv -c copy -bsf:v filter_units=remove_types=6"
+    subprocess.run([*strip.split(), "-cluster_time_limit", "50", "a.mkv"], check=True)
+    Path("b.frames.csv").rename("a.frames.csv")
+    content, first = bytearray(Path("a.mkv").read_bytes()), entries("a.mkv", "packets")[0]
+    content[int(first["pos"]) - 3 : int(first["pos"]) + 9] = bytes(12)
+    Path("a.mkv").write_bytes(content)
+    found = identities("a.mkv")
+    assert 0 < len(found) < 60
+    assert found == logged("a.mkv")[0][-len(found) :]
+
+
 def test_segments_count_on():
     record("a.mp4", segment_seconds=0.2)
     names = sorted(Path().glob("a-*.mp4"))

@@ -161,7 +161,7 @@ def test_numbered_jpegs_and_a_stream_of_them():
     expected = np.stack([as_pillow_reads(content) for content in contents])
     for name in ("%03d.jpg", "all.mjpeg"):
         assert error(stacked(framelane.open(name)), expected) <= 4
-    assert error(framelane.open(name)[::-1], expected[::-1]) <= 4
+        assert error(framelane.open(name)[::-1], expected[::-1]) <= 4
 
 
 @pytest.mark.parametrize(
@@ -206,8 +206,7 @@ def test_a_pipe_that_stalls_lets_a_read_time_out_and_loses_nothing(output):
     threading.Thread(target=write, daemon=True).start()
     source, frames = framelane.open("pipe"), []
     with pytest.raises(framelane.TimeLimitError):
-        while len(frames) < COUNT:
-            frames.append(np.array(source.read(timeout=0.2)))
+        frames.extend(np.array(source.read(timeout=0.2)) for _ in range(COUNT))
     may_go_on.set()
     assert np.array_equal([*frames, *map(np.array, source)], expected)
 

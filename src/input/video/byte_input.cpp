@@ -16,8 +16,7 @@ ByteInput::ByteInput(InputFile file) : file_(std::move(file)) {
   if (const std::optional<int64_t> size = file_.remaining()) overlay_ = {.size = *size};
 }
 
-AVIOContext* ByteInput::open(bool tells_size) {
-  tells_size_ = tells_size;
+AVIOContext* ByteInput::open() {
   const auto read = [](void* opaque, uint8_t* data, int size) {
     auto& self = *static_cast<ByteInput*>(opaque);
     const std::span into(data, static_cast<size_t>(size));
@@ -79,7 +78,7 @@ size_t ByteInput::read_pipe(std::span<uint8_t> into) {
 }
 
 int64_t ByteInput::seek(int64_t offset, int whence) {
-  if (whence == AVSEEK_SIZE && tells_size_) return overlay_.value().size;
+  if (whence == AVSEEK_SIZE && !hides_size_) return size();
   if (whence != SEEK_SET || offset < 0) return AVERROR(EINVAL);
   return position_ = offset;
 }

@@ -31,10 +31,14 @@ class ByteInput : Immovable {
   InputFile& file() { return file_; }
   const std::string& name() const { return file_.name(); }
   bool seekable() const { return overlay_.has_value(); }
+  int64_t size() const { return overlay_.value().size; }
   void set_overlay(Overlay overlay) { overlay_ = std::move(overlay); }
 
   /// A new context at the start of the input. It replaces the one before.
-  AVIOContext* open(bool tells_size);
+  AVIOContext* open();
+
+  /// If libavformat knows the size, it prints where a packet would reach beyond it.
+  void hide_size(bool hides) { hides_size_ = hides; }
 
   /// Large packets that end before this offset get only their first bytes, and the rest is left
   /// undefined. Listing a lossless file's packets then reads little of it.
@@ -58,7 +62,7 @@ class ByteInput : Immovable {
   InputFile file_;
   std::optional<Overlay> overlay_;
   std::unique_ptr<AVIOContext, Deleter> io_;
-  bool tells_size_ = true;
+  bool hides_size_ = false;
   int64_t position_ = 0;
   int64_t skim_before_ = 0;
   std::atomic<bool> abandoned_ = false;

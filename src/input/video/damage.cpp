@@ -50,20 +50,8 @@ bool starts_with_checked_slice(std::span<const uint8_t> bytes) {
 
 }  // namespace
 
-void mark_new_pictures(AVCodecContext& context) {
-  context.error_concealment = 0;
-  context.get_buffer2 = [](AVCodecContext* decoder, AVFrame* picture, int flags) {
-    const int result = avcodec_default_get_buffer2(decoder, picture, flags);
-    if (result < 0) return result;
-    visit_blocks(*picture, [](uint8_t* block) { AV_WN64(block, unwritten_mark); });
-    return result;
-  };
-#if LIBAVCODEC_VERSION_MAJOR < 60
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-  context.thread_safe_callbacks = 1;
-#pragma GCC diagnostic pop
-#endif
+void mark_as_unwritten(const AVFrame& picture) {
+  visit_blocks(picture, [](uint8_t* block) { AV_WN64(block, unwritten_mark); });
 }
 
 bool has_unwritten_blocks(const AVFrame& picture) {

@@ -7,9 +7,9 @@
 /// Damage that libavcodec hides, or tells only its log.
 namespace fl::video {
 
-/// Makes an H.264 or HEVC decoder mark every block of a new picture, and conceal nothing. A slice
-/// that ends early then leaves marks, which has_unwritten_blocks() finds in the uncropped picture.
-void mark_new_pictures(AVCodecContext& context);
+/// Marks every block of a picture that an H.264 or HEVC decoder is about to fill. If the decoder
+/// conceals nothing, a slice that ends early leaves marks in the uncropped picture.
+void mark_as_unwritten(const AVFrame& picture);
 bool has_unwritten_blocks(const AVFrame& picture);
 
 /// Verifies the slices' CRCs of an FFV1 stream, if it has them (RFC 9043, 4.9).

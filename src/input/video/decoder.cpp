@@ -11,7 +11,7 @@ namespace {
 /// A header alone must not make us allocate much. Beyond the largest frame of any video level, the
 /// first packet must have a byte for each so many pixels, as even a blank JPEG has.
 int64_t most_pixels(int first_packet_bytes) {
-  constexpr int64_t largest_level = 8192 * 4352;
+  constexpr int64_t largest_level = int64_t{8192} * 4352;
   constexpr int64_t pixels_a_byte = 512;
   return std::clamp<int64_t>(first_packet_bytes * pixels_a_byte, largest_level, INT_MAX);
 }
@@ -57,7 +57,7 @@ bool is_interlaced(const AVFrame& picture) {
 }
 
 Decoder::Decoder(Demuxer& demuxer, const DecoderOptions& options)
-    : name_(demuxer.name()), options_(options) {
+    : name_(demuxer.name()), options_(options), most_pixels_(most_pixels(demuxer.first().size)) {
   const AVCodecParameters& stream = *demuxer.stream().codecpar;
   const AVCodecID id = stream.codec_id;
   const bool in_software = options.nvdec.is_host();
@@ -67,8 +67,7 @@ Decoder::Decoder(Demuxer& demuxer, const DecoderOptions& options)
          avcodec_get_name(id));
   }
   context_ = quiet_context(stream, codec);
-  context_->max_pixels = most_pixels(demuxer.first().size);
-  refuse_size(stream.width, stream.height);
+  refuse_size({stream.width, stream.height});
   context_->apply_cropping = 0;  // It would keep some columns on the left, for alignment.
   // Other codecs would then also refuse a sound picture for an odd message beside it.
   if (is_intra_only(id)) context_->err_recognition = AV_EF_EXPLODE | AV_EF_CRCCHECK;
@@ -78,28 +77,57 @@ Decoder::Decoder(Demuxer& demuxer, const DecoderOptions& options)
   }
   choose_threads(*context_, options);
   has_marks_ = in_software && misses_damage(id, options);
-  if (has_marks_) mark_new_pictures(*context_);
-  if (!in_software) use_nvdec(*context_, options.nvdec);
+  if (has_marks_) context_->error_concealment = 0;
+  if (!in_software) use_nvdec(*context_, options.nvdec, options.dpb_size);
+  if (in_software && id != AV_CODEC_ID_AV1) {
+    watch_allocations();
+  } else {
+    context_->max_pixels = most_pixels_;
+  }
   if (const int result = avcodec_open2(context_.get(), codec, nullptr); !succeeded(result)) {
     fail(Fault::input, "the {} header of {} is damaged, or not of a kind that FFmpeg reads: {}",
          codec->name, name_, ffmpeg::explain(result));
   }
 }
 
-void Decoder::refuse_size(int64_t width, int64_t height) const {
+/// libavcodec's own limit would print, and would not tell us the size.
+void Decoder::watch_allocations() {
+  context_->opaque = this;
+  context_->get_buffer2 = [](AVCodecContext* context, AVFrame* picture, int flags) {
+    auto& self = *static_cast<Decoder*>(context->opaque);
+    if (int64_t{picture->width} * picture->height > self.most_pixels_) {
+      self.refused_width_ = picture->width;
+      self.refused_height_ = picture->height;
+      return AVERROR_INVALIDDATA;
+    }
+    const int result = avcodec_default_get_buffer2(context, picture, flags);
+    if (result >= 0 && self.has_marks_) mark_as_unwritten(*picture);
+    return result;
+  };
+#if LIBAVCODEC_VERSION_MAJOR < 60
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  context_->thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
+}
+
+void Decoder::refuse_size(Size size) const {
+  const auto [width, height] = size;
   if (std::max(width, height) > max_picture_side) {
     fail(Fault::input, "{0} claims a size of {1}x{2}, over the limit of {3}x{3}", name_, width,
          height, max_picture_side);
   }
-  if (width * height > context_->max_pixels) {
+  if (int64_t{width} * height > most_pixels_) {
     fail(Fault::input, "{} claims a size of {}x{}, and has too few bytes for such a frame", name_,
          width, height);
   }
 }
 
 bool Decoder::succeeded(int result) const {
-  if (result == AVERROR(ENOMEM) && options_.nvdec.is_host())
-    ffmpeg::check(result, "decode a frame");
+  // HEVC's decoder also says this when damage has filled its list of references.
+  const bool can_tell = options_.nvdec.is_host() && context_->codec_id != AV_CODEC_ID_HEVC;
+  if (result == AVERROR(ENOMEM) && can_tell) ffmpeg::check(result, "decode a frame");
   return result >= 0;
 }
 
@@ -135,7 +163,7 @@ bool Decoder::decode(const Packet* packet, std::vector<Decoded>& pictures) {
     pictures.push_back({picture->pts, std::move(picture), is_damaged});
   }
   // Later on, such a size is more likely to be damage.
-  if (failures > 0 && packet && packet->number == 0) refuse_size(context_->width, context_->height);
+  if (packet && packet->number == 0) refuse_size({refused_width_, refused_height_});
   return failures == 0;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 
@@ -15,6 +16,7 @@ struct DecoderOptions {
   /// with the packet that caused it.
   bool frame_threads = false;
   bool reorders = false;     ///< The stream is known to have B-frames, or may have.
+  int dpb_size = 0;          ///< The most pictures that it keeps for reference and reordering.
   bool low_latency = false;  ///< For a live pipe.
   Stream nvdec{};            ///< Decodes on that stream's GPU, unless it is the host.
 };
@@ -44,13 +46,17 @@ class Decoder : Immovable {
  private:
   bool accepts(const AVPacket& packet);
   bool succeeded(int result) const;
-  void refuse_size(int64_t width, int64_t height) const;
+  void watch_allocations();
+  void refuse_size(Size size) const;
 
   std::string name_;
   DecoderOptions options_;
-  ffmpeg::Owned<AVCodecContext> context_;
-  Ffv1Checksums checksums_;
+  int64_t most_pixels_;
+  std::atomic<int> refused_width_ = 0;
+  std::atomic<int> refused_height_ = 0;
   bool has_marks_ = false;
+  Ffv1Checksums checksums_;
+  ffmpeg::Owned<AVCodecContext> context_;  ///< Its threads use the members above.
 };
 
 /// H.264, HEVC, VP9 and AV1. They have a packet for each frame, and every right decoder gives the

@@ -49,6 +49,11 @@ bool is_byte_stream(const AVInputFormat& format) {
          is_picture_pipe(format);
 }
 
+/// Its demuxer takes each packet from the file as it is, and does not look into it.
+bool has_plain_packets(const AVInputFormat& format) {
+  return is_named(format, {"mov", "matroska", "avi", "ser", "yuv4mpegpipe"});
+}
+
 bool is_video(const AVStream* stream) {
   return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
          (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
@@ -110,8 +115,8 @@ Demuxer::Demuxer(InputFile file, const AVInputFormat& format)
 
 int Demuxer::open_container() {
   container_.reset();
-  // Matroska's demuxer needs no size, and with one it prints where a file is cut.
-  AVIOContext* const io = input_.open(/*tells_size=*/!is_named(format_, {"matroska"}));
+  input_.hide_size(is_named(format_, {"matroska"}));
+  AVIOContext* const io = input_.open();
   container_.reset(allocated(avformat_alloc_context()));
   silence(*container_);
   confine(*container_);
@@ -160,6 +165,7 @@ void Demuxer::start_afresh() {
 bool Demuxer::read_piece() {
   Owned<AVPacket> piece(allocated(av_packet_alloc()));
   const int64_t position = avio_tell(container_->pb);
+  input_.hide_size(has_plain_packets(format_));
   const int result = av_read_frame(container_.get(), piece.get());
   input_.rethrow_failure();
   const bool at_end = container_->pb->eof_reached != 0;
@@ -215,7 +221,7 @@ bool Demuxer::promises_more() {
   AVStream* const video = container_->streams[stream_index_];
   const AVIndexEntry* const last =
       avformat_index_get_entry(video, avformat_index_get_entries_count(video) - 1);
-  if (is_file() && last && last->pos + last->size > input_.file().remaining()) return true;
+  if (is_file() && last && last->pos + last->size > input_.size()) return true;
   if (!lost_blocks_ || container_->nb_streams > 1 || container_->duration <= 0) return false;
   const double lacking = static_cast<double>(container_->duration) / AV_TIME_BASE -
                          static_cast<double>(latest_time_) * av_q2d(video->time_base);
@@ -260,6 +266,7 @@ bool Demuxer::jump_to(const Bookmark& key) {
   input_.skim_before(0);
   start_afresh();
   const bool by_bytes = is_byte_stream(format_);
+  if (by_bytes) input_.hide_size(false);
   if (by_bytes ? key.position < 0 : key.timestamp == AV_NOPTS_VALUE) return false;
   const int result =
       av_seek_frame(container_.get(), stream_index_, by_bytes ? key.position : key.timestamp,
@@ -284,12 +291,9 @@ bool Demuxer::skip_to(const Bookmark& key, bool from_start) {
   return false;
 }
 
-/// Only for demuxers that do not look into their packets. Matroska's would unpack subtitles.
 void Demuxer::skim_before(int64_t position) {
-  if (is_named(format_, {"mov", "avi", "ser", "yuv4mpegpipe"}) ||
-      (lost_blocks_ && container_->nb_streams == 1)) {
-    input_.skim_before(position);
-  }
+  const bool may_unpack = lost_blocks_ && container_->nb_streams > 1;  // Matroska's subtitles.
+  if (has_plain_packets(format_) && !may_unpack) input_.skim_before(position);
 }
 
 }  // namespace fl::video

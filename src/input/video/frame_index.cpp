@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "input/video/recognition.hpp"
+
 namespace fl::video {
 
 FrameIndex::FrameIndex(Demuxer& demuxer, Playback& playback, int64_t first_packet) {
   bool have_pts = true;
-  std::vector<Listed> frames = list_packets(demuxer, have_pts);
+  std::vector<Listed> frames = list_packets(demuxer, playback.reorders(), have_pts);
   positions_.assign(demuxer.next_number(), -1);
 
   // Timestamps that never go back say nothing: FFmpeg makes such up when it wraps a raw stream.
@@ -23,7 +25,7 @@ FrameIndex::FrameIndex(Demuxer& demuxer, Playback& playback, int64_t first_packe
     demuxer.rewind();
     playback.restart();
     while (const std::optional<Shown> shown = playback.next()) {
-      frames_.push_back({shown->packet, shown->ticks.value_or(AV_NOPTS_VALUE)});
+      frames_.push_back({shown->packet, shown->ticks.value_or(AV_NOPTS_VALUE), shown->bytes});
     }
   }
   for (int64_t position = 0; position < size(); ++position) {
@@ -31,15 +33,44 @@ FrameIndex::FrameIndex(Demuxer& demuxer, Playback& playback, int64_t first_packe
   }
 }
 
-std::vector<FrameIndex::Listed> FrameIndex::list_packets(Demuxer& demuxer, bool& have_pts) {
-  demuxer.rewind();
-  demuxer.skim();
+/// An MP4 has a table of its packets, but libavformat shows only their dts. Where that is all there
+/// is to know, it spares reading the file. It is taken up to its last key frame, as that of a
+/// fragmented file may not be complete.
+std::vector<FrameIndex::Listed> FrameIndex::list_from_table(Demuxer& demuxer) {
+  auto* const stream = const_cast<AVStream*>(&demuxer.stream());  // FFmpeg 5.1 lacks the const.
+  const int64_t file_size = demuxer.input().size();
   std::vector<Listed> frames;
+  int64_t last_dts = INT64_MIN;
+  for (int number = 0; const AVIndexEntry* entry = avformat_index_get_entry(stream, number);
+       ++number) {
+    const bool is_plain = (entry->flags & AVINDEX_DISCARD_FRAME) == 0 && entry->size > 0 &&
+                          entry->pos + entry->size <= file_size && entry->timestamp > last_dts;
+    if (!is_plain || (number == 0 && entry->timestamp != demuxer.first().timestamp)) break;
+    last_dts = entry->timestamp;
+    if ((entry->flags & AVINDEX_KEYFRAME) != 0 || number == 0) {
+      keys_.push_back({number, entry->pos, entry->timestamp, entry->size});
+    }
+    frames.push_back({number, Moment{0, entry->timestamp}, {0, entry->timestamp}, entry->size});
+  }
+  if (!keys_.empty()) frames.resize(keys_.back().number);
+  return frames;
+}
+
+std::vector<FrameIndex::Listed> FrameIndex::list_packets(Demuxer& demuxer, bool reorders,
+                                                         bool& have_pts) {
+  std::vector<Listed> frames;
+  if (!reorders && is_named(*demuxer.container().iformat, {"mov"}))
+    frames = list_from_table(demuxer);
+  if (keys_.empty()) keys_.push_back(demuxer.first());
+  demuxer.seek(keys_);
+  keys_.pop_back();
+  demuxer.skim();
   while (const std::optional<Packet> packet = demuxer.next()) {
     if (packet->is_key() || keys_.empty()) keys_.push_back(packet->bookmark());
     if (packet->is_hidden()) continue;
     have_pts = have_pts && packet->has_pts();
-    frames.push_back({packet->number, packet->moment(), packet->moment().value_or(Moment{})});
+    frames.push_back({packet->number, packet->moment(), packet->moment().value_or(Moment{}),
+                      packet->data->size});
   }
   return frames;
 }
@@ -84,7 +115,8 @@ bool FrameIndex::arrange(std::vector<Listed> frames, int64_t first_packet) {
   std::ranges::sort(moments);
   auto moment = moments.begin();
   for (const Listed& frame : frames) {
-    frames_.push_back({frame.packet, frame.moment ? (moment++)->ticks : AV_NOPTS_VALUE});
+    frames_.push_back(
+        {frame.packet, frame.moment ? (moment++)->ticks : AV_NOPTS_VALUE, frame.bytes});
   }
   return true;
 }

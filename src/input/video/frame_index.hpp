@@ -17,6 +17,7 @@ class FrameIndex {
 
   int64_t size() const { return std::ssize(frames_); }
   std::optional<int64_t> ticks(int64_t position) const;
+  int bytes(int64_t position) const { return frames_.at(position).bytes; }
 
   /// Of a packet's frame, if it has one.
   std::optional<int64_t> position_of(int64_t packet) const;
@@ -28,14 +29,17 @@ class FrameIndex {
   struct Row {
     int64_t packet;
     int64_t ticks;  ///< Or AV_NOPTS_VALUE.
+    int bytes;
   };
   struct Listed {
     int64_t packet;
     std::optional<Moment> moment;
     Moment order;
+    int bytes;
   };
 
-  std::vector<Listed> list_packets(Demuxer& demuxer, bool& have_pts);
+  std::vector<Listed> list_from_table(Demuxer& demuxer);
+  std::vector<Listed> list_packets(Demuxer& demuxer, bool reorders, bool& have_pts);
   static void order_by_poc(Demuxer& demuxer, std::vector<Listed>& frames);
   bool arrange(std::vector<Listed> frames, int64_t first_packet);
 

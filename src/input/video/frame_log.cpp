@@ -22,7 +22,7 @@ using Fields = std::vector<std::string_view>;
 /// Without its ending, a byte order mark, or the zeros in which a file may end after a power cut.
 std::string_view read_line(std::istream& file, char ending, std::string& buffer) {
   file.getline(buffer.data(), std::ssize(buffer), ending);
-  std::string_view line = buffer.c_str();
+  std::string_view line = buffer.data();  // Up to the first zero.
   if (file.fail() && !file.eof()) {
     if (file.bad() || line.size() + 1 == buffer.size()) {
       fail(Fault::input, "it is too long, or cannot be read");
@@ -95,7 +95,7 @@ bool is_whole(const Fields& fields, const Places& places) {
 std::optional<std::string> find_frame_log(const std::string& video) {
   // Of two outputs with one stem, the later keeps its extension in the name of its log.
   for (const std::string& stem : {video, text_of(path_of(video).replace_extension())}) {
-    const std::string log = stem + ".frames.csv";
+    std::string log = stem + ".frames.csv";
     if (kind_of(path_of(log)) == FileKind::regular) return log;
   }
   return std::nullopt;

@@ -21,8 +21,9 @@ class Identities {
   Identity of(int64_t position, const Shown& frame);
 
  private:
+  size_t periods_before_first_frame() const;
   std::optional<size_t> row_at(int64_t utc_us) const;
-  void follow(std::optional<int64_t> ticks);
+  void follow(std::optional<int64_t> ticks, int bytes);
 
   Video& video_;
   double period_;  ///< In the stream's ticks.
@@ -31,6 +32,7 @@ class Identities {
   std::vector<size_t> by_position_;  ///< Likewise, as far as the frames' times have been followed.
   std::optional<size_t> first_row_;  ///< That of the first frame, if the file's date tells.
   std::optional<int64_t> last_ticks_;
+  int last_bytes_ = 0;
 };
 
 }  // namespace fl::video

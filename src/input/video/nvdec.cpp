@@ -41,17 +41,21 @@ const AVCodec& find_nvdec(AVCodecID codec) {
   fail(Fault::unavailable, "the installed FFmpeg has no NVDEC for {}", avcodec_get_name(codec));
 }
 
-void use_nvdec(AVCodecContext& context, Stream stream) {
+void use_nvdec(AVCodecContext& context, Stream stream, int dpb_size) {
   context.hw_device_ctx = describe_gpu(stream).release();
   context.get_format = [](AVCodecContext*, const AVPixelFormat* offered) {
     while (*offered != AV_PIX_FMT_CUDA && *offered != AV_PIX_FMT_NONE) ++offered;
     return *offered;
   };
-  // The threads submit the next pictures while the caller waits for this one. Each takes one of
-  // NVDEC's 32 surfaces, as does each picture that a Playback holds behind a run of B-frames.
+  // The threads submit the next pictures while the caller waits for this one.
   context.thread_type = FF_THREAD_FRAME;
   context.thread_count = 3;
-  context.extra_hw_frames = 10;
+  // A Playback holds some pictures behind a run of B-frames, and each takes a surface.
+  constexpr int most_held = 10;
+  constexpr int most_surfaces = 32;
+  constexpr int libavcodec_spares = 5;
+  context.extra_hw_frames =
+      std::clamp(most_surfaces - dpb_size - libavcodec_spares - context.thread_count, 0, most_held);
 }
 
 bool suits_nvdec(const AVCodecContext& context, std::span<const uint8_t> packet) {

@@ -13,7 +13,7 @@ const AVCodec& find_nvdec(AVCodecID codec);
 
 /// Makes a decoder give pictures in device memory, which are ready for work on `stream`. Where
 /// NVDEC cannot, it fails, and does not fall back to software by itself.
-void use_nvdec(AVCodecContext& context, Stream stream);
+void use_nvdec(AVCodecContext& context, Stream stream, int dpb_size);
 
 /// False for a packet of which NVDEC would give a wrong picture, and report nothing.
 bool suits_nvdec(const AVCodecContext& context, std::span<const uint8_t> packet);

@@ -175,9 +175,10 @@ void PixelConverter::prepare_scaler(const AVFrame& picture, const std::string& n
          layout.name);
   }
   const bool is_deep = layout.comp[0].depth > 8;
+  // Deep RGB is made in planes, as FFmpeg 8 gets the interleaved kind wrong from 4:2:0.
   const AVPixelFormat target = is_grey(layout) ? (is_deep ? AV_PIX_FMT_GRAY16LE : AV_PIX_FMT_GRAY8)
-                                               : (is_deep ? AV_PIX_FMT_RGB48LE : AV_PIX_FMT_RGB24);
-  format_ = &find_format(av_get_pix_fmt_name(target));
+                                               : (is_deep ? AV_PIX_FMT_GBRP16LE : AV_PIX_FMT_RGB24);
+  format_ = &find_format(gathered_format(*av_pix_fmt_desc_get(target)));
   // libswscale would stretch the chroma of an odd side, so it gets the rest of the last cell too.
   const bool has_margin = picture.linesize[0] > 0;
   const int width =
@@ -231,7 +232,8 @@ void PixelConverter::store(const AVFrame& picture, const Image& image) {
       ffmpeg::check(sws_scale(scaler_.get(), picture.data, picture.linesize, 0, scaled_->height,
                               scaled_->data, scaled_->linesize),
                     "convert a frame");
-      return copy_planes(*scaled_, image);
+      if (scaled_->format != AV_PIX_FMT_GBRP16LE) return copy_planes(*scaled_, image);
+      return gather<2>(*scaled_, *av_pix_fmt_desc_get(AV_PIX_FMT_GBRP16LE), image);
   }
 }
 

@@ -53,7 +53,8 @@ void Playback::feed() {
   const std::optional<Packet> packet = demuxer_.next();
   drained_ = !packet;
   if (packet) {
-    Entry entry{packet->moment(), packet->has_pts(), packet->is_key(), !packet->is_hidden()};
+    Entry entry{packet->moment(), packet->has_pts(), packet->is_key(), !packet->is_hidden(),
+                packet->data->size};
     if (entry.is_frame && entry.moment) moments_.insert(*entry.moment);
     entries_.emplace(packet->number, std::move(entry));
   }
@@ -180,7 +181,7 @@ Shown Playback::release() {
   const int64_t number = due_.front();
   due_.pop_front();
   Entry entry = std::move(entries_.extract(number).mapped());
-  Shown shown{.packet = number, .picture = std::move(entry.picture)};
+  Shown shown{.packet = number, .bytes = entry.bytes, .picture = std::move(entry.picture)};
   if (!entry.moment) return shown;
   const auto moment = is_regular_ ? moments_.begin() : moments_.find(*entry.moment);
   if (moment == moments_.end()) return shown;

@@ -12,6 +12,7 @@ namespace fl::video {
 struct Shown {
   int64_t packet = 0;              ///< The number of its packet.
   std::optional<int64_t> ticks{};  ///< When it is shown, in the stream's time base.
+  int bytes = 0;                   ///< Of that packet.
   /// Null if the frame is damaged or lost, or is predicted from one that is.
   ffmpeg::Owned<AVFrame> picture{};
 };
@@ -52,6 +53,7 @@ class Playback : Immovable {
     bool has_pts;
     bool is_key;
     bool is_frame;
+    int bytes;
     State state = State::pending;
     bool is_suspect = false;  ///< The decoder failed on it, or on one near it.
     bool is_damaged = false;

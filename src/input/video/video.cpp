@@ -17,7 +17,7 @@ Video::Video(InputFile file, const AVInputFormat& format, bool live)
     if (++current_position_ == 0) first_packet_ = current_->packet;
   } while (!current_->picture);
   first_position_ = current_position_;
-  first_ = {current_->packet, current_->ticks,
+  first_ = {current_->packet, current_->ticks, current_->bytes,
             ffmpeg::Owned<AVFrame>(ffmpeg::allocated(av_frame_clone(current_->picture.get())))};
 }
 

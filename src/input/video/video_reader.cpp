@@ -130,11 +130,12 @@ class VideoReader final : public Reader {
   }
 
   DecoderOptions threaded_options() const {
-    // The others' frames stand alone, and their slices are shared out.
     const Playback& playback = video_.playback();
-    return {.frame_threads =
-                playback.is_regular() && is_exact_codec(playback.decoder().context().codec_id),
-            .reorders = playback.reorders()};
+    const AVCodecContext& context = playback.decoder().context();
+    // Other codecs share out their slices, and then tell exactly which packet has failed.
+    return {.frame_threads = playback.is_regular() && is_exact_codec(context.codec_id),
+            .reorders = playback.reorders(),
+            .dpb_size = context.refs + context.has_b_frames};
   }
 
   void start_software() {
@@ -229,5 +230,10 @@ std::unique_ptr<fl::Reader> fl::try_open_video(InputFile& file, const std::strin
                                                bool has_signature, const SourceOptions& options) {
   const AVInputFormat* const format = video::recognise(file, has_signature);
   if (!format) return nullptr;
-  return std::make_unique<video::VideoReader>(std::move(file), *format, path, options);
+  try {
+    return std::make_unique<video::VideoReader>(std::move(file), *format, path, options);
+  } catch (const Error& error) {
+    if (has_signature || error.fault() != Fault::input) throw;
+    fail(Fault::input, "{}; if it is headerless frames, give their size and format", error.what());
+  }
 }

@@ -74,7 +74,7 @@ def test_a_hole_in_matroska_leaves_the_later_frames_their_numbers(codec, caplog,
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("output", ["-movflags faststart a.mp4", "a.mkv", "a.avi"])
+@pytest.mark.parametrize("output", ["-movflags faststart a.mp4", "a.mkv", "a.avi", "a.h264"])
 def test_a_cut_file_has_its_whole_frames(output, caplog, capfd):
     name = make(f"{GRAINY} {X264}:bframes=0 {output}")
     expected = stacked(framelane.open(name))
@@ -83,6 +83,15 @@ def test_a_cut_file_has_its_whole_frames(output, caplog, capfd):
     assert np.array_equal(framelane.open(name)[::-1], expected[24::-1])
     assert "cut short or still being written; it has 25 whole frames" in caplog.text
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("output", [f"{X264}:open-gop=1 a.mkv", f"{X264} a.ts", f"{X265} a.hevc"])
+def test_a_cut_among_b_frames_leaves_positions_and_order_alike(output):
+    name = make(output)
+    content = Path(name).read_bytes()
+    for packet in entries(name, "packets")[9:17]:
+        Path(name).write_bytes(content[: int(packet["pos"]) + 12])
+        assert np.array_equal(framelane.open(name)[::-1], stacked(framelane.open(name))[::-1])
 
 
 def test_an_mp4_from_elsewhere_without_its_index_is_refused():

@@ -65,6 +65,16 @@ def test_frames_have_the_identities_of_the_log(name, codec, gaps, caplog):
 
 
 @pytest.mark.parametrize("gaps", ["repeat", "keep"])
+def test_lossless_frames_have_the_identities_of_their_pictures(gaps):
+    record("a.mkv", codec="ffv1", gaps=gaps)
+    rows, ok = logged("a.mkv")
+    assert identities("a.mkv") == (rows if gaps == "repeat" else list(np.array(rows)[ok]))
+    for frame in framelane.open("a.mkv"):
+        if frame.identity.frame_id is not None:
+            assert np.array_equal(frame, noise(48, 64, seed=frame.identity.frame_id - 1000))
+
+
+@pytest.mark.parametrize("gaps", ["repeat", "keep"])
 def test_without_misb_timestamps_the_frames_times_find_their_rows(gaps):
     record("a.mkv", gaps=gaps)
     strip = "ffmpeg -v error -i a.mkv -c copy -bsf:v filter_units=remove_types=6 a.mp4"

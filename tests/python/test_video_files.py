@@ -148,6 +148,11 @@ def test_a_jpeg_is_what_libjpeg_makes_of_it(options):
     assert error(picture[0], as_pillow_reads(content)) <= 4
 
 
+def test_the_chroma_of_a_jpeg_is_interpolated_as_libjpeg_does_it():
+    Image.fromarray(noise(8, 8, 3).repeat(3, 0).repeat(3, 1)).save("a.jpg", subsampling=2)
+    assert error(framelane.open("a.jpg")[0], np.asarray(Image.open("a.jpg"))) <= 4
+
+
 def test_what_follows_a_photograph_is_not_a_frame():
     Path("a.jpg").write_bytes(jpeg(orientation=1) + jpeg(16, 16))
     assert len(list(framelane.open("a.jpg"))) == 1

@@ -165,7 +165,7 @@ void Demuxer::start_afresh() {
 bool Demuxer::read_piece() {
   Owned<AVPacket> piece(allocated(av_packet_alloc()));
   const int64_t position = avio_tell(container_->pb);
-  input_.hide_size(has_plain_packets(format_));
+  input_.hide_size(!is_picture_pipe(format_));
   const int result = av_read_frame(container_.get(), piece.get());
   input_.rethrow_failure();
   const bool at_end = container_->pb->eof_reached != 0;
@@ -241,7 +241,7 @@ std::optional<Packet> Demuxer::next() {
   Owned<AVPacket> data = std::move(queue_.front());
   queue_.pop_front();
   if (data->dts != AV_NOPTS_VALUE && data->dts < std::exchange(last_dts_, data->dts)) ++series_;
-  return Packet{std::move(data), next_number_++, series_};
+  return Packet{std::move(data), next_number_++, series_, parser_ && ended_ && queue_.empty()};
 }
 
 /// libavformat's seeks are approximate, so each is checked by the packet that it leads to. After a

@@ -35,6 +35,7 @@ struct Packet {
   ffmpeg::Owned<AVPacket> data;
   int64_t number = 0;  ///< In decoding order, from the start of the file.
   int64_t series = 0;
+  bool may_be_cut = false;  ///< It is the last, and the container does not tell its size.
 
   bool is_key() const { return (data->flags & AV_PKT_FLAG_KEY) != 0; }
   /// An edit list leaves it out, but other frames may refer to it.
@@ -65,6 +66,7 @@ class Demuxer : Immovable {
   int64_t next_number() const { return next_number_; }
   /// Once next() has given nothing: whether the input ended before it should have.
   bool is_cut() const { return is_cut_; }
+  void note_cut() { is_cut_ = true; }
 
   std::optional<Packet> next();
 

@@ -10,6 +10,9 @@ FrameIndex::FrameIndex(Demuxer& demuxer, Playback& playback, int64_t first_packe
   bool have_pts = true;
   std::vector<Listed> frames = list_packets(demuxer, playback.reorders(), have_pts);
   positions_.assign(demuxer.next_number(), -1);
+  if (demuxer.is_parsed() && playback.is_regular() && !ends_with_frame(demuxer, playback)) {
+    frames.pop_back();
+  }
 
   // Timestamps that never go back say nothing: FFmpeg makes such up when it wraps a raw stream.
   const bool pts_tell = have_pts && !std::ranges::is_sorted(frames, {}, &Listed::order);
@@ -73,6 +76,19 @@ std::vector<FrameIndex::Listed> FrameIndex::list_packets(Demuxer& demuxer, bool 
                       packet->data->size});
   }
   return frames;
+}
+
+/// Only the decoder can tell whether a stream was cut within its last packet.
+bool FrameIndex::ends_with_frame(Demuxer& demuxer, Playback& playback) const {
+  const int64_t last = std::ssize(positions_) - 1;
+  constexpr int64_t most_leading = 16;
+  const bool may_lead = keys_.size() > 1 && last - keys_.back().number <= most_leading;
+  demuxer.seek(std::span(keys_).first(keys_.size() - (may_lead ? 1 : 0)));
+  playback.restart();
+  while (const std::optional<Shown> shown = playback.next()) {
+    if (shown->packet == last) return true;
+  }
+  return false;
 }
 
 void FrameIndex::order_by_poc(Demuxer& demuxer, std::vector<Listed>& frames) {

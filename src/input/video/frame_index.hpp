@@ -40,6 +40,7 @@ class FrameIndex {
 
   std::vector<Listed> list_from_table(Demuxer& demuxer);
   std::vector<Listed> list_packets(Demuxer& demuxer, bool reorders, bool& have_pts);
+  bool ends_with_frame(Demuxer& demuxer, Playback& playback) const;
   static void order_by_poc(Demuxer& demuxer, std::vector<Listed>& frames);
   bool arrange(std::vector<Listed> frames, int64_t first_packet);
 

@@ -99,7 +99,7 @@ void copy_planes(const AVFrame& picture, const Image& image) {
 }
 
 template <size_t SampleBytes>
-void gather(const AVFrame& picture, const AVPixFmtDescriptor& layout, const Image& image) {
+void gather_samples(const AVFrame& picture, const AVPixFmtDescriptor& layout, const Image& image) {
   const auto [width, height] = image.spec.size;
   const size_t channels = image.spec.format->channels;
   for (int y = 0; y < height; ++y) {
@@ -112,6 +112,14 @@ void gather(const AVFrame& picture, const AVPixFmtDescriptor& layout, const Imag
       }
     }
   }
+}
+
+void gather(const AVFrame& picture, AVPixelFormat format, const Image& image) {
+  const int bytes = image.spec.format->sample_bytes();
+  const auto gather_all = bytes == 1   ? gather_samples<1>
+                          : bytes == 2 ? gather_samples<2>
+                                       : gather_samples<4>;
+  gather_all(picture, *av_pix_fmt_desc_get(format), image);
 }
 
 /// From three planes to NV12, or with `Shift` to P010.
@@ -175,9 +183,13 @@ void PixelConverter::prepare_scaler(const AVFrame& picture, const std::string& n
          layout.name);
   }
   const bool is_deep = layout.comp[0].depth > 8;
-  // Deep RGB is made in planes, as FFmpeg 8 gets the interleaved kind wrong from 4:2:0.
+  // Straight into interleaved RGB, libswscale does not interpolate 4:2:0 chroma between rows, and
+  // in FFmpeg 8 it overflows at 16 bits. So YCbCr is converted into planes.
+  const bool is_ycbcr = !has(layout, AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
   const AVPixelFormat target = is_grey(layout) ? (is_deep ? AV_PIX_FMT_GRAY16LE : AV_PIX_FMT_GRAY8)
-                                               : (is_deep ? AV_PIX_FMT_GBRP16LE : AV_PIX_FMT_RGB24);
+                               : is_deep       ? AV_PIX_FMT_GBRP16LE
+                               : is_ycbcr      ? AV_PIX_FMT_GBRP
+                                               : AV_PIX_FMT_RGB24;
   format_ = &find_format(gathered_format(*av_pix_fmt_desc_get(target)));
   // libswscale would stretch the chroma of an odd side, so it gets the rest of the last cell too.
   const bool has_margin = picture.linesize[0] > 0;
@@ -218,22 +230,17 @@ bool PixelConverter::accepts(const AVFrame& picture) const {
 }
 
 void PixelConverter::store(const AVFrame& picture, const Image& image) {
-  const AVPixFmtDescriptor& layout = *av_pix_fmt_desc_get(source_);
-  const int sample_bytes = format_->sample_bytes();
   switch (method_) {
     case Method::copy: return copy_planes(picture, image);
-    case Method::gather:
-      return (sample_bytes == 1   ? gather<1>
-              : sample_bytes == 2 ? gather<2>
-                                  : gather<4>)(picture, layout, image);
+    case Method::gather: return gather(picture, source_, image);
     case Method::interleave:
-      return (sample_bytes == 1 ? interleave<uint8_t, 0> : interleave<uint16_t, 6>)(picture, image);
+      return (format_->samples.bits == 8 ? interleave<uint8_t, 0>
+                                         : interleave<uint16_t, 6>)(picture, image);
     case Method::scale:
       ffmpeg::check(sws_scale(scaler_.get(), picture.data, picture.linesize, 0, scaled_->height,
                               scaled_->data, scaled_->linesize),
                     "convert a frame");
-      if (scaled_->format != AV_PIX_FMT_GBRP16LE) return copy_planes(*scaled_, image);
-      return gather<2>(*scaled_, *av_pix_fmt_desc_get(AV_PIX_FMT_GBRP16LE), image);
+      return gather(*scaled_, static_cast<AVPixelFormat>(scaled_->format), image);
   }
 }
 

@@ -53,8 +53,8 @@ void Playback::feed() {
   const std::optional<Packet> packet = demuxer_.next();
   drained_ = !packet;
   if (packet) {
-    Entry entry{packet->moment(), packet->has_pts(), packet->is_key(), !packet->is_hidden(),
-                packet->data->size};
+    Entry entry{packet->moment(),     packet->has_pts(),  packet->is_key(),
+                !packet->is_hidden(), packet->data->size, packet->may_be_cut};
     if (entry.is_frame && entry.moment) moments_.insert(*entry.moment);
     entries_.emplace(packet->number, std::move(entry));
   }
@@ -135,6 +135,11 @@ bool Playback::is_leading(int64_t number, const Entry& entry) const {
 /// Takes the packets in decoding order, in which damage spreads.
 void Playback::judge(int64_t number, Entry& entry) {
   const bool is_absent = entry.state == Entry::State::absent;
+  if (entry.may_be_cut && (entry.is_damaged || (is_absent && (is_regular_ || entry.is_suspect)))) {
+    demuxer_.note_cut();
+    entry.is_frame = false;
+    return;
+  }
   if (!gop_ && !starts_video(entry)) {
     ++orphans_;
     entry.is_frame = false;

@@ -54,6 +54,7 @@ class Playback : Immovable {
     bool is_key;
     bool is_frame;
     int bytes;
+    bool may_be_cut;
     State state = State::pending;
     bool is_suspect = false;  ///< The decoder failed on it, or on one near it.
     bool is_damaged = false;

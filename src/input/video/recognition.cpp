@@ -27,6 +27,8 @@ bool is_named(const AVInputFormat& format, std::initializer_list<std::string_vie
 }
 
 const AVInputFormat* recognise(InputFile& file, bool has_signature) {
+  // libavformat's probe misses the usual header of this one.
+  if (has_signature && file.peek(3) == "P7\n") return av_find_input_format("pam_pipe");
   constexpr int most_bytes = 1 << 20;
   constexpr int patience_ms = 1000;  // With a pipe that may well hold headerless frames.
   const Deadline deadline = has_signature ? Deadline() : Deadline::after_ms(patience_ms);

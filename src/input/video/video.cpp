@@ -73,10 +73,12 @@ const Shown* Video::at(int64_t position) {
   std::span<const Bookmark> keys = index_->keys_for(position);
   const int64_t key = keys.back().number;
   if (!reachable_ || position < *reachable_ || key > demuxer_.next_number()) start_at(keys);
-  // Not all that a container calls a key frame is one, as with a gradual intra refresh.
+  // Not all that a container calls a key frame is one, as with a gradual intra refresh. So a
+  // frame counts as damaged only if decoding from before its GOP does not give it either.
   for (size_t back = 1;; back *= 2) {
     const Shown* const shown = play_to(position);
-    if (shown->picture || playback_->anchor().value_or(INT64_MAX) <= key) return shown;
+    const int64_t anchor = playback_->anchor().value_or(INT64_MAX);
+    if (shown->picture || anchor < key || anchor == 0) return shown;
     keys = keys.first(keys.size() > back ? keys.size() - back : 1);
     start_at(keys);
   }

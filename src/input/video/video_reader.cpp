@@ -199,7 +199,8 @@ class VideoReader final : public Reader {
   }
 
   void report_cut(int64_t frames) {
-    if (!video_.demuxer().is_cut() || std::exchange(reported_cut_, true)) return;
+    if (!video_.demuxer().is_cut() || info_.frames == 1 || std::exchange(reported_cut_, true))
+      return;
     warn("{} is cut short or still being written; it has {}", name_,
          count_of(frames, "whole frame"));
   }

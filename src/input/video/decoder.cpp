@@ -157,9 +157,10 @@ bool Decoder::decode(const Packet* packet, std::vector<Decoded>& pictures) {
       ++failures;
       continue;
     }
-    const bool is_damaged = picture->decode_error_flags != 0 ||
-                            (picture->flags & AV_FRAME_FLAG_CORRUPT) != 0 ||
-                            (has_marks_ && has_unwritten_blocks(*picture));
+    // Without concealment, H.264's decoder flags every picture that has several slices.
+    const bool is_damaged =
+        (picture->flags & AV_FRAME_FLAG_CORRUPT) != 0 ||
+        (has_marks_ ? has_unwritten_blocks(*picture) : picture->decode_error_flags != 0);
     pictures.push_back({picture->pts, std::move(picture), is_damaged});
   }
   // Later on, such a size is more likely to be damage.

@@ -22,7 +22,7 @@ using Fields = std::vector<std::string_view>;
 /// Without its ending, a byte order mark, or the zeros in which a file may end after a power cut.
 std::string_view read_line(std::istream& file, char ending, std::string& buffer) {
   file.getline(buffer.data(), std::ssize(buffer), ending);
-  std::string_view line = buffer.data();  // Up to the first zero.
+  std::string_view line(buffer.data(), buffer.find('\0'));
   if (file.fail() && !file.eof()) {
     if (file.bad() || line.size() + 1 == buffer.size()) {
       fail(Fault::input, "it is too long, or cannot be read");

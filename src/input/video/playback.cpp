@@ -135,7 +135,9 @@ bool Playback::is_leading(int64_t number, const Entry& entry) const {
 /// Takes the packets in decoding order, in which damage spreads.
 void Playback::judge(int64_t number, Entry& entry) {
   const bool is_absent = entry.state == Entry::State::absent;
-  if (entry.may_be_cut && (entry.is_damaged || (is_absent && (is_regular_ || entry.is_suspect)))) {
+  // Without an anchor, a gradual intra refresh may just not have recovered yet.
+  const bool has_failed = is_absent && (is_regular_ || entry.is_suspect) && anchor_;
+  if (entry.may_be_cut && (entry.is_damaged || has_failed)) {
     demuxer_.note_cut();
     entry.is_frame = false;
     return;

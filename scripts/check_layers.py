@@ -36,7 +36,6 @@ LIBRARIES = {
         "src/codec/h264/cuda/",
         "src/interop/cuda/",
         "src/encode/cuda/",
-        "src/input/video/cuda/",
     ),
     "EGL/": ("src/interop/",),
     "GL/": ("src/interop/",),

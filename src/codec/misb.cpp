@@ -1,5 +1,6 @@
 #include "codec/misb.hpp"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -58,6 +59,19 @@ SharedBytes with_precision_timestamp(std::span<const uint8_t> access_unit, Codec
   append_stamp(stamped, codec == Codec::hevc ? hevc_stamp_id : h264_stamp_id, utc_ns / 1000);
   append_unit(stamped, slices);
   return SharedBytes(std::move(stamped));
+}
+
+std::optional<int64_t> read_precision_timestamp(std::span<const uint8_t> payload) {
+  const auto has = [&](const Uuid& id) { return std::ranges::equal(payload.first(id.size()), id); };
+  if (payload.size() != stamp_payload_size || !(has(h264_stamp_id) || has(hevc_stamp_id))) {
+    return std::nullopt;
+  }
+  uint64_t microseconds = 0;
+  for (size_t at = sizeof(Uuid) + sizeof lock_unknown; at < payload.size(); at += 3) {
+    microseconds = microseconds << 16 | payload[at] << 8 | payload[at + 1];
+  }
+  if (microseconds > INT64_MAX / 1000) return std::nullopt;
+  return static_cast<int64_t>(microseconds);
 }
 
 }  // namespace fl

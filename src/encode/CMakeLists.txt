@@ -18,6 +18,7 @@ endif()
 
 if(FRAMELANE_HAS_FFMPEG AND FRAMELANE_HAS_CUDA)
   target_sources(framelane_objects PRIVATE
+    cuda/libav_gpu.cpp
     cuda/nvenc_codec.cpp
     cuda/nvenc_encoder.cpp
     cuda/nvenc_refusal.cpp)

@@ -116,3 +116,9 @@ def test_random_damage_gives_frames_or_an_input_error(output):
         except (framelane.InputError, framelane.ArgumentError, framelane.UnavailableError):
             refused += 1
     assert refused > 0
+
+
+def test_a_cut_jpeg_xl_picture_is_refused_and_does_not_hang():
+    Path("a.jxl").write_bytes(b"\0\0\0\fJXL 3")
+    with pytest.raises(framelane.Error):
+        framelane.open("a.jxl")

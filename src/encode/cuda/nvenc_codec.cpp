@@ -1,12 +1,10 @@
 #include "encode/cuda/nvenc_codec.hpp"
 
 #include "base/error.hpp"
-#include "frame/cuda/runtime.hpp"
+#include "encode/cuda/libav_gpu.hpp"
 
-// After CUDA's header, which these would otherwise include as C.
 extern "C" {
 #include <libavutil/hwcontext.h>
-#include <libavutil/hwcontext_cuda.h>
 }
 
 namespace fl {
@@ -14,22 +12,9 @@ namespace {
 
 using Reference = ffmpeg::Owned<AVBufferRef>;
 
-/// Filled by hand, because av_hwdevice_ctx_create() makes a second CUDA context, or insists on its
-/// own flags for the primary one.
-Reference describe_device(Stream stream) {
-  Reference reference(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
-  if (!reference) fail(Fault::unavailable, "the installed FFmpeg was built without CUDA");
-  auto& device = *static_cast<AVCUDADeviceContext*>(
-      reinterpret_cast<AVHWDeviceContext*>(reference->data)->hwctx);
-  device.cuda_ctx = cuda::context_of(*stream.gpu);
-  device.stream = cuda::native(stream.handle);
-  ffmpeg::check(av_hwdevice_ctx_init(reference.get()), "use the GPU");
-  return reference;
-}
-
 /// It allocates no frames.
 Reference describe_frames(const EncoderConfig& config, Stream stream) {
-  Reference reference(ffmpeg::allocated(av_hwframe_ctx_alloc(describe_device(stream).get())));
+  Reference reference(ffmpeg::allocated(av_hwframe_ctx_alloc(describe_gpu(stream).get())));
   auto& frames = *reinterpret_cast<AVHWFramesContext*>(reference->data);
   frames.format = AV_PIX_FMT_CUDA;
   frames.sw_format = config.deep() ? AV_PIX_FMT_P010LE : AV_PIX_FMT_NV12;

@@ -19,7 +19,3 @@ target_sources(framelane_objects PRIVATE
   stream_tags.cpp
   video.cpp
   video_reader.cpp)
-
-if(FRAMELANE_HAS_CUDA)
-  target_sources(framelane_objects PRIVATE cuda/describe_gpu.cpp)
-endif()

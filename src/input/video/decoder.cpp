@@ -62,7 +62,8 @@ Decoder::Decoder(Demuxer& demuxer, const DecoderOptions& options)
   const AVCodecID id = stream.codec_id;
   const bool in_software = options.nvdec.is_host();
   const AVCodec* const codec = in_software ? avcodec_find_decoder(id) : &find_nvdec(id);
-  if (!codec) {
+  // FFmpeg 5.1 never returns from a JPEG XL picture that is cut short.
+  if (!codec || (id == AV_CODEC_ID_JPEGXL && LIBAVCODEC_VERSION_MAJOR < 61)) {
     fail(Fault::unavailable, "{} holds {} video, which the installed FFmpeg cannot decode", name_,
          avcodec_get_name(id));
   }

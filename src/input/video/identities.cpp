@@ -1,7 +1,6 @@
 #include "input/video/identities.hpp"
 
 extern "C" {
-#include <libavutil/intreadwrite.h>
 #include <libavutil/parseutils.h>
 }
 
@@ -11,26 +10,16 @@ extern "C" {
 #include <numeric>
 
 #include "base/log.hpp"
+#include "codec/misb.hpp"
 #include "input/video/stream_tags.hpp"
 
 namespace fl::video {
 namespace {
 
-/// A Precision Time Stamp (MISB ST 0604), as codec/misb.cpp writes it.
 std::optional<int64_t> misb_microseconds(const AVFrame& picture) {
-  constexpr std::array<std::string_view, 2> ids{
-      "MISPmicrosectime", "\xa8\x68\x7d\xd4\xd7\x59\x37\x58\xa5\xce\xf0\x33\x8b\x65\x45\xf1"};
-  constexpr size_t message_size = 28;
-  constexpr size_t time_offset = 17;  // After the id and a status.
   for (const AVFrameSideData* data : std::span(picture.side_data, picture.nb_side_data)) {
-    if (data->type != AV_FRAME_DATA_SEI_UNREGISTERED || data->size != message_size) continue;
-    const std::string_view id(reinterpret_cast<const char*>(data->data), ids[0].size());
-    if (std::ranges::count(ids, id) == 0) continue;
-    uint64_t time = 0;
-    for (size_t at = time_offset; at < message_size; at += 3) {
-      time = time << 16 | AV_RB16(data->data + at);
-    }
-    if (time <= INT64_MAX / 1000) return static_cast<int64_t>(time);
+    if (data->type != AV_FRAME_DATA_SEI_UNREGISTERED) continue;
+    if (const auto time = read_precision_timestamp({data->data, data->size})) return time;
   }
   return std::nullopt;
 }

@@ -8,6 +8,7 @@ extern "C" {
 
 #include "base/error.hpp"
 #include "codec/annex_b.hpp"
+#include "encode/cuda/libav_gpu.hpp"
 
 namespace fl::video {
 namespace {
@@ -41,8 +42,8 @@ const AVCodec& find_nvdec(AVCodecID codec) {
   fail(Fault::unavailable, "the installed FFmpeg has no NVDEC for {}", avcodec_get_name(codec));
 }
 
-void use_nvdec(AVCodecContext& context, Stream stream, int dpb_size) {
-  context.hw_device_ctx = describe_gpu(stream).release();
+void use_nvdec(AVCodecContext& context, [[maybe_unused]] Stream stream, int dpb_size) {
+  if constexpr (FRAMELANE_HAS_CUDA) context.hw_device_ctx = describe_gpu(stream).release();
   context.get_format = [](AVCodecContext*, const AVPixelFormat* offered) {
     while (*offered != AV_PIX_FMT_CUDA && *offered != AV_PIX_FMT_NONE) ++offered;
     return *offered;
@@ -81,13 +82,5 @@ std::optional<Image> device_image(const AVFrame& picture, const ImageSpec& spec)
                       {picture.data[1], static_cast<size_t>(picture.linesize[1])}}};
   return Image{spec, planes_from(*spec.format, whole, origin)};
 }
-
-#if !FRAMELANE_HAS_CUDA
-
-ffmpeg::Owned<AVBufferRef> describe_gpu(Stream /*stream*/) {
-  fail(Fault::unavailable, "this build of framelane has no CUDA");
-}
-
-#endif
 
 }  // namespace fl::video

@@ -21,7 +21,4 @@ bool suits_nvdec(const AVCodecContext& context, std::span<const uint8_t> packet)
 /// The visible part of a picture in device memory, if it is of that size and format.
 std::optional<Image> device_image(const AVFrame& picture, const ImageSpec& spec);
 
-/// libavcodec's handle of the stream's GPU.
-ffmpeg::Owned<AVBufferRef> describe_gpu(Stream stream);
-
 }  // namespace fl::video

@@ -153,7 +153,7 @@ Encoded encode_and_verify(const h264::Settings& settings, Gpu* gpu, const Scene&
   std::deque<std::pair<Frame, Frame>> in_flight;  // Sources and reconstructions.
   SquaredError error;
   const auto collect = [&] {
-    const auto [bytes, key, props] = encoder.collect();
+    const auto [bytes, key, props, configuration] = encoder.collect();
     const int number = static_cast<int>(result.pictures.size());
     result.pictures.emplace_back(bytes.begin(), bytes.end());
     if (slices_in(result.pictures.back()) > 32) {

@@ -1,6 +1,7 @@
+#include "encode/cuda/libav_gpu.hpp"
+
 #include "base/error.hpp"
 #include "frame/cuda/runtime.hpp"
-#include "input/video/nvdec.hpp"
 
 // After CUDA's header, which these would otherwise include as C.
 extern "C" {
@@ -8,7 +9,7 @@ extern "C" {
 #include <libavutil/hwcontext_cuda.h>
 }
 
-namespace fl::video {
+namespace fl {
 
 /// Filled by hand, because av_hwdevice_ctx_create() makes a second CUDA context, or insists on its
 /// own flags for the primary one.
@@ -23,4 +24,4 @@ ffmpeg::Owned<AVBufferRef> describe_gpu(Stream stream) {
   return reference;
 }
 
-}  // namespace fl::video
+}  // namespace fl

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/deadline.hpp"
+#include "base/error.hpp"
 #include "codec/annex_b.hpp"
 #include "mux/file_tags.hpp"
 #include "mux/fragment.hpp"
@@ -25,7 +26,11 @@ class FragmentSink final : public Sink {
         track_{track.codec, track.spec, track.rate, {}, track.tags},
         is_live_(options.live),
         longest_(ticks(max_fragment_ms * (nanoseconds_per_second / 1000))),
-        meter_(track.rate) {}
+        meter_(track.rate) {
+    if (!is_video(track.codec) && headers_.empty()) {
+      fail(Fault::internal, "an FFV1 track lacks its Configuration Record");
+    }
+  }
 
   void write(const Packet& packet) override {
     const bool first = given_.packets == 0;

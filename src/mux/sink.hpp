@@ -17,7 +17,7 @@ struct Track {
   Codec codec;
   ImageSpec spec;
   FrameRate rate;
-  /// Needed only while the sink is opened. If empty, those of the first key frame are taken.
+  /// Needed only while the sink is opened. H.264 and HEVC take their first key frame's.
   std::span<const uint8_t> headers;
   /// For a live or a lossless recording. With them, a live container also states the first frame's
   /// UTC as its date.

@@ -28,13 +28,14 @@ const Frame& without_loan(const Frame& frame) {
 EncodingBranch::EncodingBranch(const Plan& plan, const BranchPlan& own, const Input& source)
     : Branch(own, source.spec),
       encoder_(open_encoder(own.encoder)),
+      headers_(encoder_->headers().begin(), encoder_->headers().end()),
       develop_stage_(plan, own, source, *encoder_),
       accepted_(own.queue_length) {
-  sinks_.emplace(this->plan(), track(encoder_->headers()), trial_slot_);
+  sinks_.emplace(this->plan(), track(), trial_slot_);
 }
 
-Track EncodingBranch::track(std::span<const uint8_t> headers) const {
-  return {plan().encoder.codec, encoder_->inputs().spec(), plan().rate, headers, plan().tags};
+Track EncodingBranch::track() const {
+  return {plan().encoder.codec, encoder_->inputs().spec(), plan().rate, headers_, plan().tags};
 }
 
 void EncodingBranch::start(Crew& crew) {

@@ -30,7 +30,7 @@ class EncodingBranch final : public Branch {
   bool has_lent(const Frame& frame) const { return encoder_->inputs().owns(frame); }
 
   /// For a branch whose plan has trials.
-  Track track(std::span<const uint8_t> headers = {}) const;
+  Track track() const;
   TrialSlot& trial_slot() { return trial_slot_; }
 
   void accept(Work work) override { accepted_.push(work); }
@@ -50,6 +50,7 @@ class EncodingBranch final : public Branch {
   void write(const Packet& packet);
 
   std::unique_ptr<Encoder> encoder_;
+  std::vector<uint8_t> headers_;  ///< A copy, as trials need them on other threads.
   DevelopStage develop_stage_;
   TrialSlot trial_slot_;
   std::optional<PacketSinks> sinks_;

@@ -100,7 +100,8 @@ DevelopOptions plan_as_they_are(BranchPlan& branch, const OutputOptions& output,
     }
     inform("this file has no header; its frames are {}", describe(input));
   } else {
-    developed_size(input, *input.format, look);
+    const PixelFormat& rgb = find_format("rgb");
+    if (look != Look()) validate_develop(input, {&rgb, developed_size(input, rgb, look)}, look);
     if (depth != 0) warn("{} keeps the frames' own depth", name_of(codec));
   }
   branch.kind = Kind::raw;

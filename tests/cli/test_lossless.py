@@ -50,6 +50,26 @@ def test_any_size_comes_back(size, writer):
     assert decode("a.mkv").tobytes() == data
 
 
+@pytest.mark.parametrize("size", [(37, 23), (135, 131), (139, 143)])
+@pytest.mark.parametrize("format", ["yuyv", "nv12"])
+def test_ycbcr_of_an_odd_size_keeps_its_last_chroma(format, size, writer):
+    (width, height), pairs = size, (size[0] + 1) // 2
+    count = height * pairs * 4 if format == "yuyv" else width * height + pairs * (height + 1)
+    samples = np.random.default_rng(1).integers(1, 256, count, "u1")
+    if format == "yuyv":
+        samples.reshape(height, -1)[:, -2] = 0  # The luma of a pixel beyond the last.
+    write(writer, format, samples.tobytes(), size)
+    convert("a.mkv back.raw")
+    assert Path("back.raw").read_bytes() == samples.tobytes()
+
+
+def test_a_picture_too_large_for_four_slices_of_libavcodec_comes_back():
+    data = np.tile(np.arange(4096 * 3, dtype="<u2"), 2600).tobytes()
+    write("cpu", "rgb16", data, (4096, 2600))
+    convert("a.mkv back.raw")
+    assert Path("back.raw").read_bytes() == data
+
+
 @pytest.mark.parametrize("format", ["bggr8", "grbg10", "rggb10_mipi"])
 def test_the_manual_rebuilds_a_mosaic_without_us(format):
     samples, data = frames_of(format)
@@ -159,6 +179,17 @@ def test_a_live_file_holds_the_timeline_in_segments_beside_a_video(device):
     assert len(offsets) == 1
 
 
+@pytest.mark.parametrize("flags", ["--trials", "--pre-roll 0.2", "--trials --segment 0.3"])
+def test_a_trial_decodes(flags, device):
+    write_numbered("clip.raw", 256)
+    line = f"record sim:clip.raw {NUMBERED} -o t.mkv --codec ffv1 --fps 50 --duration 0.5"
+    run(f"{line} {flags} --device {device}", input=b"start a\n")
+    names = glob.glob("*.mkv")
+    assert sum(len(log_of(name)) for name in names) >= 25
+    for name in names:
+        assert decode(name).size == len(log_of(name)) * 64 * 48
+
+
 def test_a_slow_reader_gets_blank_frames_for_those_that_it_costs():
     Path("noise.raw").write_bytes(np.random.default_rng(1).bytes(2 * 256 * 256))
     line = "record sim:noise.raw -o - --codec ffv1 --size 256x256 --format gray8 --fps 100"
@@ -206,6 +237,8 @@ def test_a_sample_above_its_depth_is_never_clipped_in_silence(device):
         ("sim: a.png --codec ffv1", "stored in a .mkv file"),
         ("sim: a.mkv --codec ffv1 --encoder nvenc", "cannot make FFV1"),
         ("sim: a.mkv --codec ffv1 --crop 64x64+9000+0", "reaches outside"),
+        ("sim: a.mkv --codec ffv1 --white 1023", "above 255"),
+        ("sim: a.dng --black 200 --white 100", "black"),
         ("/dev/zero a.mkv --codec ffv1 --size 8x8 --format rgb_f32", "a .raw file holds any"),
     ],
 )

@@ -63,3 +63,14 @@ def test_packets_come_with_what_decodes_them():
     decoder.thread_count = 1
     decoded = [picture for one in packets for picture in decoder.decode(av.Packet(one.data))]
     assert np.array_equal([picture.to_ndarray() for picture in decoded], frames)
+
+
+def test_segments_that_are_read_as_one_keep_their_identities():
+    options = {"codec": "ffv1", "format": "gray8", "fps": 50, "live": True, "segment_seconds": 0.04}
+    with framelane.Recorder("a.mkv", **options) as video:
+        for index, frame in enumerate(noise(4, 48, 64)):
+            video.write(frame, timestamp=index * 20_000_000)
+    apart = [frame.identity for n in range(2) for frame in framelane.open(f"a-{n:06}.mkv")]
+    assert [identity.index for identity in apart] == [0, 1, 2, 3]
+    assert all(identity.host_ns for identity in apart)
+    assert [frame.identity for frame in framelane.open("a-*.mkv")] == apart

@@ -17,6 +17,13 @@ void choose_grid(Slicing& slicing, int wanted) {
   const auto columns = static_cast<int>(std::sqrt(static_cast<double>(wanted) * width / height));
   slicing.columns = even(std::min(columns, wanted));
   slicing.rows = even(wanted / slicing.columns);
+
+  // Version 3 leaves out the last chroma sample of an odd side if its slice starts at an odd place.
+  const auto start_evenly = [](int& count, int side, int chroma_shift) {
+    while ((side & chroma_shift) != 0 && (count - 1) * side / count % 2 != 0) --count;
+  };
+  start_evenly(slicing.columns, width, slicing.picture.chroma_shift.x);
+  start_evenly(slicing.rows, height, slicing.picture.chroma_shift.y);
 }
 
 }  // namespace

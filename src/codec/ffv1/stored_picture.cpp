@@ -64,16 +64,18 @@ void for_each_row(const StoredPicture& picture, const Image& frame, const Stored
   std::vector<uint16_t> samples;
   for (int plane = 0; plane < frame.spec.format->planes; ++plane) {
     const Size size = picture.size_of(plane, frame.spec.size);
-    samples.resize(static_cast<size_t>(size.width) * picture.components.at(plane).step);
+    // A row of 4:2:2 ends with a whole pair of pixels.
+    const int width = picture.chroma_shift == Point{1, 0} ? (size.width + 1) & ~1 : size.width;
+    samples.assign(static_cast<size_t>(width) * picture.components.at(plane).step, 0);
     for (int y = 0; y < size.height; ++y) {
       const auto for_each_sample = [&](auto pair) {
         for (int i = 0; i < picture.component_count; ++i) {
           const Component component = picture.components.at(i);
           if (component.plane != plane) continue;
           const StoredPlane stored = planes.at(i);
-          const int width = picture.size_of(i, frame.spec.size).width;
-          for (int x = 0; x < width; ++x) {
-            pair(samples[component.first + component.step * picture.in_frame(x, width)],
+          const int count = picture.size_of(i, frame.spec.size).width;
+          for (int x = 0; x < count; ++x) {
+            pair(samples[component.first + component.step * picture.in_frame(x, count)],
                  stored.data + y * stored.pitch + ptrdiff_t{x} * stored.step);
           }
         }

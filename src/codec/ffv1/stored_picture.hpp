@@ -26,15 +26,15 @@ struct StoredPicture {
   int component_count = 1;
   std::array<Component, max_components> components{};  ///< Y, Cb, Cr; or R, G, B, alpha.
 
-  /// Whether a frame's words have room for samples that the picture has none for.
-  constexpr bool can_be_exceeded() const {
-    return bits > 8 && bits < word_bits && !reading.packed();
-  }
-
   constexpr Size size_of(int component, Size luma) const {
     const Point shift = component == 0 ? Point{} : chroma_shift;
     return {(luma.width + (1 << shift.x) - 1) >> shift.x,
             (luma.height + (1 << shift.y) - 1) >> shift.y};
+  }
+
+  /// Whether the last chroma samples of a row or a column have only one pixel.
+  constexpr bool has_half_cells(Size size) const {
+    return (size.width & chroma_shift.x) != 0 || (size.height & chroma_shift.y) != 0;
   }
 
   /// The frame's column or row, of `count`, that the picture has at `position`. Quadrants have the

@@ -11,13 +11,22 @@ namespace fl {
 namespace {
 
 /// Its threads share a picture by slices, each of which learns its contexts anew. libavcodec takes
-/// only counts that make a grid, and chooses the smallest for 0.
-int slices_for(Size size) {
-  constexpr int least_side = 128;
-  const int most = std::clamp(std::min(size.width, size.height) / least_side, 1, 8);
+/// only counts that make a grid, and no slice whose samples could take 16 MiB.
+int slices_for(const ImageSpec& frames) {
+  constexpr int64_t most_bits = 8 << 24;
+  constexpr int least_shared_side = 128;
+  const auto [width, height] = frames.size;
+  const ffv1::StoredPicture picture = ffv1::stored_picture(frames);
+  const auto bits_in_slice = [&](int side) {
+    return int64_t{width / side + 1} * (height / side + 1) * (picture.bits + 1) *
+           picture.component_count;
+  };
+  const int most_shared = std::min(std::min(width, height) / least_shared_side, 8);
   int side = 2;
-  while (side + 2 <= most && side * side < available_cores()) side += 2;
-  return side <= most ? side * side : 0;
+  while (bits_in_slice(side) > most_bits ||
+         (side + 2 <= most_shared && side * side < available_cores()))
+    side += 2;
+  return side * side;
 }
 
 class LibavFfv1Encoder final : public Encoder {
@@ -29,7 +38,7 @@ class LibavFfv1Encoder final : public Encoder {
     AVCodecContext& context = codec_.context();
     context.level = 3;
     context.gop_size = 1;
-    context.slices = slices_for(config.image.size);
+    context.slices = slices_for(config.image);
     context.thread_count = 0;
     codec_.set_option("coder", "range_tab");
     codec_.set_option("slicecrc", "1");
@@ -80,9 +89,12 @@ class LibavFfv1Encoder final : public Encoder {
 }  // namespace
 
 std::unique_ptr<Encoder> open_libav_ffv1_encoder(const EncoderConfig& config) {
-  // libavcodec 5.1 gives no error for a picture that is too thin for its slices, and garbles it.
+  // libavcodec 5.1 gives no error, and loses samples, if a picture is too thin for its slices or
+  // its chroma does not divide among them.
   constexpr int least_side = 16;
-  if (std::min(config.image.size.width, config.image.size.height) >= least_side) {
+  const Size size = config.image.size;
+  if (std::min(size.width, size.height) >= least_side &&
+      !ffv1::stored_picture(config.image).has_half_cells(size)) {
     return std::make_unique<LibavFfv1Encoder>(config);
   }
   EncoderConfig on_cpu = config;

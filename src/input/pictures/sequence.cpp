@@ -108,6 +108,12 @@ class SequenceReader final : public Reader {
     return look;
   }
 
+  /// Only what a recording has stored. A member's own positions would start again with each file.
+  std::optional<Identity> identity() const override {
+    const std::optional<Identity> own = reader_->identity();
+    return own && own->host_ns != unknown ? own : std::nullopt;
+  }
+
  private:
   static constexpr size_t most_open_stacks = 32;
 

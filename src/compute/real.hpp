@@ -24,7 +24,8 @@ FL_CODE float greater(float a, float b) {
 #endif
 }
 
-/// To within two units of the last place.
+/// To within two units of the last place. A GPU's exact division has a branch, which keeps several
+/// divisions from overlapping.
 FL_CODE float quotient(float dividend, float divisor) {
 #ifdef __CUDACC__
   return __fdividef(dividend, divisor);

@@ -23,10 +23,6 @@ std::optional<Place> staging_place(Place place, Gpu* gpu) {
   return std::nullopt;
 }
 
-Place work_place(Gpu* gpu) {
-  return gpu ? Place{Memory::device, gpu} : Place{};
-}
-
 }  // namespace
 
 Developer::Developer(const DevelopOptions& options)
@@ -91,7 +87,8 @@ void Developer::prepare(const ImageSpec& source, Place source_place, const Image
   report_unused_colour(source, target);
   meter_.prepare(source, gpu);
   if (now.sensor.any()) corrector_.prepare(source, now.sensor, now.look, gpu);
-  if (now.geometry.any()) pictures_.prepare(picture_between(source, target, now), work_place(gpu));
+  if (now.geometry.any())
+    pictures_.prepare(picture_between(source, target, now), Place::of_work(gpu));
   if (now.geometry.lens) now.geometry.lens->table(source, gpu);
 }
 
@@ -184,7 +181,7 @@ void Developer::run_with_geometry(const DevelopJob& job, const ImageSpec& betwee
   if (const auto& lens = options.geometry.lens) {
     map.emplace(lens->table(job.source.spec, stream.gpu), Mode::read, stream);
   }
-  const Frame picture = pictures_.take(between, work_place(stream.gpu));
+  const Frame picture = pictures_.take(between, Place::of_work(stream.gpu));
   Access pixels(picture, Mode::write, stream);
   const GeometryStage stage(job, options.geometry, pixels.image(),
                             map ? Elements<const Position>(*map) : Elements<const Position>());

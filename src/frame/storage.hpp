@@ -17,6 +17,9 @@ struct Place {
   /// The host memory that suits transfers with `gpu`, which may be null.
   static Place host_for(Gpu* gpu) { return {gpu ? Memory::pinned : Memory::host, gpu}; }
 
+  /// Where work is done: on `gpu`, or on the CPU if that is null.
+  static Place of_work(Gpu* gpu) { return {gpu ? Memory::device : Memory::host, gpu}; }
+
   bool host_can_reach() const { return memory != Memory::device; }
   bool stream_can_reach() const { return memory != Memory::host; }
   /// Whether kernels reach it without crossing the bus.

@@ -314,7 +314,7 @@ Plan make_plan(const Input& input, const RecorderOptions& options,
     branch.encoder.gpu = gpu;
   }
   if (several || !options.outputs.at(0).encodes()) {
-    plan.copies = gpu ? Place{Memory::device, gpu} : Place{};
+    plan.copies = Place::of_work(gpu);
   }
   return plan;
 }

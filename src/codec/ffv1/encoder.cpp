@@ -80,8 +80,7 @@ Encoder::Encoder(const ImageSpec& frames, Gpu* gpu, int in_flight, Runner (*on_c
 
   std::vector<ImageSpec> blocks(in_flight, block_for(lay_out_scratch, slicing_));
   blocks.push_back(block_of(sizeof(Model)));
-  const std::vector<Frame> working =
-      frames_in_one_slab(blocks, {gpu ? Memory::device : Memory::host, gpu});
+  const std::vector<Frame> working = frames_in_one_slab(blocks, Place::of_work(gpu));
   const std::vector<Frame> outputs = frames_in_one_slab(
       std::vector(in_flight, block_for(lay_out_output, slicing_)), Place::host_for(gpu));
   const auto new_runner = [&]([[maybe_unused]] Stream stream) {

@@ -3,20 +3,13 @@
 #include <array>
 #include <cmath>
 
+#include "compute/real.hpp"
 #include "compute/team.hpp"
 #include "develop/stages.hpp"
 
 namespace fl {
 
-/// `a / b`, approximate on a GPU. Its exact division has a branch, which keeps several divisions
-/// from overlapping.
-FL_CODE float quotient(float a, float b) {
-#ifdef __CUDACC__
-  return __fdividef(a, b);
-#else
-  return a / b;
-#endif
-}
+using compute::quotient;
 
 /// Counts values from 0 to 1. The bins are even in the square root, so they are finest near 0.
 class Histogram {

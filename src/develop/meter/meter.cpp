@@ -43,7 +43,7 @@ void Meter::prepare(const ImageSpec& /*source*/, Gpu* gpu) {
 void Meter::allocate_state(Gpu* gpu) {
   if (state_ && state_->place().gpu == gpu) return;
   const ImageSpec spec = spec_of_bytes<MeterState>();
-  state_ = frames_in_one_slab({&spec, 1}, gpu ? Place{Memory::device, gpu} : Place{}).front();
+  state_ = frames_in_one_slab({&spec, 1}, Place::of_work(gpu)).front();
   previous_.reset();
 }
 

@@ -96,8 +96,7 @@ Corrector::Memory& Corrector::memory_for(const ImageSpec& frames, const Correcti
     for (auto& doubt : wanted.doubts) need(doubt, "f32", DenoiseArgs::cells_of(frames.size));
   }
   memory_.reset();
-  const std::vector<Frame> made =
-      frames_in_one_slab(specs, gpu ? Place{fl::Memory::device, gpu} : Place{});
+  const std::vector<Frame> made = frames_in_one_slab(specs, Place::of_work(gpu));
   for (size_t i = 0; i < made.size(); ++i) *owners[i] = made[i];
   return memory_.emplace(std::move(wanted));
 }

@@ -23,8 +23,7 @@ class OwnFfv1Encoder final : public Encoder {
   explicit OwnFfv1Encoder(const EncoderConfig& config)
       : ffv1_(config.image, config.gpu, pictures_in_flight(config)),
         inputs_(config.image,
-                carve_slab(config.image, config.gpu ? Place{Memory::device, config.gpu} : Place{},
-                           config.input_frames())),
+                carve_slab(config.image, Place::of_work(config.gpu), config.input_frames())),
         watch_(config) {
     if (config.gpu) uploads_.emplace(*config.gpu);
     if (config.live) blank_ = encode_zeros();

@@ -115,6 +115,7 @@ int doctor(bool network) {
                    [=] { return try_encoding(codec, "v4l2", choose_gpu(device_auto)); });
   }
   report.examine("h264 cuda", [] { return try_encoding(Codec::h264, "cuda", &open_gpu(0)); });
+  report.examine("hevc cuda", [] { return try_encoding(Codec::hevc, "cuda", &open_gpu(0)); });
   report.examine("h264 software", [] { return try_encoding(Codec::h264, "software"); });
   report.examine("hevc software", [] { return try_encoding(Codec::hevc, "software"); });
   report.examine("png", [] { return try_encoding(Codec::png, "auto"); });

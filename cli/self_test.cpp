@@ -227,7 +227,6 @@ int self_test() {
   int broken = 0;
   for (const char* encoder : {"nvenc", "v4l2", "cuda", "software"}) {
     for (const Codec codec : {Codec::h264, Codec::hevc}) {
-      if (codec == Codec::hevc && std::string_view(encoder) == "cuda") continue;
       const auto print = [&](std::string_view verdict, std::string_view detail) {
         fmt::print("{} {:<11}{:<8}{}\n", codec == Codec::hevc ? "hevc" : "h264", encoder, verdict,
                    detail);

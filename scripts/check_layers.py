@@ -34,6 +34,7 @@ LIBRARIES = {
         "src/develop/cuda/",
         "src/codec/ffv1/cuda/",
         "src/codec/h264/cuda/",
+        "src/codec/hevc/cuda/",
         "src/interop/cuda/",
         "src/encode/cuda/",
     ),

@@ -57,7 +57,7 @@ endif()
 # pixels. UndefinedBehaviorSanitizer and the emulated vectors take minutes over the SIMD code.
 if(FRAMELANE_SANITIZE)
   get_target_property(hot framelane_objects SOURCES)
-  list(FILTER hot INCLUDE REGEX "/develop/(cpu|reference|meter)|/(ffv1|h264)/cpu|stored_picture|packing|simulator")
+  list(FILTER hot INCLUDE REGEX "/develop/(cpu|reference|meter)|/(ffv1|h264|hevc)/cpu|stored_picture|packing|simulator")
   set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     set_property(SOURCE develop/cpu/general/rows.cpp develop/cpu/plain/rows.cpp

@@ -13,6 +13,9 @@ class NalWriter {
   /// Writes the start code and the first byte of the NAL unit header.
   NalWriter(std::vector<uint8_t>& stream, uint8_t header, bool long_start_code = true);
 
+  /// Goes on with a unit whose last byte is not 0.
+  explicit NalWriter(std::vector<uint8_t>& stream) : stream_(stream) {}
+
   /// u(n), for up to 32 bits.
   void bits(int count, uint32_t value);
   void flag(bool value) { bits(1, value); }

@@ -25,8 +25,8 @@ class Repeater {
   /// refer to it. That is not so in a stream of only key frames.
   bool can_repeat() const { return stream_->can_repeat(); }
 
-  /// Whether the encoder's picture after a repeat must be a key frame. Meaningful once
-  /// can_repeat(). It need not in H.264 with one reference picture.
+  /// Whether the encoder's picture after a repeat must be a key frame, if the encoder does not know
+  /// of the repeat. Meaningful once can_repeat(). It need not in H.264 with one reference picture.
   bool needs_key_frame_after() const { return stream_->needs_key_frame_after(); }
 
   /// A non-key access unit that shows the picture before it again. Any number in a row.

@@ -119,6 +119,32 @@ FL_CODE int dot4(Four samples, uint32_t weights, int sum) {
   return sum;
 }
 
+/// The dot products of four rows of weights, which follow each other, with four rows of values.
+/// Each row has `length` elements, a multiple of four, and is aligned to four of them.
+FL_CODE void dot_rows(const int8_t* weights, const int16_t* values, int pitch, int length,
+                      int (&sums)[4][4]) {
+#ifdef __CUDACC__
+  FL_UNROLL
+  for (int k = 0; k < 16; ++k) sums[k / 4][k % 4] = 0;
+  FL_NO_UNROLL
+  for (int i = 0; i < length; i += 4) {
+    FL_UNROLL
+    for (int k = 0; k < 16; ++k) {
+      const int weight = *reinterpret_cast<const int*>(weights + k / 4 * length + i);
+      const int2 value = *reinterpret_cast<const int2*>(values + k % 4 * pitch + i);
+      int& sum = sums[k / 4][k % 4];
+      sum = __dp2a_hi(value.y, weight, __dp2a_lo(value.x, weight, sum));
+    }
+  }
+#else
+  for (int k = 0; k < 16; ++k) {
+    int sum = 0;
+    for (int i = 0; i < length; ++i) sum += weights[k / 4 * length + i] * values[k % 4 * pitch + i];
+    sums[k / 4][k % 4] = sum;
+  }
+#endif
+}
+
 /// Of each pair of samples, rounded up.
 FL_CODE Four average(Four a, Four b) {
   return (a | b) - (((a ^ b) & 0xfefefefe) >> 1);

@@ -22,4 +22,9 @@ concept PassOver = std::is_trivially_copyable_v<Args> && requires(const Args& ar
   { Pass::count(args) } -> std::same_as<int>;
 };
 
+template <class Pass, class Runner>
+void run(const Runner& runner, const typename Pass::Args& args) {
+  runner.template run<Pass>(args);
+}
+
 }  // namespace fl::compute

@@ -244,15 +244,18 @@ struct Team {
 
 using Warp = Team<32>;
 
-/// Tells other teams that what this warp wrote is complete.
-FL_CODE void announce(uint8_t& flag) {
-  Warp::once([&] {
+/// For a task: tells other teams that what its own wrote, up to the last barrier, is complete.
+FL_CODE void raise_flag(uint8_t& flag) {
 #ifdef __CUDACC__
-    asm volatile("st.release.gpu.u8 [%0], 1;" : : "l"(&flag) : "memory");
+  asm volatile("st.release.gpu.u8 [%0], 1;" : : "l"(&flag) : "memory");
 #else
-    flag = 1;
+  flag = 1;
 #endif
-  });
+}
+
+/// The same for a warp.
+FL_CODE void announce(uint8_t& flag) {
+  Warp::once([&] { raise_flag(flag); });
 }
 
 /// Waits for announce() on each flag that `flag_of(0)` to `flag_of(count - 1)` points to, if it is

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "base/error.hpp"
 #include "base/log.hpp"
-#include "codec/h264/encoder.hpp"
+#include "codec/coders.hpp"
+#include "codec/common/encoder.hpp"
 #include "encode/level.hpp"
 #include "frame/slab.hpp"
 
@@ -14,41 +14,47 @@ namespace {
 /// At 100 frames a second this is close to the software encoder's default quality.
 constexpr int default_qp = 22;
 
-h264::Settings settings_for(const EncoderConfig& config) {
-  h264::Settings settings{config.image.size, config.image.colour, config.rate};
+codec::Settings settings_for(const EncoderConfig& config) {
+  codec::Settings settings{config.image.size, config.image.colour, config.rate};
   settings.qp = config.options.qp.value_or(default_qp);
   settings.default_quality = !config.options.qp;
   settings.bitrate = config.options.bitrate;
   settings.gop = config.gop();
-  settings.parameters = h264::parameters_of(config.options.preset);
+  settings.preset = config.options.preset;
+  settings.codec = config.codec;
+  settings.depth = config.deep() ? 10 : 8;
   return settings;
-}
-
-ImageSpec input_spec(const EncoderConfig& config) {
-  return {&find_format("nv12"), config.image.size, config.image.colour};
 }
 
 class CudaEncoder final : public Encoder {
  public:
-  explicit CudaEncoder(const EncoderConfig& config)
-      : h264_(settings_for(config), config.gpu),
-        watch_(config, h264_.annex_a_level(), h264_.annex_a_level().needs_cap,
-               h264_.annex_a_level().vbv.bitrate),
-        inputs_(input_spec(config), carve_slab(input_spec(config), {Memory::device, config.gpu},
-                                               config.input_frames())) {}
+  CudaEncoder(const EncoderConfig& config, const codec::Settings& settings)
+      : profile_(config.codec == Codec::h264 ? "High"
+                 : config.deep()             ? "Main 10"
+                                             : "Main"),
+        own_(codec::coder_for(settings), config.gpu),
+        watch_(config, own_.annex_a_level(), own_.annex_a_level().needs_cap,
+               own_.annex_a_level().vbv.bitrate),
+        inputs_(settings.input(),
+                carve_slab(settings.input(), {Memory::device, config.gpu}, config.input_frames())) {
+  }
 
   const char* name() const override { return "cuda"; }
-  std::string description() const override { return "framelane's own encoder, High profile"; }
+  std::string description() const override {
+    return fmt::format("framelane's own encoder, {} profile", profile_);
+  }
   const Pool& inputs() const override { return inputs_; }
-  StreamChoice input_stream() const override { return h264_.input_stream().handle; }
-  std::span<const uint8_t> headers() const override { return h264_.headers(); }
+  StreamChoice input_stream() const override { return own_.input_stream().handle; }
+  std::span<const uint8_t> headers() const override { return own_.headers(); }
+
+  bool allows_for_repeats() const override { return true; }
 
   void encode(const Frame& frame, const FrameProps& props, Controls controls,
               const PacketHandler& deliver) override {
-    if (controls.bitrate > 0) h264_.set_bitrate(watch_.allow(controls.bitrate));
-    while (h264_.full()) deliver_oldest(deliver);
-    h264_.submit(frame, props, controls.key_frame);
-    if (h264_.blurs() && !std::exchange(told_of_blur_, true)) {
+    if (controls.bitrate > 0) own_.set_bitrate(watch_.allow(controls.bitrate));
+    while (own_.full()) deliver_oldest(deliver);
+    own_.submit(frame, props, controls.key_frame, controls.repeats_before);
+    if (own_.blurs() && !std::exchange(told_of_blur_, true)) {
       warn(
           "the bitrate is too low for this scene, so what moves is blurred while that lasts; raise "
           "the bitrate, or lower the size or the frame rate");
@@ -56,22 +62,23 @@ class CudaEncoder final : public Encoder {
   }
 
   bool poll(const PacketHandler& deliver) override {
-    while (h264_.ready()) deliver_oldest(deliver);
-    return !h264_.empty();
+    while (own_.ready()) deliver_oldest(deliver);
+    return !own_.empty();
   }
 
   void flush(const PacketHandler& deliver) override {
-    while (!h264_.empty()) deliver_oldest(deliver);
+    while (!own_.empty()) deliver_oldest(deliver);
   }
 
  private:
   void deliver_oldest(const PacketHandler& deliver) {
-    const Packet packet = h264_.collect();
+    const Packet packet = own_.collect();
     watch_.add(packet);
     deliver(packet);
   }
 
-  h264::Encoder h264_;
+  const char* profile_;
+  codec::Encoder own_;
   LevelWatch watch_;
   Pool inputs_;
   bool told_of_blur_ = false;
@@ -80,10 +87,7 @@ class CudaEncoder final : public Encoder {
 }  // namespace
 
 std::unique_ptr<Encoder> open_cuda_encoder(const EncoderConfig& config) {
-  if (config.codec != Codec::h264) {
-    fail(Fault::argument, "the cuda encoder makes H.264, not {}", name_of(config.codec));
-  }
-  return std::make_unique<CudaEncoder>(config);
+  return std::make_unique<CudaEncoder>(config, settings_for(config));
 }
 
 }  // namespace fl

@@ -57,6 +57,7 @@ struct Controls {
   /// 0, or the present bitrate, changes nothing. Only for an encoder that was opened with a
   /// bitrate.
   int64_t bitrate = 0;
+  int repeats_before = 0;  ///< What a Repeater puts between the last picture and this one.
 };
 
 /// Turns frames into packets: one for each, in the same order, though perhaps some calls later.
@@ -93,6 +94,9 @@ class Encoder : Immovable {
   /// Delivers the packets that the encoder is holding back for look-ahead or for its frame threads.
   /// Unlike after flush(), more frames may follow.
   virtual void stop_holding_frames(const PacketHandler& /*deliver*/) {}
+
+  /// Whether it heeds Controls::repeats_before, so that no key frame need follow a repeat.
+  virtual bool allows_for_repeats() const { return false; }
 
   virtual bool can_change_bitrate() const { return true; }
 

@@ -117,7 +117,8 @@ void Sequencer::hold_place(const Absence& absence, const Frame* next) {
                             : video || plan_.container->framing == Container::Framing::pictures;
   if (is_cheap || has_time) {
     splicer_.repeat(one);
-    key_frame_due_ |= splicer_.needs_key_frame_after_repeat();
+    ++repeats_;
+    key_frame_due_ |= splicer_.needs_key_frame_after_repeat() && !encoder_.allows_for_repeats();
   } else {
     plan_.is_stream&& plan_.encoder.codec == Codec::raw ? splicer_.skip(one)
                                                         : splicer_.leave_hole(one);
@@ -159,6 +160,7 @@ bool Sequencer::needs_key_frame(int64_t index, int64_t pts) {
 void Sequencer::submit(const Frame& frame, const FrameProps& props, Controls controls) {
   const TraceRange range("branch: encode", props.identity.index);
   controls.key_frame |= std::exchange(key_frame_due_, false) || plan_.forces_key_frames;
+  controls.repeats_before = std::exchange(repeats_, 0);
   if (controls.key_frame) since_forced_key_ = 0;
   controls.key_frame |= since_forced_key_++ == plan_.first_gop;
   in_encoder_.push_back({props.pts, waited_});

@@ -66,6 +66,7 @@ class Sequencer : Immovable {
   bool has_picture_ = false;   ///< From this trial, to repeat.
   std::optional<Frame> last_;  ///< That picture, if it is video.
   bool key_frame_due_ = false;
+  int repeats_ = 0;  ///< Since the encoder had a frame.
   int64_t since_forced_key_ = 0;
   int64_t segment_ = 0;
   int64_t origin_index_ = 0;  ///< The start of the trial,

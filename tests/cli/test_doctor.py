@@ -10,7 +10,15 @@ import pytest
 from tools import capabilities, run
 
 SOFTWARE = ["h264 software", "hevc software"]
-ENCODERS = ["h264 nvenc", "hevc nvenc", "h264 v4l2", "hevc v4l2", "h264 cuda", *SOFTWARE]
+ENCODERS = [
+    "h264 nvenc",
+    "hevc nvenc",
+    "h264 v4l2",
+    "hevc v4l2",
+    "h264 cuda",
+    "hevc cuda",
+    *SOFTWARE,
+]
 
 # A fault that a recording could have: what is decoded has a black band at the top.
 BLACK_BAND = """

@@ -12,11 +12,12 @@ from tools import convert, decode, files, probe, run
 X264 = "--encoder software --device cpu"
 X265 = "--encoder software --device cpu --codec hevc"
 CUDA = "--encoder cuda"
+CUDA_HEVC = "--encoder cuda --codec hevc"
 
 
-@pytest.fixture(params=[X264, X265, CUDA], ids=["x264", "x265", "cuda"])
+@pytest.fixture(params=[X264, X265, CUDA, CUDA_HEVC], ids=["x264", "x265", "cuda", "cuda-hevc"])
 def encoder(request):
-    if request.param == CUDA:
+    if CUDA in request.param:
         request.getfixturevalue("gpu")
     return request.param
 
@@ -42,7 +43,7 @@ def encode(options, width, height, frames):
 
 def qps_for(qp, encoder):
     """What the manual allows. Key frames get the lowest."""
-    return set(range(qp - 5, qp + 4)) if encoder == CUDA else {qp, max(qp - 3, 0)}
+    return set(range(qp - 5, qp + 4)) if CUDA in encoder else {qp, max(qp - 3, 0)}
 
 
 def test_the_default_quality_gives_way_to_the_level_and_says_so(encoder):
@@ -102,6 +103,8 @@ def test_a_bitrate_beyond_every_level_is_refused(codec, most):
     [
         ("--fps 100", 2064, 1544, 220, 52),
         ("--fps 60", 3840, 2160, 70, 52),
+        ("--fps 100 --codec hevc", 2064, 1544, 120, 153),
+        ("--fps 100 --depth 10 --qp 0", 2064, 1544, 120, 186),
         ("--fps 100 --qp 0", 2064, 1544, 120, 62),
         ("--fps 100 --bitrate 240M", 2064, 1544, 120, 52),
         ("--fps 30 --qp 0", 8192, 4320, 6, 62),
@@ -119,8 +122,9 @@ def test_cuda_holds_large_pictures_of_noise_to_their_level(
 
 
 @pytest.mark.parametrize(("bitrate", "told"), [("10k", 1), ("40M", 0)])
-def test_cuda_says_once_that_it_blurs(gpu, bitrate, told):
-    _, message = encode(f"{CUDA} --fps 100 --bitrate {bitrate}", 320, 240, speckles(320, 240, 60))
+@pytest.mark.parametrize("own", [CUDA, CUDA_HEVC], ids=["h264", "hevc"])
+def test_cuda_says_once_that_it_blurs(gpu, own, bitrate, told):
+    _, message = encode(f"{own} --fps 100 --bitrate {bitrate}", 320, 240, speckles(320, 240, 60))
     assert message.count("what moves is blurred") == told
 
 
@@ -150,7 +154,7 @@ def test_an_untagged_video_stays_untagged(encoder):
     frame = b"FRAME\n" + bytes(64 * 48 * 3 // 2)
     y4m = b"YUV4MPEG2 W64 H48 F25:1 C420mpeg2 XYSCSS=420MPEG2\n" + frame
     Path("in.y4m").write_bytes(y4m)
-    path = "a.h265" if encoder == X265 else "a.h264"
+    path = "a.h265" if "hevc" in encoder else "a.h264"
     convert(f"in.y4m {path} {encoder}")
     assert decode(path).size == 64 * 48 * 3 // 2
     assert not {"color_space", "color_primaries", "color_transfer"} & probe(path).keys()

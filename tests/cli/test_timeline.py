@@ -62,6 +62,15 @@ def test_segments_start_at_the_same_indices_even_on_a_missing_frame(codec):
     assert in_step(segments, 30000 / 1001)
 
 
+@pytest.mark.parametrize("codec", ["h264", "hevc"])
+def test_repeats_cost_the_cuda_encoder_no_key_frame(gpu, codec):
+    run(f"{PAIR} -o {{n}}.mp4 --fps 50 --duration 1 --encoder cuda --codec {codec} {LOSSY}")
+    assert sum(row["status"] != "ok" for row in log_of("0.mp4")) > 5
+    assert in_step(["0.mp4", "1.mp4"], 50)
+    flags = "ffprobe -v error -show_entries packet=flags -of csv=p=0 0.mp4"
+    assert subprocess.check_output(flags.split(), text=True).count("K") == 1
+
+
 def test_numbered_pictures_are_named_by_their_indices():
     run(f"{PAIR} -o {{n}}/p_{{frame}}.png --fps 50 --duration 0.4 {LOSSY}")
     offsets = set()

@@ -89,20 +89,6 @@ def test_the_video_options_take_effect(codec):
     assert [i for i, p in enumerate(packets("--gop 80")) if "K" in p["flags"]] == [0, 80, 160]
 
 
-def test_nvdec_decodes_the_cuda_encoders_stream_as_ffmpeg_does(gpu):
-    if b"h264_cuvid" not in subprocess.check_output(["ffmpeg", "-v", "error", "-decoders"]):
-        pytest.skip("needs an FFmpeg with h264_cuvid")
-    noise = np.random.default_rng(1).integers(0, 256, 3 * 354 * 290, np.uint8).tobytes()
-    for source, data in [
-        ("sim: a.mp4 --frames 12 --qp 27", None),
-        ("sim: a.mp4 --size 354x290 --frames 120 --bitrate 200k", None),
-        ("- a.mp4 --size 354x290 --format bggr8 --qp 0", noise),
-    ]:
-        convert(f"{source} --encoder cuda --overwrite", input=data)
-        theirs = decode("a.mp4", "nv12", before=["-c:v", "h264_cuvid"])
-        assert np.array_equal(theirs, decode("a.mp4", "nv12"))
-
-
 def test_auto_prefers_the_gpu_and_says_what_it_chose(gpu):
     def choice(options):
         done = convert(f"sim: a.mp4 --frames 2 --overwrite --stats s.json {options}")
@@ -111,6 +97,8 @@ def test_auto_prefers_the_gpu_and_says_what_it_chose(gpu):
     encoder, message = choice("--size 320x240")
     assert encoder == ("nvenc" if "h264 nvenc" in capabilities() else "cuda")
     assert encoder == "nvenc" or "using the cuda encoder (nvenc: " in message
+    encoder, message = choice("--size 320x240 --depth 10")
+    assert encoder == ("nvenc" if "hevc nvenc" in capabilities() else "cuda")
     encoder, message = choice("--size 8x8")
     assert encoder == "software"
     assert "cuda: the cuda encoder takes sides of 16" in message

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "codec/common/lowres.hpp"
-#include "compute/packed.hpp"
+#include "compute/integer.hpp"
 
 namespace fl::codec {
 
 /// Blurs the luma where it moves, for a bitrate that cannot follow the motion. Sharp detail that is
 /// left in the wrong place is worse than none, and costs bits to clear away. What stands still is
 /// free to keep, and stays sharp. An item is the 4x4 samples of one lowres sample.
+template <class Sample>
 struct BlurSource {
   struct Args {
     MbGrid grid;
@@ -17,7 +18,8 @@ struct BlurSource {
     int blur;
     ConstPlaneView lowres;
     ConstPlaneView previous_lowres;
-    PlaneView luma;
+    int depth;
+    BasicPlaneView<Sample> luma;
   };
 
   static constexpr int threads = 1;
@@ -49,12 +51,13 @@ struct BlurSource {
     const int share = std::min({args.blur, share_per_level * mean_change, int{whole}});
     FL_UNROLL
     for (int row = 0; row < 4; ++row) {
-      uint8_t* const samples = args.luma.at(4 * x, 4 * y + row);
-      const Four sharp = load_aligned(samples);
-      store_aligned(samples, gather_four([&](int i) {
-                      const int blurred = share * sums[row][i] / (weights[row] * weights[i]);
-                      return (sample_of(sharp, i) * (whole - share) + blurred + whole / 2) / whole;
-                    }));
+      Sample* const samples = args.luma.at(4 * x, 4 * y + row);
+      FL_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const int blurred = share * sums[row][i] / (weights[row] * weights[i]) << (args.depth - 8);
+        samples[i] =
+            static_cast<Sample>((samples[i] * (whole - share) + blurred + whole / 2) / whole);
+      }
     }
   }
 

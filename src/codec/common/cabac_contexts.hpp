@@ -19,6 +19,11 @@ struct ContextSeed {
   int ctx_idx;
   int m;
   int n;
+
+  FL_CODE int model_at(int slice_qp) const {
+    const int pre_ctx_state = clamp((m * slice_qp >> 4) + n, 1, 126);
+    return pre_ctx_state <= 63 ? 2 * (63 - pre_ctx_state) : 2 * (pre_ctx_state - 64) + 1;
+  }
 };
 
 /// The probability models of one slice, for a block of threads. A model is twice pStateIdx plus
@@ -38,9 +43,7 @@ class CabacContexts {
   FL_CODE void start(int slice_qp, int used, Seeds seed_of) {
     Block::each(used, [&](int i) {
       const ContextSeed seed = seed_of(i);
-      const int pre_ctx_state = clamp((seed.m * slice_qp >> 4) + seed.n, 1, 126);
-      models_[seed.ctx_idx] =
-          pre_ctx_state <= 63 ? 2 * (63 - pre_ctx_state) : 2 * (pre_ctx_state - 64) + 1;
+      models_[seed.ctx_idx] = seed.model_at(slice_qp);
     });
     Block::each(2 * model_count, [&](int i) {
       transitions_[i / 2][1] = i / 2;
@@ -52,6 +55,14 @@ class CabacContexts {
       for (int rest = string; rest > 1; rest /= 2) model = transitions_[model][2 + rest % 2];
       transitions_[i / 28][string] = model;
     });
+  }
+
+  /// With these, one of HEVC's wavefronts goes on from another.
+  FL_CODE void save(uint8_t* models) const {
+    Block::each(ContextCount, [&](int i) { models[i] = models_[i]; });
+  }
+  FL_CODE void restore(const uint8_t* models) {
+    Block::each(ContextCount, [&](int i) { models_[i] = models[i]; });
   }
 
   /// Replaces each token with its ModelledBin.
@@ -100,13 +111,14 @@ class CabacContexts {
         task(next_places_[warp], tokens + first, count * (warp + 1) / warps - first);
       });
     };
-    Block::each(contexts, [&](int i) {
+    Block::each(std::max(int{contexts}, max_places / 32 + 1), [&](int i) {
       FL_UNROLL
-      for (auto& counts : next_places_) counts[i] = 0;
+      for (auto& counts : next_places_) {
+        if (i < contexts) counts[i] = 0;
+      }
       if (i <= max_places / 32) bins_[i] = 0;
       if (i == 0) places_taken_ = 0;
     });
-    static_assert(contexts > max_places / 32);
     each_part([](uint16_t* counts, const Token* part, int length) {
       Warp::each(length, [&](int i) {
         if (part[i] >> 1 < ContextCount) atomic_add(counts[part[i] >> 1], 1);

@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
-#include "codec/common/lowres.hpp"
-#include "codec/common/mv.hpp"
+#include "codec/common/job.hpp"
 #include "compute/packed.hpp"
+#include "compute/pass.hpp"
 
 /// The passes that need only source pictures, and so run beside the coding of the picture before.
 namespace fl::codec {
 
 /// Makes the lowres picture and its padding. An item is one sample, the mean of 4x4.
+template <class Input>
 struct Downscale {
   struct Args {
     MbGrid grid;
-    Nv12View input;
+    Input input;
     PlaneView lowres;
   };
 
@@ -142,5 +143,18 @@ class SearchLowres {
     return {position % (2 * range_x) - range_x, position / (2 * range_x) - range_y};
   }
 };
+
+/// From the input to the lowres picture and its mvs. `input` is the job's, as a view that gives
+/// luma of 8 bits.
+template <class Runner, class Input>
+void prepare(const Runner& runner, MbGrid grid, const Input& input, const Job& job) {
+  run<Downscale<Input>>(runner, {.grid = grid, .input = input, .lowres = job.prepared.lowres});
+  run<SearchLowres>(runner, {.grid = LowresGrid(grid),
+                             .key = job.header.idr,
+                             .lowres = job.prepared.lowres,
+                             .previous_lowres = job.previous.lowres,
+                             .previous_mvs = job.previous.lowres_mvs,
+                             .lowres_mvs = job.prepared.lowres_mvs});
+}
 
 }  // namespace fl::codec

@@ -11,6 +11,8 @@
 
 namespace fl::codec {
 
+inline constexpr int longest_side = 8192;
+
 /// A picture's size in macroblocks of 16x16 luma samples.
 struct MbGrid {
   int mb_width;

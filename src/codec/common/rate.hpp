@@ -24,6 +24,21 @@ constexpr int qp_of(int rc_qp) {
   return rc_qp < max_qp ? rc_qp : max_qp;
 }
 
+struct SixthPowersOfTwo {
+  int at[max_rc_qp + 1];
+
+  constexpr SixthPowersOfTwo() : at{256, 287, 323, 362, 406, 456} {
+    for (int i = 6; i <= max_rc_qp; ++i) at[i] = 2 * at[i - 6];
+  }
+};
+
+FL_TABLE SixthPowersOfTwo sixth_powers_of_two;
+
+/// 256 times 2 to the power of `sixths` / 6, up to max_rc_qp.
+FL_CODE int two_to_the_sixths(int sixths) {
+  return sixth_powers_of_two.at[sixths];
+}
+
 /// All later pictures are predicted from a key picture, so its QP is lower by this much.
 inline constexpr int key_qp_offset = 5;
 

@@ -1,6 +1,6 @@
 target_sources(framelane_objects PRIVATE
+  coder.cpp
   cpu_stages.cpp
-  encoder.cpp
   headers/access_unit.cpp
   headers/parameter_sets.cpp)
 

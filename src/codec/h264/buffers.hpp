@@ -1,6 +1,5 @@
 #pragma once
 
-#include "codec/common/lowres.hpp"
 #include "codec/common/rate.hpp"
 #include "codec/h264/analysis/standing.hpp"
 #include "codec/h264/macroblock.hpp"
@@ -17,18 +16,6 @@ struct Sequence {
   MbGrid grid;
   int max_slices;  ///< In a picture.
   Parameters parameters;
-};
-
-/// What is made from a picture's input before it is coded. Each picture in flight has its own, and
-/// also searches the lowres picture of the one before.
-struct PreparedBuffers {
-  PlaneView lowres;
-  Mv* lowres_mvs;
-
-  static PreparedBuffers take(Arena& arena, const Sequence& sequence) {
-    return {.lowres = take_lowres(arena, sequence.grid),
-            .lowres_mvs = arena.take<Mv>(LowresGrid(sequence.grid).count())};
-  }
 };
 
 /// What the coding stage works in, or carries from one picture to the next. All pictures share it.

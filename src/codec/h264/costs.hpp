@@ -14,21 +14,6 @@ namespace fl::h264 {
 /// The standard allows a macroblock 3200 bits (A.3.1). One estimated above this becomes I_PCM.
 inline constexpr int max_mb_bits = 2700 * one_bit;
 
-struct SixthPowersOfTwo {
-  int at[max_rc_qp + 1];
-
-  constexpr SixthPowersOfTwo() : at{256, 287, 323, 362, 406, 456} {
-    for (int i = 6; i <= max_rc_qp; ++i) at[i] = 2 * at[i - 6];
-  }
-};
-
-FL_TABLE SixthPowersOfTwo sixth_powers_of_two;
-
-/// 256 times 2 to the power of `sixths` / 6, up to max_rc_qp.
-FL_CODE int two_to_the_sixths(int sixths) {
-  return sixth_powers_of_two.at[sixths];
-}
-
 /// The lambdas at one rc_qp. That of the literature, for the SSD (the sum of squared differences),
 /// is 0.85 * 2^((QP - 12) / 3). These are lower, because later pictures inherit an error that is
 /// left in this one.

@@ -3,8 +3,8 @@
 
 namespace fl::h264 {
 
-StageRunner cpu_runner(Stage stage) {
-  return [stage](const PictureWork& work, Stream) { run_stage(stage, work, CpuRunner{}); };
+void run_on_cpu(Stage stage, const PictureWork& work) {
+  run_stage(stage, work, CpuRunner{});
 }
 
 }  // namespace fl::h264

@@ -22,41 +22,23 @@
 /// pass's Args list what it only reads, as values and const views, and then what it writes.
 namespace fl::h264 {
 
-template <class Pass, class Runner>
-void run(const Runner& runner, const typename Pass::Args& args) {
-  runner.template run<Pass>(args);
-}
-
-/// From the input to the lowres picture and its mvs.
-template <class Runner>
-void prepare(const Runner& runner, const PictureWork& work) {
-  const MbGrid grid = work.sequence.grid;
-  const PreparedBuffers& prepared = work.prepared;
-  run<Downscale>(runner, {.grid = grid, .input = work.input, .lowres = prepared.lowres});
-  run<SearchLowres>(runner, {.grid = LowresGrid(grid),
-                             .key = work.header.idr,
-                             .lowres = prepared.lowres,
-                             .previous_lowres = work.previous_lowres,
-                             .previous_mvs = work.previous_lowres_mvs,
-                             .lowres_mvs = prepared.lowres_mvs});
-}
-
 /// From the input to the source planes.
 template <class Runner>
 void take_source(const Runner& runner, const PictureWork& work) {
   const MbGrid grid = work.sequence.grid;
-  run<ImportPicture>(runner, {.grid = grid, .input = work.input, .source = work.coding.source});
-  if (work.relief.starved) {
-    run<BlurSource>(runner, {.grid = grid,
-                             .blur = work.relief.blur,
-                             .lowres = work.prepared.lowres,
-                             .previous_lowres = work.previous_lowres,
-                             .luma = work.coding.source[0]});
+  run<ImportPicture>(runner, {.grid = grid, .input = work.job.input, .source = work.coding.source});
+  if (work.job.relief.starved) {
+    run<BlurSource<uint8_t>>(runner, {.grid = grid,
+                                      .blur = work.job.relief.blur,
+                                      .lowres = work.job.prepared.lowres,
+                                      .previous_lowres = work.job.previous.lowres,
+                                      .depth = 8,
+                                      .luma = work.coding.source[0]});
   }
 }
 
 inline ReferencePicture reference_of(const PictureWork& work) {
-  return {work.coding.hpel_planes, {work.filtered[1], work.filtered[2]}};
+  return {work.coding.hpel_planes, {work.job.filtered[1], work.job.filtered[2]}};
 }
 
 /// From the source to a first mv for each macroblock, and the picture's QP and slices.
@@ -68,12 +50,12 @@ void analyse(const Runner& runner, const PictureWork& work) {
   const PictureBuffers& picture = work.picture;
   run<SearchMotion>(runner, {.grid = grid,
                              .parameters = parameters,
-                             .idr = work.header.idr,
-                             .rate = work.rate,
+                             .idr = work.job.header.idr,
+                             .rate = work.job.rate,
                              .rate_state = coding.rate_state,
                              .source = coding.source,
                              .reference = coding.hpel_planes,
-                             .lowres_mvs = work.prepared.lowres_mvs,
+                             .lowres_mvs = work.job.prepared.lowres_mvs,
                              .estimated_bits = coding.estimated_bits,
                              .previous_mvs = coding.previous_mvs,
                              .mbs = picture.mbs,
@@ -82,9 +64,9 @@ void analyse(const Runner& runner, const PictureWork& work) {
                              .activity = coding.activity,
                              .noisy = coding.noisy,
                              .reconstructed = coding.reconstructed});
-  if (work.rate.needs_trial()) {
+  if (work.job.rate.needs_trial()) {
     run<TryQps>(runner, {.grid = grid,
-                         .rate = work.rate,
+                         .rate = work.job.rate,
                          .source = coding.source,
                          .reference = reference_of(work),
                          .mbs = picture.mbs,
@@ -92,18 +74,18 @@ void analyse(const Runner& runner, const PictureWork& work) {
                          .inter_satds = coding.inter_satds,
                          .trial_bits = coding.trial_bits});
   }
-  run<PlanPicture>(runner,
-                   {.grid = grid,
-                    .rate = work.rate,
-                    .quick_slice_bits = work.header.idr ? idr_slice_bits : parameters.slice_bits,
-                    .mbs = picture.mbs,
-                    .activity = coding.activity,
-                    .trial_bits = coding.trial_bits,
-                    .estimated_bits = coding.estimated_bits,
-                    .rate_state = coding.rate_state,
-                    .decision = picture.decision,
-                    .slices = picture.slices,
-                    .global_mv = coding.global_mv});
+  run<PlanPicture>(
+      runner, {.grid = grid,
+               .rate = work.job.rate,
+               .quick_slice_bits = work.job.header.idr ? idr_slice_bits : parameters.slice_bits,
+               .mbs = picture.mbs,
+               .activity = coding.activity,
+               .trial_bits = coding.trial_bits,
+               .estimated_bits = coding.estimated_bits,
+               .rate_state = coding.rate_state,
+               .decision = picture.decision,
+               .slices = picture.slices,
+               .global_mv = coding.global_mv});
 }
 
 inline PictureCosts costs_of(const PictureWork& work) {
@@ -205,7 +187,7 @@ void code_intra(const Runner& runner, const PictureWork& work) {
   const MbGrid grid = work.sequence.grid;
   const CodingBuffers& coding = work.coding;
   const PictureBuffers& picture = work.picture;
-  const bool idr = work.header.idr;
+  const bool idr = work.job.header.idr;
   run<QueueIntra>(runner, {.grid = grid,
                            .slices = picture.slices,
                            .idr = idr,
@@ -233,9 +215,9 @@ void make_reference(const Runner& runner, const PictureWork& work) {
                         .decision = work.picture.decision,
                         .mbs = work.picture.mbs,
                         .unfiltered = work.coding.unfiltered,
-                        .filtered = work.filtered});
+                        .filtered = work.job.filtered});
   run<InterpolateHpel>(
-      runner, {.grid = grid, .luma = work.filtered[0], .hpel_planes = work.coding.hpel_planes});
+      runner, {.grid = grid, .luma = work.job.filtered[0], .hpel_planes = work.coding.hpel_planes});
 }
 
 /// From the macroblocks and their coefficients to the slices' data on the host.
@@ -243,7 +225,7 @@ template <class Runner>
 void write_slices(const Runner& runner, const PictureWork& work) {
   const MbGrid grid = work.sequence.grid;
   const PictureBuffers& picture = work.picture;
-  const bool idr = work.header.idr;
+  const bool idr = work.job.header.idr;
   run<CountBins>(runner, {.grid = grid,
                           .slices = picture.slices,
                           .idr = idr,
@@ -263,19 +245,19 @@ void write_slices(const Runner& runner, const PictureWork& work) {
 
 template <class Runner>
 void run_stage(Stage stage, const PictureWork& work, const Runner& runner) {
-  const auto wanted = [&](Stage part) { return stage == part || stage == Stage::all_three; };
-  if (wanted(Stage::prepare)) prepare(runner, work);
-  if (wanted(Stage::code_picture)) {
+  if (includes(stage, Stage::prepare))
+    prepare(runner, work.sequence.grid, work.job.input, work.job);
+  if (includes(stage, Stage::code_picture)) {
     take_source(runner, work);
     analyse(runner, work);
-    if (!work.header.idr) {
+    if (!work.job.header.idr) {
       code_inter(runner, work);
       revise_modes(runner, work);
     }
     code_intra(runner, work);
     make_reference(runner, work);
   }
-  if (wanted(Stage::write_slices)) write_slices(runner, work);
+  if (includes(stage, Stage::write_slices)) write_slices(runner, work);
 }
 
 }  // namespace fl::h264

@@ -10,7 +10,7 @@
 namespace fl::h264 {
 
 /// Rows of macroblocks in the tallest picture.
-inline constexpr int max_mb_height = 512;
+inline constexpr int max_mb_height = longest_side / 16;
 
 /// Where a picture's slices start. A slice is whole rows of macroblocks.
 template <class Row>

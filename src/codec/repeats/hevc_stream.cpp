@@ -2,18 +2,21 @@
 // merge candidate has zero motion (8.5.3.2.2), and nothing is deblocked (8.7.2.4).
 //
 // The encoder's next picture may take its motion from the picture before it, scaled by their
-// distance, and a repeat changes both. So a key frame has to follow.
+// distance, and a repeat changes both. So a key frame has to follow, unless the encoder has allowed
+// for the repeats, as ours does. That shows in its picture order count.
 
-#include <algorithm>
 #include <array>
-#include <bit>
 
-#include "codec/nal_writer.hpp"
+#include "codec/hevc/headers/nal_unit.hpp"
 #include "codec/repeats/coded_stream.hpp"
 #include "codec/repeats/hevc_slice_data.hpp"
 
 namespace fl::repeats::hevc {
 namespace {
+
+uint32_t pic_order_cnt_lsb_after(const SliceHeader& original, int64_t distance) {
+  return (original.pic_order_cnt_lsb + distance) % (1 << original.sps.log2_max_pic_order_cnt_lsb);
+}
 
 /// The reference picture set of 7.3.6.1, with only the picture before.
 void write_reference_picture_set(NalWriter& out, const Sps& sps) {
@@ -27,15 +30,6 @@ void write_reference_picture_set(NalWriter& out, const Sps& sps) {
   if (sps.long_term_ref_pics_present) out.ue(0);             // num_long_term_pics
 }
 
-void write_entry_points(NalWriter& out, std::span<const uint32_t> substream_sizes) {
-  const std::span offsets = substream_sizes.first(substream_sizes.size() - 1);
-  out.ue(offsets.size());  // num_entry_point_offsets
-  if (offsets.empty()) return;
-  const auto width = static_cast<int>(std::bit_width(std::ranges::max(offsets)));
-  out.ue(width - 1);  // offset_len_minus1
-  for (const uint32_t offset : offsets) out.bits(width, offset - 1);
-}
-
 /// 7.3.6.1, for the repeat that comes so many pictures after `original`.
 void write_slice_header(NalWriter& out, const SliceHeader& original, uint32_t distance,
                         const SliceData& data) {
@@ -43,13 +37,12 @@ void write_slice_header(NalWriter& out, const SliceHeader& original, uint32_t di
   const Sps& sps = original.sps;
   const Pps& pps = original.pps;
   const int components = sps.has_chroma ? 2 : 1;  // Luma and chroma each have a flag or a code.
-  const int lsb_bits = sps.log2_max_pic_order_cnt_lsb;
-  out.flag(true);  // first_slice_segment_in_pic_flag
+  out.flag(true);                                 // first_slice_segment_in_pic_flag
   out.ue(pps.id);
   out.bits(pps.num_extra_slice_header_bits, 0);
   out.ue(p_slice);
   if (pps.output_flag_present) out.flag(true);  // pic_output_flag
-  out.bits(lsb_bits, (original.pic_order_cnt_lsb + distance) & ((1U << lsb_bits) - 1));
+  out.bits(sps.log2_max_pic_order_cnt_lsb, pic_order_cnt_lsb_after(original, distance));
   write_reference_picture_set(out, sps);
   if (sps.temporal_mvp_enabled) out.flag(false);  // slice_temporal_mvp_enabled_flag
   if (sps.sample_adaptive_offset_enabled) out.bits(components, 0);
@@ -70,7 +63,7 @@ void write_slice_header(NalWriter& out, const SliceHeader& original, uint32_t di
   if (pps.deblocking_filter_override_enabled) out.flag(false);  // deblocking_filter_override_flag
   if (pps.loop_filter_across_slices_enabled && !pps.deblocking_filter_disabled) out.flag(true);
   if (pps.tiles_enabled || pps.entropy_coding_sync_enabled)
-    write_entry_points(out, data.substream_sizes);
+    fl::hevc::write_entry_points(out, data.substream_sizes);
   if (pps.slice_segment_header_extension_present) out.ue(0);  // Its length.
   out.rbsp_trailing_bits();                                   // The same as byte_alignment().
 }
@@ -93,9 +86,12 @@ class Stream final : public CodedStream {
 
   std::optional<SharedBytes> pass(const SharedBytes& access_unit, NalUnit slices) override {
     const bool after_repeat = repeats_ > 0;
-    if (after_repeat && kind_of(slices, Codec::hevc) != NalKind::key_slice) return std::nullopt;
-    repeats_ = 0;
     const std::optional<SliceHeader> header = parser_.slice_header(slices);
+    const bool follows_on =
+        header && header->pic_order_cnt_lsb == pic_order_cnt_lsb_after(last_, repeats_ + 1);
+    if (after_repeat && !follows_on && kind_of(slices, Codec::hevc) != NalKind::key_slice)
+      return std::nullopt;
+    repeats_ = 0;
     understood_ = header.has_value();
     if (header) {
       if (header->sps != last_.sps || header->pps != last_.pps) data_ = {};
@@ -114,8 +110,7 @@ class Stream final : public CodedStream {
 
   void append_repeat(std::vector<uint8_t>& out) override {
     if (data_.bytes.empty()) data_ = skipped_picture(last_.sps, last_.pps);
-    NalWriter writer(out, trail_r << 1);
-    writer.bits(8, 1);  // nuh_temporal_id_plus1
+    NalWriter writer = fl::hevc::start_nal_unit(out, fl::hevc::NalType::trail_r);
     write_slice_header(writer, last_, static_cast<uint32_t>(++repeats_), data_);
     out.insert(out.end(), data_.bytes.begin(), data_.bytes.end());
   }

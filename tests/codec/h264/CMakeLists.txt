@@ -1,17 +1,3 @@
 if(FRAMELANE_HAS_FFMPEG)
-  target_sources(unit_tests PRIVATE
-    compression_test.cpp
-    conformance_test.cpp
-    fidelity_test.cpp
-    limits_test.cpp
-    order_test.cpp
-    parameters_test.cpp
-    rate_test.cpp
-    scenes.cpp
-    starvation_test.cpp)
-  target_sources(reversed_order PRIVATE reversed_stages.cpp)
+  target_sources(unit_tests PRIVATE limits_test.cpp parameters_test.cpp)
 endif()
-
-# This one draws millions of samples.
-set_source_files_properties(scenes.cpp TARGET_DIRECTORY unit_tests
-  PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "codec/common/encoding.hpp"
 #include "codec/common/vbv_cap.hpp"
 #include "codec/h264/analysis/slicer.hpp"
-#include "codec/h264/costs.hpp"
-#include "codec/h264/scenes.hpp"
+#include "codec/h264/parameters.hpp"
 
 namespace fl::h264 {
 namespace {
@@ -49,22 +49,32 @@ class Limits : public InEveryVariant {};
 TEST_P(Limits, TheReferenceCameraUsesItsSlices) {
   const Encoded result = encode(
       {.size = {2064, 1544}, .rate = {100, 1}, .qp = 22, .default_quality = true}, street(), 1);
-  EXPECT_GE(slices_in(result.pictures[0]), 25);
-  EXPECT_LE(slices_in(result.pictures[0]), 32);
+  EXPECT_GE(slices_in(result.pictures[0], Codec::h264), 25);
+  EXPECT_LE(slices_in(result.pictures[0], Codec::h264), 32);
 }
 
 TEST_P(Limits, SlicesOfNothingButRawMacroblocksFitTheirBuffers) {
   const Encoded result = encode({.size = {48, 4320}, .qp = 0}, speckles(1), 2);
   EXPECT_GT(result.luma_psnr, 80);
-  EXPECT_EQ(slices_in(result.pictures[0]), 30);
+  EXPECT_EQ(slices_in(result.pictures[0], Codec::h264), 30);
 }
 
-TEST_P(Limits, NoPictureIsLargerThanItsQpIsTakenToAllow) {
-  constexpr Size size{96, 64};
+TEST_P(Limits, NoiseStaysWithinTheLimitOnAMacroblock) {
   for (int qp = 0; qp <= 51; ++qp) {
-    for (const std::vector<uint8_t>& picture :
-         encode({.size = size, .qp = qp}, speckles(1), 2).pictures)
-      EXPECT_LT(8 * std::ssize(picture), worst_picture_bits(VideoStandard::h264, size, qp)) << qp;
+    for (const Scene& scene : {noise(), speckles(1), speckles(2), speckles(8)}) {
+      SCOPED_TRACE(qp);
+      const int macroblocks = qp % 3 == 0 ? 12 : 1;
+      const Size size = macroblocks == 1 ? Size{16, 16} : Size{64, 48};
+      const Encoded result = encode({.size = size, .qp = qp}, scene, 3);
+      for (const std::vector<uint8_t>& picture : result.pictures) {
+        // Emulation prevention does not count towards the 3200 bits.
+        size_t bytes = picture.size();
+        for (size_t i = 2; i < picture.size(); ++i)
+          bytes -= picture[i] == 3 && !picture[i - 1] && !picture[i - 2];
+        const int headers = macroblocks > 1 ? 150 : &picture == result.pictures.data() ? 50 : 10;
+        EXPECT_LT(bytes, macroblocks * 400U + headers);
+      }
+    }
   }
 }
 
@@ -88,7 +98,7 @@ TEST_P(Limits, ACutToNoiseKeepsToMinCr) {
   }
 }
 
-INSTANTIATE_IN_EVERY_VARIANT(Limits);
+INSTANTIATE_FOR(H264, Codec::h264, Limits);
 
 /// Rate control alone, with pictures that are larger than it predicts.
 TEST(H264VbvCap, HoldsTheBucketAndLetsGoAfterwards) {

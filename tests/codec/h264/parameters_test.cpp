@@ -1,6 +1,7 @@
 // Each tool can be switched alone. Every encoding here is also decoded by FFmpeg.
 
-#include "codec/h264/scenes.hpp"
+#include "codec/common/encoding.hpp"
+#include "codec/h264/coder.hpp"
 #include "support/failures.hpp"
 
 namespace fl::h264 {
@@ -53,11 +54,13 @@ TEST_P(Tools, EachAloneChangesTheStreamAndKeepsItConformant) {
     bool matters = false;
     for (const int qp : {8, 26, 44}) {
       SCOPED_TRACE(std::string(change.name) + " at QP " + std::to_string(qp));
-      Settings settings{
-          .size = {146, 82}, .qp = qp, .parameters = parameters_of(GetParam().preset)};
-      const Encoded unchanged = encode_and_verify(settings, gpu(), street_then_cut(), 5);
-      change.apply(settings.parameters);
-      const Encoded changed = encode_and_verify(settings, gpu(), street_then_cut(), 5);
+      const Settings settings{.size = {146, 82}, .qp = qp};
+      Parameters parameters = parameters_of(GetParam().preset);
+      const Encoded unchanged =
+          encode_and_verify(new_coder(settings, parameters), gpu(), street_then_cut(), 5);
+      change.apply(parameters);
+      const Encoded changed =
+          encode_and_verify(new_coder(settings, parameters), gpu(), street_then_cut(), 5);
       matters |= changed.pictures != unchanged.pictures;
       EXPECT_NEAR(changed.luma_psnr, unchanged.luma_psnr, 1.5);
     }
@@ -65,26 +68,32 @@ TEST_P(Tools, EachAloneChangesTheStreamAndKeepsItConformant) {
   }
 }
 
-INSTANTIATE_IN_EVERY_VARIANT(Tools);
+INSTANTIATE_FOR(H264, Codec::h264, Tools);
 
 TEST(H264Parameters, CombinationsOfToolsAreConformant) {
   for (unsigned chosen = 0; chosen < 1U << changes.size(); chosen += 7) {
     SCOPED_TRACE(chosen);
-    Settings settings{.size = {80, 64}, .qp = static_cast<int>(chosen % 37)};
+    const Settings settings{.size = {80, 64}, .qp = static_cast<int>(chosen % 37)};
+    Parameters parameters = balanced_preset;
     for (size_t i = 0; i < changes.size(); ++i) {
-      if (chosen >> i & 1) changes.at(i).apply(settings.parameters);
+      if (chosen >> i & 1) changes.at(i).apply(parameters);
     }
-    EXPECT_GT(encode_and_verify(settings, nullptr, street_then_cut(), 4).luma_psnr, 29);
+    EXPECT_GT(
+        encode_and_verify(new_coder(settings, parameters), nullptr, street_then_cut(), 4).luma_psnr,
+        29);
   }
 }
 
 TEST(H264Parameters, NumbersOutOfRangeAreRefused) {
-  Settings settings{.size = {16, 16}};
-  settings.parameters.qpel_refinements = 3;
-  EXPECT_FAULT(argument, "qpel_refinements must be from 0 to 2, not 3", Encoder(settings, nullptr));
-  settings.parameters = fast_preset;
-  settings.parameters.intra_margin = -1;
-  EXPECT_FAULT(argument, "intra_margin must be from 0 to 64, not -1", Encoder(settings, nullptr));
+  const Settings settings{.size = {16, 16}};
+  Parameters parameters = balanced_preset;
+  parameters.qpel_refinements = 3;
+  EXPECT_FAULT(argument, "qpel_refinements must be from 0 to 2, not 3",
+               new_coder(settings, parameters));
+  parameters = fast_preset;
+  parameters.intra_margin = -1;
+  EXPECT_FAULT(argument, "intra_margin must be from 0 to 64, not -1",
+               new_coder(settings, parameters));
 }
 
 }  // namespace

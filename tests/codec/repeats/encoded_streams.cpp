@@ -1,6 +1,8 @@
 #include "codec/repeats/encoded_streams.hpp"
 
-#include "codec/h264/scenes.hpp"
+#include "codec/coders.hpp"
+#include "codec/common/encoder.hpp"
+#include "codec/common/scenes.hpp"
 #include "encode/libav_codec.hpp"
 
 namespace testing_support {
@@ -52,7 +54,7 @@ std::vector<Packet> encode_as_recorder(const Footage& footage, Codec codec,
 }
 
 std::vector<Packet> encode_with_own(const Footage& footage, Preset preset) {
-  h264::Encoder encoder({.size = footage.size, .parameters = h264::parameters_of(preset)}, nullptr);
+  codec::Encoder encoder(codec::coder_for({.size = footage.size, .preset = preset}), nullptr);
   const Frame frame = Frame::allocate({&find_format("nv12"), footage.size}, {});
   std::vector<Packet> packets;
   for (int i = 0; i < footage.frames; ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/common/rate_control.hpp"
+#include "codec/common/trial.hpp"
 #include "codec/h264/analysis/bit_model.hpp"
 #include "codec/h264/analysis/global_mv.hpp"
 #include "codec/h264/analysis/slicer.hpp"
@@ -46,16 +47,15 @@ class PlanPicture {
       for (int i = first; i < end && rate.number > 0; ++i) bits += args.estimated_bits[i];
       atomic_add(row_bits_[row], bits);
     });
-    if (rate.needs_trial())
-      model_from_trial(grid, args.trial_bits, rate.trial_mbs(grid.mb_count()));
+    if (rate.needs_trial()) trial_.scale_up(args.trial_bits, rate, grid.mb_count());
     if (rate.bitrate == 0) model_from_activity(grid, args.activity);
     Block::once([&] {
       int64_t estimate = 0;
       for (int row = 0; row < grid.mb_height; ++row) estimate += row_bits_[row];
       state_ = *args.rate_state;
       follows_p_ = !rate.key && !state_.was_key;
-      RateControl control(rate, grid.mb_count(), rate.bitrate > 0 ? trial_ : formula_, trial_,
-                          state_);
+      RateControl control(rate, grid.mb_count(), rate.bitrate > 0 ? trial_.bits() : formula_,
+                          trial_.bits(), state_);
       const RateDecision decision = control.decide(estimate / one_bit);
       rc_qp_ = decision.rc_qp;
       expected_bits_ = control.expected(state_.modelled);
@@ -90,20 +90,6 @@ class PlanPicture {
     });
   }
 
-  /// Scales the sample up to the picture, and interpolates between the QPs that were tried.
-  FL_CODE void model_from_trial(const MbGrid& grid, const int* trial_bits, int samples) {
-    Block::each(trial_qps, [&](int i) { tried_bits_[i] = 0; });
-    Block::each(trial_qps * samples,
-                [&](int i) { atomic_add(tried_bits_[i / samples], trial_bits[i]); });
-    Block::each(max_rc_qp + 1, [&](int rc_qp) {
-      const int below = rc_qp / trial_qp_step;
-      const int part = rc_qp % trial_qp_step;
-      const int64_t bits = tried_bits_[below] * (trial_qp_step - part) +
-                           (part > 0 ? tried_bits_[below + 1] * part : 0);
-      trial_[rc_qp] = bits * grid.mb_count() / (samples * trial_qp_step * one_bit);
-    });
-  }
-
   /// Turns row_bits_ from the estimate of the picture before into what is expected of this one.
   FL_CODE void expect_rows(const MbGrid& grid, const uint8_t* activity) {
     Block::each(grid.mb_height, [&](int row) {
@@ -130,11 +116,10 @@ class PlanPicture {
   int histogram_[activities];
   int row_bits_[max_mb_height];
   int modelled_rows_[max_mb_height];
-  int64_t formula_[max_rc_qp + 1];  ///< The picture's bits at each rc_qp, by two models.
-  int64_t trial_[max_rc_qp + 1];
+  int64_t formula_[max_rc_qp + 1];  ///< The picture's bits at each rc_qp.
+  TrialModel<threads> trial_;
   RateState state_;  ///< Rate control is one thread, which should not wait for device memory.
   int64_t expected_bits_;
-  int tried_bits_[trial_qps];
   int all_rows_;
   int rc_qp_;
   bool follows_p_;

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "codec/common/trial.hpp"
 #include "codec/h264/reconstruction/inter_prediction.hpp"
 #include "codec/h264/reconstruction/residual.hpp"
 
 namespace fl::h264 {
 
-/// Rate control's trial: codes a sample of the macroblocks at every third rc_qp, and keeps only the
-/// number of bits. No formula would do, as within a few QPs noise goes from costing nothing to many
-/// times the budget.
+/// Rate control's trial: see trial.hpp.
 class TryQps {
  public:
   struct Args {
@@ -32,16 +31,8 @@ class TryQps {
     const RateInput& rate = args.rate;
     const int samples = rate.trial_mbs(args.grid.mb_count());
     const int rc_qp = item / samples * trial_qp_step;
-    const int offset = rate.key ? -key_qp_offset : std::min(cascade_offset(rate.since_key), 0);
-    if (rate.bitrate == 0 && rc_qp + trial_qp_step <= rate.qp + offset) {
-      return Warp::once([&] { args.trial_bits[item] = 0; });  // The cap never lowers the QP.
-    }
-    // One macroblock from each equal stretch of the picture. A prime makes it another in each
-    // picture.
-    const int sample = item % samples;
-    const int first = sample * args.grid.mb_count() / samples;
-    const int stretch = (sample + 1) * args.grid.mb_count() / samples - first;
-    const int index = first + static_cast<int>((rate.number + sample) * 7919 % stretch);
+    if (!is_tried(rate, rc_qp)) return Warp::once([&] { args.trial_bits[item] = 0; });
+    const int index = trial_mb(rate, args.grid.mb_count(), item % samples);
     const int mb_x = args.grid.x_of(index);
     const int mb_y = args.grid.y_of(index);
     const Costs costs(rc_qp);

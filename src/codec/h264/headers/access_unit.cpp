@@ -9,13 +9,13 @@ namespace fl::h264 {
 namespace {
 
 /// 7.3.3.
-void write_slice_header(NalWriter& out, const SliceHeader& header, const SliceData& slice) {
+void write_slice_header(NalWriter& out, const PictureHeader& header, const SliceData& slice) {
   constexpr int all_p = 5;  // Table 7-6.
   constexpr int all_i = 7;
   out.ue(slice.first_mb);              // first_mb_in_slice
   out.ue(header.idr ? all_i : all_p);  // slice_type
   out.ue(0);                           // pic_parameter_set_id
-  out.bits(log2_max_frame_num, header.frame_num);
+  out.bits(log2_max_frame_num, header.since_idr % (1 << log2_max_frame_num));
   if (header.idr) {
     out.ue(header.idr_pic_id);
     out.flag(false);  // no_output_of_prior_pics_flag
@@ -36,9 +36,9 @@ int64_t fewest_bytes_for(int64_t bins, MbGrid grid) {
 
 }  // namespace
 
-std::vector<uint8_t> access_unit(std::span<const uint8_t> parameter_sets, const SliceHeader& header,
-                                 MbGrid grid, std::span<const SliceData> slices,
-                                 const uint8_t* bytes) {
+std::vector<uint8_t> access_unit(std::span<const uint8_t> parameter_sets,
+                                 const PictureHeader& header, MbGrid grid,
+                                 std::span<const SliceData> slices, const uint8_t* bytes) {
   int64_t data_bytes = 0;
   int64_t bins = 0;
   for (const SliceData& slice : slices) {

@@ -1,6 +1,7 @@
 #include "codec/h264/headers/parameter_sets.hpp"
 
 #include "codec/common/picture.hpp"
+#include "codec/common/vui.hpp"
 #include "codec/h264/headers/nal_unit.hpp"
 #include "codec/h264/reconstruction/transform.hpp"
 #include "codec/nal_writer.hpp"
@@ -10,28 +11,14 @@ namespace {
 
 /// The video usability information (VUI), E.1.1.
 void write_vui(NalWriter& out, Colour colour, FrameRate rate) {
-  const ColourCodes codes(colour);
-  const auto siting = static_cast<uint32_t>(colour.siting);  // Siting has the standard's numbers.
-  out.flag(true);                                            // aspect_ratio_info_present_flag
-  out.bits(8, 1);                                            // aspect_ratio_idc: square samples
-  out.flag(false);                                           // overscan_info_present_flag
-  out.flag(true);                                            // video_signal_type_present_flag
-  out.bits(3, 5);                                            // video_format: unspecified
-  out.flag(colour.range == Range::full);                     // video_full_range_flag
-  out.flag(true);                                            // colour_description_present_flag
-  out.bits(8, codes.primaries);                              // colour_primaries
-  out.bits(8, codes.transfer);                               // transfer_characteristics
-  out.bits(8, codes.matrix);                                 // matrix_coefficients
-  out.flag(true);                                            // chroma_loc_info_present_flag
-  out.ue(siting);                                            // chroma_sample_loc_type_top_field
-  out.ue(siting);                                            // chroma_sample_loc_type_bottom_field
-  out.flag(true);                                            // timing_info_present_flag
-  out.bits(32, rate.denominator);                            // num_units_in_tick
-  out.bits(32, 2 * rate.numerator);                          // time_scale: a frame is two ticks
-  out.flag(true);                                            // fixed_frame_rate_flag
-  out.flag(false);                                           // nal_hrd_parameters_present_flag
-  out.flag(false);                                           // vcl_hrd_parameters_present_flag
-  out.flag(false);                                           // pic_struct_present_flag
+  write_vui_colour(out, colour);
+  out.flag(true);                    // timing_info_present_flag
+  out.bits(32, rate.denominator);    // num_units_in_tick
+  out.bits(32, 2 * rate.numerator);  // time_scale: a frame is two ticks
+  out.flag(true);                    // fixed_frame_rate_flag
+  out.flag(false);                   // nal_hrd_parameters_present_flag
+  out.flag(false);                   // vcl_hrd_parameters_present_flag
+  out.flag(false);                   // pic_struct_present_flag
 
   // The restrictions let a decoder show each picture at once.
   out.flag(true);  // bitstream_restriction_flag

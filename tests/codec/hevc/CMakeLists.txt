@@ -1,0 +1,8 @@
+if(FRAMELANE_HAS_FFMPEG)
+  target_sources(unit_tests PRIVATE limits_test.cpp parameters_test.cpp)
+  pkg_check_modules(DE265 QUIET IMPORTED_TARGET GLOBAL libde265)
+  if(DE265_FOUND)
+    target_sources(unit_tests PRIVATE libde265_test.cpp)
+    target_link_libraries(unit_tests PRIVATE PkgConfig::DE265)
+  endif()
+endif()

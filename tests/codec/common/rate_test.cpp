@@ -32,7 +32,8 @@ class Bitrate : public InEveryVariant {
   void SetUp() override {
     InEveryVariant::SetUp();
     if (launches_may_block()) GTEST_SKIP();
-    if (!gpu() && GetParam().depth > 8) GTEST_SKIP() << "Its trials are slow on the CPU.";
+    if (!GetParam().on_gpu && GetParam().depth > 8)
+      GTEST_SKIP() << "Its trials are slow on the CPU.";
   }
 };
 

@@ -86,6 +86,20 @@ TEST(FrameCounter, TimestampsThatJitterDoNotStretchTheVideo) {
   EXPECT_LE(indices_of(frames).back(), 9'999 + 3);
 }
 
+TEST(FrameCounter, JitterAroundTheToleranceDoesNotAddUpInHalfAnHour) {
+  constexpr int count = 180'000;
+  for (const double jitter_ms : {0.1, 0.2, 0.5, 2.0}) {
+    std::mt19937 random(1);
+    std::uniform_real_distribution jitter(-jitter_ms, jitter_ms);
+    std::vector<Shown> frames(count);
+    for (int i = 0; i < count; ++i) frames[i] = {i, 10.0 * (i + 1) + jitter(random)};
+    frames.push_back({count, 10.0 * (count + 2)});  // After a loss that only the clock shows.
+    const Numbers indices = indices_of(frames);
+    EXPECT_EQ(indices[count - 1], count - 1) << jitter_ms;
+    EXPECT_EQ(indices[count], count + 1) << jitter_ms;
+  }
+}
+
 TEST(FrameCounter, NoNumbersMakeAGapFarLongerThanTheHostHasWaited) {
   std::mt19937_64 random(1);
   for (int round = 0; round < 500; ++round) {

@@ -57,7 +57,7 @@ def misplaced(frames):
     """Counts the real grey frames that are not whole, or not where their number and time say.
 
     Now and then the camera skips beats without counting them, and then its clock decides. The
-    recorder takes a step within 1% of a whole number of beats for that number, and this adds up.
+    recorder bends steps that are nearly whole beats by up to 1%, and this adds up.
     """
     rows = frame_log("out")
     real = real_indices(rows)
@@ -69,7 +69,7 @@ def misplaced(frames):
     skipped = real - real[0] - counted
     steps = np.diff(clock, prepend=clock[0]) * FPS / 1e9
     late = steps.cumsum() - counted
-    slack = 0.8 + np.minimum(abs(steps - steps.round()), 0.01 * steps.round()).cumsum()
+    slack = 0.8 + np.minimum(abs(steps - steps.round()).cumsum(), 0.01 * steps.round().cumsum())
     too_few, too_many = skipped < late - slack, skipped > np.maximum.accumulate(late) + slack
     return np.sum(spoilt | too_few | too_many)
 

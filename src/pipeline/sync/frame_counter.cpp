@@ -163,24 +163,24 @@ void FrameCounter::keep_to_grid(Step& step, int64_t elapsed) {
 }
 
 /// A camera that gives fewer frames than its rate, or does not count those it loses, gets a gap
-/// whenever that has added up to a period. One whose steps are nearly right is left alone.
+/// whenever that has added up to a period. One whose steps are nearly right is left alone: such a
+/// step is bent towards the beat, as far as the tolerance goes, so that jitter does not add up.
 void FrameCounter::keep_time(Step& step, int64_t elapsed) {
-  double periods = quotient(elapsed, period_);
+  const double periods = quotient(elapsed, period_);
   const int64_t least = step.counted.value_or(1);
-  const auto counted = static_cast<double>(least);
-  step.certain = true;
   const auto is_nearly = [&](double whole) {
     return std::abs(periods - whole) <= whole * FrameRate::tolerance;
   };
-  if (is_nearly(counted)) {
-    periods = counted;
-  } else if (is_nearly(std::round(periods))) {
-    periods = std::round(periods);
-  }
+  const auto counted = static_cast<double>(least);
+  const double beats = is_nearly(counted) ? counted : std::round(periods);
+  const double play = is_nearly(beats) ? beats * FrameRate::tolerance : 0;
+  const double owed =
+      std::clamp(std::round(debt_) + beats, debt_ + periods - play, debt_ + periods + play);
   const double rounding = step.counted ? 0.25 : 0.5;
-  step.frames = std::max(least, static_cast<int64_t>(debt_ + periods + rounding));
+  step.certain = true;
+  step.frames = std::max(least, static_cast<int64_t>(owed + rounding));
   const double most_credit = std::max(2.0, timing_.rate.fps());
-  debt_ = std::max(debt_ + periods - static_cast<double>(step.frames), -most_credit);
+  debt_ = std::max(owed - static_cast<double>(step.frames), -most_credit);
 }
 
 /// A clock that is far slower than both the rate and the host does not count nanoseconds.

@@ -59,6 +59,33 @@ FL_CODE void copy_four(const int16_t* from, int16_t* to) {
 #endif
 }
 
+/// Four 16-bit values, aligned to eight bytes.
+template <class Value>
+FL_CODE void load_quad(const Value* from, int* to) {
+  static_assert(sizeof(Value) == 2);
+#ifdef __CUDACC__
+  const uint2 words = *reinterpret_cast<const uint2*>(from);
+  FL_UNROLL
+  for (int i = 0; i < 4; ++i) to[i] = static_cast<Value>((i < 2 ? words.x : words.y) >> i % 2 * 16);
+#else
+  std::copy_n(from, 4, to);
+#endif
+}
+
+/// The other way. It clips them to the range of an int16_t.
+template <class Value>
+FL_CODE void store_quad(const int* from, Value* to) {
+  static_assert(sizeof(Value) == 2);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+  uint2 words;
+  asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(words.x) : "r"(from[1]), "r"(from[0]));
+  asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(words.y) : "r"(from[3]), "r"(from[2]));
+  *reinterpret_cast<uint2*>(to) = words;
+#else
+  for (int i = 0; i < 4; ++i) to[i] = static_cast<Value>(clamp(from[i], INT16_MIN, INT16_MAX));
+#endif
+}
+
 FL_CODE int sample_of(Four four, int index) {
 #ifdef __CUDACC__
   return static_cast<int>(__byte_perm(four, 0, index | 0x4440));
@@ -119,13 +146,11 @@ FL_CODE int dot4(Four samples, uint32_t weights, int sum) {
   return sum;
 }
 
-/// The dot products of four rows of weights, which follow each other, with four rows of values.
-/// Each row has `length` elements, a multiple of four, and is aligned to four of them.
+/// Adds the dot products of four rows of weights, which follow each other, with four rows of
+/// values. Each row has `length` elements, a multiple of four, and is aligned to four of them.
 FL_CODE void dot_rows(const int8_t* weights, const int16_t* values, int pitch, int length,
                       int (&sums)[4][4]) {
 #ifdef __CUDACC__
-  FL_UNROLL
-  for (int k = 0; k < 16; ++k) sums[k / 4][k % 4] = 0;
   FL_NO_UNROLL
   for (int i = 0; i < length; i += 4) {
     FL_UNROLL
@@ -140,7 +165,7 @@ FL_CODE void dot_rows(const int8_t* weights, const int16_t* values, int pitch, i
   for (int k = 0; k < 16; ++k) {
     int sum = 0;
     for (int i = 0; i < length; ++i) sum += weights[k / 4 * length + i] * values[k % 4 * pitch + i];
-    sums[k / 4][k % 4] = sum;
+    sums[k / 4][k % 4] += sum;
   }
 #endif
 }

@@ -31,7 +31,6 @@ struct CodingBuffers {
   CellMap<uint8_t> reconstructed;  ///< Whether a cell's final samples are in `unfiltered`.
   IntraTotals* intra_totals;
   CtbMap<SaoStatistics> sao_statistics;
-  BinRates* rates;
   int* trial_bits;
   int* estimated_bits;
   RateState* rate_state;
@@ -49,7 +48,6 @@ struct CodingBuffers {
             .reconstructed = CellMap<uint8_t>::take(arena, grid),
             .intra_totals = arena.take<IntraTotals>(1),
             .sao_statistics = CtbMap<SaoStatistics>::take(arena, grid),
-            .rates = arena.take<BinRates>(1),
             .trial_bits = arena.take<int>(trial_qps * max_trial_mbs),
             .estimated_bits = arena.take<int>(grid.count(log2_ctb)),
             .rate_state = arena.take<RateState>(1)};

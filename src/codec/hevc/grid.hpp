@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "codec/common/picture.hpp"
@@ -56,10 +57,23 @@ struct Grid {
   int width;
   int height;
   int depth;
+  int log2_slice = 13;  ///< Of a slice's height. By default, one holds any picture.
 
   static constexpr Grid covering(int width, int height, int depth) {
     return {(width + 7) / 8 * 8, (height + 7) / 8 * 8, depth};
   }
+
+  /// For an IDR picture, in which each CU waits for its neighbours: slices shorten that chain. With
+  /// 2^16 samples for each, no level limits their number (A.4.2).
+  constexpr Grid in_slices() const {
+    constexpr int most = 8;
+    Grid cut = *this;
+    while (cut.log2_slice > 8 && down(cut.log2_slice - 1) <= std::min(most, width * height >> 16))
+      --cut.log2_slice;
+    return cut;
+  }
+
+  constexpr bool starts_slice(int y) const { return (y & ((1 << log2_slice) - 1)) == 0; }
 
   constexpr int across(int log2) const { return (width + (1 << log2) - 1) >> log2; }
   constexpr int down(int log2) const { return (height + (1 << log2) - 1) >> log2; }
@@ -83,10 +97,10 @@ struct Grid {
     return node.x + node.size() <= width && node.y + node.size() <= height;
   }
 
-  /// Whether a sample is coded before a node (6.4.1). A picture is one slice.
+  /// Whether a sample is coded before a node, in its slice (6.4.1).
   constexpr bool is_available(int x, int y, Node to) const {
     const auto order = [](Node at) { return (at.y >> 6 << 16) + (at.x >> 6 << 6) + at.z_order(); };
-    return holds(x, y) && order({x, y, log2_cell}) < order(to);
+    return holds(x, y) && (y ^ to.y) >> log2_slice == 0 && order({x, y, log2_cell}) < order(to);
   }
 
   /// Rate control and the lowres search count in the macroblocks of H.264.

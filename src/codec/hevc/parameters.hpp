@@ -23,8 +23,6 @@ struct Parameters {
   bool intra8x8_in_p;
   /// A chain of intra CUs in a P picture grows this long for any gain: see weigh_offer().
   int free_intra_depth;
-  /// An intra CU's mode is chosen again once its neighbours are final.
-  bool recheck_intra_modes;
   bool sao;
 };
 
@@ -34,7 +32,6 @@ inline constexpr Parameters balanced_preset{
     .intra_margin = 22,
     .intra8x8_in_p = true,
     .free_intra_depth = 12,
-    .recheck_intra_modes = true,
     .sao = true,
 };
 
@@ -44,7 +41,6 @@ inline constexpr Parameters fast_preset{
     .intra_margin = 14,
     .intra8x8_in_p = false,
     .free_intra_depth = 8,
-    .recheck_intra_modes = false,
     .sao = true,
 };
 

@@ -25,7 +25,7 @@ class Passes {
   Passes(const Sequence& sequence, const Job& job, const Runner& runner)
       : runner_(runner),
         job_(job),
-        grid_(sequence.grid),
+        grid_(job.header.idr ? sequence.grid.in_slices() : sequence.grid),
         parameters_(job.relief.starved ? when_starved(sequence.parameters) : sequence.parameters),
         idr_(job.header.idr),
         filtered_{{samples_of(job.filtered[0]), samples_of(job.filtered[1]),
@@ -100,13 +100,19 @@ class Passes {
                                .estimated_bits = coding_.estimated_bits,
                                .rate_state = coding_.rate_state,
                                .decision = picture_.decision,
-                               .rates = coding_.rates,
                                .intra_totals = coding_.intra_totals,
                                .noisy = coding_.noisy});
   }
 
   /// Gives all of a P picture an inter coding: CUs, mvs, levels and an unfiltered reconstruction.
   void code_inter() const {
+    run<MeasureMvs>(runner_, {.grid = grid_,
+                              .costs = costs_,
+                              .source = coding_.source[0],
+                              .reference = coding_.qpel_planes,
+                              .collocated = coding_.collocated,
+                              .cells = picture_.cells,
+                              .tables = coding_.mv_tables});
     for (int i = 0; i < parameters_.sweeps * SweepPhase::count; ++i) {
       run<ChooseMotion>(runner_, {.phase = {i % SweepPhase::count},
                                   .grid = grid_,
@@ -121,7 +127,6 @@ class Passes {
     }
     run<CodeInter>(runner_, {.grid = grid_,
                              .costs = costs_,
-                             .rates = coding_.rates,
                              .source = coding_.source,
                              .reference = filtered_,
                              .cells = picture_.cells,
@@ -135,7 +140,6 @@ class Passes {
                                .parameters = parameters_,
                                .idr = idr_,
                                .costs = costs_,
-                               .rates = coding_.rates,
                                .source = coding_.source,
                                .stand_in = idr_ ? coding_.source : coding_.unfiltered,
                                .cell_costs = coding_.cell_costs,
@@ -148,7 +152,6 @@ class Passes {
                              .parameters = parameters_,
                              .idr = idr_,
                              .costs = costs_,
-                             .rates = coding_.rates,
                              .source = coding_.source,
                              .totals = coding_.intra_totals,
                              .offers = coding_.intra_offers,

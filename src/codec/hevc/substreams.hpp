@@ -5,7 +5,7 @@
 #include "codec/hevc/entropy/contexts.hpp"
 #include "codec/hevc/reconstruction/group.hpp"
 
-/// A picture is one slice, in which each row of CTBs is a wavefront: a substream with its own
+/// Each row of CTBs in a slice is a wavefront: a substream with its own
 /// arithmetic code, whose contexts start as those of the row above were after two CTUs (9.3.1).
 namespace fl::hevc {
 

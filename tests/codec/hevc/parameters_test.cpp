@@ -9,13 +9,12 @@ namespace {
 
 using namespace testing_support;
 
-constexpr std::array<std::pair<const char*, void (*)(Parameters&)>, 7> changes{{
+constexpr std::array<std::pair<const char*, void (*)(Parameters&)>, 6> changes{{
     {"search_cells", [](Parameters& p) { p.search_cells = false; }},
     {"sweeps", [](Parameters& p) { p.sweeps = 1; }},
     {"intra_margin", [](Parameters& p) { p.intra_margin = 0; }},
     {"intra8x8_in_p", [](Parameters& p) { p.intra8x8_in_p = false; }},
     {"free_intra_depth", [](Parameters& p) { p.free_intra_depth = 0; }},
-    {"recheck_intra_modes", [](Parameters& p) { p.recheck_intra_modes = false; }},
     {"sao", [](Parameters& p) { p.sao = false; }},
 }};
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/hevc/costs.hpp"
+#include "codec/hevc/reconstruction/transform.hpp"
 
 /// Quick measures of how well a cell's luma is predicted, in 8 bits. A block of 8x8 is given as a
 /// function of the row and of its half.
@@ -16,18 +17,19 @@ FL_CODE int to_8_bits(int sample, int depth) {
 /// A tree's luma, cell by cell.
 class TreeLuma {
  public:
-  /// With `transposed`, each cell's rows are its columns.
   template <class Team>
-  FL_CODE void load(ConstSamplePlane source, Node tree, int depth, bool transposed = false) {
-    Team::each(16 * cells_in_tree, [&](int i) {
-      const Node cell = tree.cell(i / 16);
-      const int row = i % 16 / 2;
-      words_[i / 16][i % 16] = clip_four([&](int k) {
-        const int column = i % 2 * 4 + k;
-        return to_8_bits(
-            *source.at(cell.x + (transposed ? row : column), cell.y + (transposed ? column : row)),
-            depth);
-      });
+  FL_CODE void load(ConstSamplePlane source, Node tree, int depth) {
+    Team::each(4 * cells_in_tree, [&](int i) {
+      const Node cell = tree.cell(i / 4);
+      const int across = i % 2;
+      const int down = i / 2 % 2;
+      Tile tile;
+      load_tile(source.at(cell.x + 4 * across, cell.y + 4 * down), tile, source.pitch);
+      FL_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        words_[i / 4][2 * (4 * down + k) + across] =
+            clip_four([&](int x) { return to_8_bits(tile[k][x], depth); });
+      }
     });
   }
 
@@ -88,34 +90,83 @@ class CellCost {
         }
       }
     }
-    int squares = 0;
-    int excess = 0;
+    Tally tally{threshold_};
     FL_UNROLL
     for (auto& row : values) {
       FL_UNROLL
       for (int x = 0; x < 4; ++x) butterfly(row[x], row[x + 4]);
       FL_UNROLL
-      for (const int value : row) {
-        const int magnitude = absolute(value);
-        const int bounded = std::min(magnitude, threshold_);
-        squares += bounded * bounded;
-        excess += magnitude - bounded;
-      }
+      for (const int value : row) tally.add(value);
     }
-    // The transform's gain of 8 makes these 64 times the SSD.
-    return std::min(costs_.of_ssd(squares + int64_t{slope_} * excess), int{most});
+    return cost_of(tally, 0);
   }
 
-  /// From the sum of absolute differences (SAD), which is much quicker and less exact.
+  /// Nearly the same in a quarter of the code, for a residual of `depth` bits that comes as four
+  /// tiles: `make(i, tile)`. Only their DCs are transformed further.
+  template <class Make>
+  FL_CODE int of_tiles(int depth, Make make) const {
+    Tally tally{threshold_ << (depth - 8)};
+    int dcs[4] = {};
+    FL_NO_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      Tile tile;
+      make(i, tile);
+      FL_UNROLL
+      for (int k = 0; k < 4; ++k) hadamard(tile[k][0], tile[k][1], tile[k][2], tile[k][3]);
+      FL_UNROLL
+      for (int k = 0; k < 4; ++k) hadamard(tile[0][k], tile[1][k], tile[2][k], tile[3][k]);
+      FL_UNROLL
+      for (int k = 1; k < 16; ++k) tally.add(2 * tile[k / 4][k % 4]);
+      FL_UNROLL
+      for (int k = 0; k < 4; ++k) dcs[k] = k < 3 ? dcs[k + 1] : tile[0][0];
+    }
+    hadamard(dcs[0], dcs[1], dcs[2], dcs[3]);
+    FL_UNROLL
+    for (const int value : dcs) tally.add(value);
+    return cost_of(tally, depth - 8);
+  }
+
+  /// From the sum of absolute differences (SAD) of four rows, which is much quicker and less exact.
   template <class A, class B>
   FL_CODE int by_sad(A source, B prediction) const {
-    return std::min(costs_.of_ssd(int64_t{slope_} * cell_sad(source, prediction) * gain_over_sad),
-                    int{most});
+    int sad = 0;
+    FL_UNROLL
+    for (int i = 0; i < 8; ++i) {
+      const int y = ImmediateTable<3, 0, 2, 5, 7>::at(i / 2);
+      sad = sad4(source(y, i % 2), prediction(y, i % 2), sad);
+    }
+    return std::min(costs_.of_ssd(int64_t{slope_} * sad * 2 * gain_over_sad), int{most});
   }
 
  private:
   /// Of the sum of the coefficients' magnitudes: 8 for noise, and less for smooth errors.
   static constexpr int gain_over_sad = 6;
+
+  /// Of coefficients with a gain of 8, which makes `squares` 64 times their SSD.
+  struct Tally {
+    int threshold;
+    int squares = 0;
+    int excess = 0;
+
+    FL_CODE void add(int coefficient) {
+      const int bounded = std::min(absolute(coefficient), threshold);
+      squares += bounded * bounded;
+      excess += absolute(coefficient) - bounded;
+    }
+  };
+
+  FL_CODE int cost_of(const Tally& tally, int extra_bits) const {
+    const int64_t ssd =
+        (tally.squares >> 2 * extra_bits) + int64_t{slope_} * (tally.excess >> extra_bits);
+    return std::min(costs_.of_ssd(ssd), int{most});
+  }
+
+  static FL_CODE void hadamard(int& a, int& b, int& c, int& d) {
+    butterfly(a, b);
+    butterfly(c, d);
+    butterfly(a, c);
+    butterfly(b, d);
+  }
 
   static FL_CODE void butterfly(int& a, int& b) {
     const int sum = a + b;

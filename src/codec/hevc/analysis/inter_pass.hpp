@@ -14,7 +14,6 @@ class CodeInter {
   struct Args {
     Grid grid;
     PictureCosts costs;
-    const BinRates* rates;
     ConstPicture source;
     ConstPicture reference;
     CellMap<Cell> cells;
@@ -29,7 +28,7 @@ class CodeInter {
   FL_CODE void run(const Args& args, int item) {
     const Grid& grid = args.grid;
     const Node tree = grid.node(item, log2_tree);
-    const Costs costs = args.costs.at(grid, tree);
+    coder_.start(args.costs.at(grid, tree), grid.depth);
     TreeTeam::each(cells_in_tree, [&](int i) {
       cells_[i] = grid.starts_inside(tree.cell(i)) ? args.cells[tree.cell(i)] : Cell{};
     });
@@ -41,14 +40,15 @@ class CodeInter {
       const Point at = group.samples_in(tree);
       Tile tile;
       predict_inter(grid, args.reference, group.plane, at, cells_[group.first_cell].mv, tile);
-      coder_.set_prediction(group, tile, args.source[group.plane], at);
+      coder_.set_source(group, args.source[group.plane], at);
+      coder_.set_prediction(group, tile);
     });
 
     int largest = 0;
     for (const Cell& cell : cells_) largest = std::max<int>(largest, cell.log2_cu);
     FL_NO_UNROLL
     for (int log2 = log2_cell; log2 <= largest; ++log2) {
-      coder_.code(of_size(log2), costs, *args.rates, grid.depth);
+      coder_.code(of_size(log2), grid.depth);
       keep_the_better(log2);
     }
     TreeTeam::each(cells_in_tree, [&](int i) {
@@ -58,9 +58,9 @@ class CodeInter {
     const auto chosen =
         tu_set([this](int slot) { return Group(slot, cells_[slot / slots_in_cell].log2_tu); },
                [this](int cell) { return cells_[cell].log2_cu > 0; });
-    chosen.each([&](const Group& group) { args.levels[tree].copy_slot(best_levels_, group.slot); });
+    chosen.each([&](const Group& group) { best_levels_.publish(group, args.levels[tree]); });
     coder_.reconstruct(
-        chosen, best_levels_, [&](int cell) { return cells_[cell].cbf; }, costs.qp(), grid, tree,
+        chosen, best_levels_, [&](int cell) { return cells_[cell].cbf; }, grid, tree,
         args.unfiltered);
   }
 
@@ -73,7 +73,7 @@ class CodeInter {
       if (cells_[first].log2_cu < log2) return;
       Outcome split{whole_bit, whole_bit, 0, 0};
       for (int i = 0; i < 4 && log2 > log2_cell; ++i) split = split + best_[first + i * cells / 4];
-      const Outcome whole = coder_.outcome(first);
+      const Outcome whole = coder_.outcome(first, log2);
       const bool stays_split = log2 > log2_cell && split.cbf != 0 && split.cost < whole.cost;
       best_[first] = stays_split ? split : whole;
       for (int i = first; i < first + cells && !stays_split; ++i) {
@@ -110,7 +110,7 @@ class CodeInter {
 
   Cell cells_[cells_in_tree];    ///< Beyond the picture, `log2_cu` is 0.
   Outcome best_[cells_in_tree];  ///< At the first cell of each node.
-  TreeLevels best_levels_;
+  ChosenLevels best_levels_;
   ResidualCoder coder_;
 };
 

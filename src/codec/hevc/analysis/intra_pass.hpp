@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "codec/hevc/analysis/intra_modes.hpp"
 #include "codec/hevc/analysis/intra_offer.hpp"
 #include "codec/hevc/parameters.hpp"
+#include "codec/hevc/reconstruction/intra_prediction.hpp"
 
 namespace fl::hevc {
 
@@ -18,7 +18,6 @@ class CodeIntra {
     Parameters parameters;
     bool idr;
     PictureCosts costs;
-    const BinRates* rates;
     ConstPicture source;
     IntraTotals* totals;
     TreeMap<IntraOffer> offers;
@@ -40,19 +39,22 @@ class CodeIntra {
   FL_CODE void run(const Args& args, int /*item*/) {
     const Grid& grid = args.grid;
     const int rows = grid.down(log2_ctb);
+    const int rows_in_slice = 1 << (grid.log2_slice - log2_ctb);
     while (true) {
-      // Tickets go along diagonals of CTBs, each two to the left of that in the row above.
+      // Tickets go along diagonals of CTBs, each two to the left of that above it in its slice.
       TreeTeam::once([&] { ticket_ = atomic_add(args.totals->next_ticket, 1); });
-      const int diagonal = ticket_ / 4 / rows;
-      if (diagonal >= grid.across(log2_ctb) + 2 * (rows - 1)) return;
-      const int row = ticket_ / 4 % rows;
-      const Node tree = Node{(diagonal - 2 * row) * 64, row * 64, log2_ctb}.quarter(ticket_ % 4);
+      const int diagonal = small_quotient(ticket_ / 4, rows);
+      if (diagonal >= grid.across(log2_ctb) + 2 * (std::min(rows, rows_in_slice) - 1)) return;
+      const int row = ticket_ / 4 - diagonal * rows;
+      const int column = diagonal - 2 * (row & (rows_in_slice - 1));
+      const Node tree = Node{column * 64, row * 64, log2_ctb}.quarter(ticket_ % 4);
       if (grid.holds(tree.x, tree.y)) code_tree(args, tree);
     }
   }
 
  private:
-  static constexpr int rivals = slots_in_tree / cells_in_tree;
+  /// Of a CU, with its mode, for rate control.
+  static constexpr int header_bits = 6 * whole_bit;
 
   FL_CODE void code_tree(const Args& args, Node tree) {
     const IntraOffer& offer = args.offers[tree];
@@ -67,89 +69,86 @@ class CodeIntra {
       const bool taken = log2 > 0 && (!weighs || offer.depth > 0);
       cells_[i] = taken                         ? Cell::intra(PredMode::intra, log2, mode, 0)
                   : args.grid.starts_inside(at) ? args.cells[at]
-                                                : Cell{};
+                                                : Cell::inter({0, 0}, log2_cell, false);
       if (log2 > 0 && cells_[i].is_inter()) raise_flag(args.reconstructed[at]);
       return !cells_[i].is_inter();
     });
     if (!any) return;
-    if (args.parameters.recheck_intra_modes)
-      mode_costs_.load(args.source[0], tree, args.grid.depth);
+    coder_.start(args.costs.at(args.grid, tree), args.grid.depth);
+    coder_.load_source(args.source, tree);
+    edges_.locate(args.grid, tree, [&](int i) { return cells_[i].log2_cu; });
+    Node done{};
     FL_NO_UNROLL
-    for (int i = 0; i < cells_in_tree; ++i) {
+    for (int i = 0; i < cells_in_tree; i += Node{0, 0, cells_[i].log2_cu}.cells()) {
       const Cell cell = cells_[i];
-      if (cell.is_inter() || !tree.cell(i).starts(cell.log2_cu)) continue;
+      if (cell.is_inter()) continue;
       const Node cu = tree.cell(i).resized(cell.log2_cu);
+      TreeTeam::each_warp([&](int warp) {
+        if (warp == 0) await_neighbours(args, tree, cu);
+        if (warp == 1 && done.log2 > 0) announce_border(args, tree, done);
+      });
       if (cell.mode == PredMode::pcm || !code_cu(args, tree, cu, cell.intra_mode))
         code_pcm(args, tree, cu);
-      TreeTeam::each(cu.cells(), [&](int k) { raise_flag(args.reconstructed[cu.cell(k)]); });
+      done = cu;
     }
+    TreeTeam::each_warp([&](int warp) {
+      if (warp == 0) announce_border(args, tree, done);
+    });
+    TreeTeam::each(slots_in_tree, [&](int slot) {
+      const Cell cell = cells_[slot / slots_in_cell];
+      if (cell.mode == PredMode::intra)
+        coder_.levels().publish(Group(slot, cell.log2_cu, cell.intra_mode), args.levels[tree]);
+      if (!cell.is_inter() && slot % slots_in_cell == 0)
+        args.cells[tree.cell(slot / slots_in_cell)] = cell;
+    });
   }
 
   /// Returns false if the CU would be larger than its samples.
-  FL_CODE bool code_cu(const Args& args, Node tree, Node cu, int first_choice) {
+  FL_CODE bool code_cu(const Args& args, Node tree, Node cu, int mode) {
     const Grid& grid = args.grid;
-    const Costs costs = args.costs.at(grid, tree);
-    TreeTeam::each_warp([&](int warp) {
-      if (warp == 0) await_neighbours(args, cu);
-    });
     edges_.load(grid, args.unfiltered, cu, cu.log2);
-    const MostProbableModes likely = MostProbableModes::of(args.cells, cu);
-    const int mode = args.parameters.recheck_intra_modes
-                         ? recheck(grid, CellCost(costs), cu, likely, first_choice)
-                         : first_choice;
     const auto tu = tu_set([&](int slot) { return Group(slot, cu.log2, mode); },
                            [&](int cell) { return (cell & -cu.cells()) == cu.first_cell(); });
     tu.each([&](const Group& group) {
       Tile tile;
       edges_.predict(grid, group, mode, tile);
-      coder_.set_prediction(group, tile, args.source[group.plane], group.samples_in(tree));
+      coder_.set_prediction(group, tile);
     });
-    coder_.code(tu, costs, *args.rates, grid.depth);
-    const Outcome coded = coder_.outcome(cu.first_cell());
+    coder_.code(tu, grid.depth);
+    const Outcome coded = coder_.outcome(cu.first_cell(), cu.log2);
     if (coded.bits > pcm_bits(grid, cu)) return false;
 
     coder_.reconstruct(
-        tu, coder_.levels(), [&](int) { return coded.cbf; }, costs.qp(), grid, tree,
-        args.unfiltered);
-    tu.each([&](const Group& group) { args.levels[tree].copy_slot(coder_.levels(), group.slot); });
-    commit(args, cu, PredMode::intra, mode, coded.cbf,
-           coded.bits + likely.bits_of(mode) + 2 * whole_bit);
+        tu, coder_.levels(), [&](int) { return coded.cbf; }, grid, tree, args.unfiltered);
+    commit(args, cu, PredMode::intra, mode, coded.cbf, coded.bits + header_bits);
     return true;
   }
 
-  /// The cells along the column to the left, the corner, and those along the row above.
-  static FL_CODE void await_neighbours(const Args& args, Node cu) {
-    const IntraEdges::Reach reach = IntraEdges::reach_of(args.grid, cu);
+  /// The cells of other trees along the column to the left, the corner, and the row above.
+  FL_CODE void await_neighbours(const Args& args, Node tree, Node cu) const {
+    if (cu.x > tree.x && cu.y > tree.y) return;
+    const IntraEdges::Reach reach = edges_.reach_of(cu);
     await(17, [&](int i) -> const uint8_t* {
       const int along = 8 * (i % 8);
-      if (i < 8)
-        return along < reach.left ? &args.reconstructed.at(cu.x - 1, cu.y + along) : nullptr;
-      if (i < 16)
-        return along < reach.top ? &args.reconstructed.at(cu.x + along, cu.y - 1) : nullptr;
-      return reach.left > 0 && reach.top > 0 ? &args.reconstructed.at(cu.x - 1, cu.y - 1) : nullptr;
+      const int x = i < 8 || i == 16 ? cu.x - 1 : cu.x + along;
+      const int y = i < 8 ? cu.y + along : cu.y - 1;
+      const bool is_read = i < 8    ? along < reach.left
+                           : i < 16 ? along < reach.top
+                                    : reach.left > 0 && reach.top > 0;
+      return is_read && !tree.holds(x, y) ? &args.reconstructed.at(x, y) : nullptr;
     });
   }
 
-  /// The rivals are the mode, the angles beside it and the most probable modes.
-  FL_CODE int recheck(const Grid& grid, const CellCost& measure, Node cu,
-                      const MostProbableModes& likely, int mode) {
-    const auto rival = [&](int i) {
-      if (i >= 3) return i == 3 ? likely.modes[0] : i == 4 ? likely.modes[1] : likely.modes[2];
-      return mode > intra_dc ? 2 + (mode + 30 + i) % 33 : i < 2 ? i : intra_horizontal;
-    };
-    TreeTeam::each(rivals, [&](int i) { rival_costs_[i] = likely.bits_of(rival(i)); });
-    TreeTeam::each(rivals * cu.cells(), [&](int task) {
-      atomic_add(rival_costs_[task % rivals],
-                 mode_costs_.of(grid, measure, edges_, cu.first_cell() + task / rivals, cu.log2,
-                                rival(task % rivals)));
+  /// Other trees read only the cells to the right and at the bottom.
+  static FL_CODE void announce_border(const Args& args, Node tree, Node cu) {
+    Warp::each(cu.cells(), [&](int i) {
+      const Node cell = cu.cell(i);
+      if (!tree.holds(cell.x + 8, cell.y + 8)) raise_flag(args.reconstructed[cell]);
     });
-    int best = 0;
-    for (int i = 1; i < rivals; ++i) best = rival_costs_[i] < rival_costs_[best] ? i : best;
-    return rival(best);
   }
 
   /// 7.3.8.7: the rows of luma, of Cb and of Cr.
-  static FL_CODE void code_pcm(const Args& args, Node tree, Node cu) {
+  FL_CODE void code_pcm(const Args& args, Node tree, Node cu) {
     const int luma = 64 * cu.cells();
     TreeTeam::each(luma * 3 / 2, [&](int i) {
       const int plane = i < luma ? 0 : 4 * i / luma - 3;
@@ -164,18 +163,15 @@ class CodeIntra {
     commit(args, cu, PredMode::pcm, intra_dc, 0, pcm_bits(args.grid, cu));
   }
 
-  static FL_CODE void commit(const Args& args, Node cu, PredMode mode, int intra_mode, int cbf,
-                             int bits) {
+  FL_CODE void commit(const Args& args, Node cu, PredMode mode, int intra_mode, int cbf, int bits) {
     TreeTeam::each(cu.cells(), [&](int i) {
-      args.cells[cu.cell(i)] = Cell::intra(mode, cu.log2, intra_mode, cbf);
+      cells_[cu.first_cell() + i] = Cell::intra(mode, cu.log2, intra_mode, cbf);
       if (i == 0) args.standings[cu].bits = bits;
     });
   }
 
   int ticket_;
   Cell cells_[cells_in_tree];
-  int rival_costs_[rivals];
-  IntraModeCosts mode_costs_;
   IntraEdges edges_;
   ResidualCoder coder_;
 };

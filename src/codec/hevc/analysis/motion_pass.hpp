@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "codec/hevc/analysis/cell_cost.hpp"
-#include "codec/hevc/analysis/mv_table.hpp"
-#include "codec/hevc/analysis/qpel_planes.hpp"
+#include "codec/hevc/analysis/mv_table_pass.hpp"
 #include "codec/hevc/reconstruction/mv_prediction.hpp"
 
 namespace fl::hevc {
@@ -52,79 +50,92 @@ class ChooseMotion {
   FL_CODE void run(const Args& args, int item) {
     const Node tree = args.phase.tree(args.grid, item);
     if (!args.grid.starts_inside(tree)) return;
-    Warp::each(36, [&](int i) {
-      const int x = tree.x + 8 * (i % 6 - 1);
-      const int y = tree.y + 8 * (i / 6 - 1);
-      field_[i / 6][i % 6] = args.grid.holds(x, y) ? args.cells.at(x, y).mv : no_mv();
+    load(args, tree);
+    add_neighbours(args, tree);
+    weigh(args, tree);
+    choose<log2_tree>(args, tree, 0);
+    Warp::each(cells_in_tree, [&](int i) {
+      const Node cell = tree.cell(i);
+      if (!args.grid.starts_inside(cell)) return;
+      const auto [entry, log2, header] = choices_[i];
+      args.cells[cell] = Cell::inter(table_.mvs[entry], log2, header.merged);
+      args.cell_costs[cell] = table_.costs[entry][i] + (header.bits >> 2 * (log2 - log2_cell));
+      if (cell.starts(log2)) args.standings[cell] = {header.bits, header.bits};
     });
-    MvTable& table = args.tables[tree];
-    offers_.add(table, MvTable::capacity, [&](int i) { return offer(args, tree, i); });
-    measure(args, tree, table);
-    weigh(args, tree, table);
-    choose<log2_tree>(args, tree, tree);
   }
 
  private:
+  /// In one visit, as the slowest tree sets the time of a phase.
+  static constexpr int most_new_mvs = 4;
   static constexpr int least_bits_of_four = 8 * whole_bit;
 
-  struct Choice {
-    int cost;
-    int bits;
-    int entry;  ///< Of the table.
+  struct Header {
+    int16_t bits;
     bool merged;
   };
 
-  FL_CODE Mv& field_at(Node tree, int x, int y) {
-    return field_[(y - tree.y + 8) >> 3][(x - tree.x + 8) >> 3];
+  struct Choice {
+    int16_t entry;  ///< Of the table.
+    int16_t log2;
+    Header header;
+  };
+
+  /// The nodes of a tree are numbered by size, from the smallest.
+  static constexpr int nodes = cells_in_tree + 4 + 1;
+  static constexpr int number_of(int first_cell, int log2) {
+    return log2 == log2_cell ? first_cell : log2 == 4 ? cells_in_tree + first_cell / 4 : nodes - 1;
   }
 
-  /// No motion, the cells around the tree, and the picture before.
-  FL_CODE Mv offer(const Args& args, Node tree, int i) const {
-    if (i == 0) return {0, 0};
-    if (i <= 20) {
-      const int k = (i - 1) % 5;
-      const int side = (i - 1) / 5;
-      return side == 0   ? field_[5 - k][0]
-             : side == 1 ? field_[0][k]
-             : side == 2 ? field_[k][5]
-                         : field_[5][5 - k];
-    }
-    const int x = tree.x + (i - 21) % 3 * 16;
-    const int y = tree.y + (i - 21) / 3 * 16;
-    return i < 30 && args.grid.holds(x, y) ? args.collocated.at(x, y) : no_mv();
+  FL_CODE void load(const Args& args, Node tree) {
+    const MvTable& table = args.tables[tree];
+    Warp::each(MvTable::capacity, [&](int i) {
+      table_.mvs[i] = table.mvs[i];
+      if (i == 0) table_.count = table.count;
+      // All of it, so that no load waits for the count.
+      FL_UNROLL
+      for (int pair = 0; pair < MvTable::capacity; pair += 2) {
+        const int entry = pair + i / cells_in_tree;
+        table_.costs[entry][i % cells_in_tree] = table.costs[entry][i % cells_in_tree];
+      }
+      const Node node = i < cells_in_tree ? tree.cell(i)
+                        : i < nodes - 1   ? tree.quarter(i - cells_in_tree)
+                                          : tree;
+      if (i < nodes && args.grid.fits(node))
+        sources_[i] = MvSources::of(args.grid, node, args.collocated);
+    });
+    field_.load(args.grid, args.cells, tree);
   }
 
-  FL_CODE void measure(const Args& args, Node tree, MvTable& table) {
-    const int first = table.measured;
-    const int fresh = table.count - first;
-    if (fresh == 0) return;
+  FL_CODE void add_neighbours(const Args& args, Node tree) {
+    const int first = table_.count;
+    offers_.add(table_, std::min(first + most_new_mvs, int{MvTable::capacity}),
+                [&](int i) { return i < MvField::border ? field_.around(i) : no_mv(); });
+    if (table_.count == first) return;
     const CellCost cost(args.costs.at(args.grid, tree));
+    MvTable& table = args.tables[tree];
     source_.load<Warp>(args.source, tree, args.grid.depth);
-    Warp::each(fresh * cells_in_tree, [&](int task) {
+    Warp::each((table_.count - first) * cells_in_tree, [&](int task) {
       const int i = first + task / cells_in_tree;
       const int index = task % cells_in_tree;
-      const Node cell = tree.cell(index);
-      const auto prediction = args.reference.prediction(args.grid, cell, table.mvs[i]);
-      table.costs[i][index] =
-          args.grid.starts_inside(cell) ? cost.of(source_.cell(index), prediction) : 0;
-      if (task == 0) table.measured = first + fresh;
+      table.costs[i][index] = table_.costs[i][index] = MeasureMvs::cost_in_cell(
+          args.grid, cost, source_, args.reference, tree, index, table_.mvs[i]);
+      if (index == 0) table.mvs[i] = table_.mvs[i];
+      if (task == 0) table.count = table_.count;
     });
   }
 
   /// The neighbours to the right and below can merge only with what this tree has along its edge.
   /// So there an mv costs more unless it is theirs.
-  FL_CODE void weigh(const Args& args, Node tree, const MvTable& table) {
-    Warp::each(table.count, [&](int i) {
-      const Mv mv = table_.mvs[i] = table.mvs[i];
-      if (i == 0) table_.count = table.count;
+  FL_CODE void weigh(const Args& args, Node tree) {
+    constexpr int side = 1 << log2_tree;
+    Warp::each(table_.count, [&](int i) {
       FL_UNROLL
       for (int index = 0; index < cells_in_tree; ++index) {
         const Node cell = Node{0, 0, log2_tree}.cell(index);
-        const int row = 1 + cell.y / 8;
-        const int column = 1 + cell.x / 8;
-        const int parted = (column == 4 && field_[row][5] != mv ? 1 : 0) +
-                           (row == 4 && field_[5][column] != mv ? 1 : 0);
-        table_.costs[i][index] = table.costs[i][index] + parted * tenths_of_a_bit(8);
+        const int parted =
+            (cell.x + 8 == side && field_.at(side, cell.y) != table_.mvs[i] ? 1 : 0) +
+            (cell.y + 8 == side && field_.at(cell.x, side) != table_.mvs[i] ? 1 : 0);
+        table_.costs[i][index] += parted * tenths_of_a_bit(8);
       }
     });
     Warp::each(cells_in_tree, [&](int index) {
@@ -134,57 +145,56 @@ class ChooseMotion {
     });
   }
 
-  /// Decides a node and all within it, and returns their cost.
+  /// Decides the node that starts at a cell and all within it, and returns their cost.
   template <int Log2>
-  FL_CODE int choose(const Args& args, Node tree, Node node) {
-    const Choice whole =
-        args.grid.fits(node) ? choose_mv(args, tree, node) : Choice{2 * impossible, 0, 0, false};
+  FL_CODE int choose(const Args& args, Node tree, int first) {
+    const Node corner = Node{0, 0, log2_tree}.cell(first);
+    const Node node{corner.x, corner.y, Log2};  // Within the tree.
+    const Node placed{tree.x + node.x, tree.y + node.y, Log2};
+    if (!args.grid.starts_inside(placed)) return 0;
+    const Warp::Best whole = Log2 == log2_cell || args.grid.fits(placed)
+                                 ? choose_mv(node, first)
+                                 : Warp::Best{0, 2 * impossible};
+    const Choice choice{static_cast<int16_t>(whole.index), Log2, headers_[whole.index]};
     if constexpr (Log2 > log2_cell) {
       int floor = 0;  // If each cell had its best mv for nothing.
-      for (int i = 0; i < node.cells(); ++i) floor += least_[node.first_cell() + i];
+      FL_UNROLL
+      for (int i = 0; i < node.cells(); ++i) floor += least_[first + i];
       if (whole.cost > floor + least_bits_of_four) {
         int split = whole_bit;
         FL_NO_UNROLL
-        for (int i = 0; i < 4 && split < whole.cost; ++i) {
-          if (args.grid.starts_inside(node.quarter(i)))
-            split += choose<Log2 - 1>(args, tree, node.quarter(i));
-        }
+        for (int i = 0; i < 4 && split < whole.cost; ++i)
+          split += choose<Log2 - 1>(args, tree, first + i * node.cells() / 4);
         if (split < whole.cost) return split;
       }
     }
     Warp::each(node.cells(), [&](int i) {
-      const Node cell = node.cell(i);
-      const Mv mv = field_at(tree, cell.x, cell.y) = table_.mvs[whole.entry];
-      args.cells[cell] = Cell::inter(mv, Log2, whole.merged);
-      args.cell_costs[cell] =
-          table_.costs[whole.entry][cell.first_cell()] + whole.bits / node.cells();
-      if (i == 0) args.standings[cell] = {whole.bits, whole.bits};
+      field_.at(node.cell(i).x, node.cell(i).y) = table_.mvs[whole.index];
+      choices_[first + i] = choice;
     });
     return whole.cost;
   }
 
-  FL_CODE Choice choose_mv(const Args& args, Node tree, Node cu) {
-    const MvCandidates candidates(
-        args.grid, cu, [&](int x, int y) { return field_at(tree, x, y); }, args.collocated);
-    const auto choice_of = [&](int entry) {
+  FL_CODE Warp::Best choose_mv(Node cu, int first) {
+    const MvCandidates candidates(cu, sources_[number_of(first, cu.log2)],
+                                  [&](Point at) { return field_.at(at.x, at.y); });
+    return Warp::best(table_.count, [&](int entry) {
       const MvSyntax syntax = candidates.syntax_of(table_.mvs[entry]);
       // A merged CU is mostly skipped, and another takes four flags.
-      const int bits = syntax.bits + tenths_of_a_bit(syntax.merged ? 8 : 45);
-      return Choice{bits, bits, entry, syntax.merged};
-    };
-    const Warp::Best best = Warp::best(table_.count, [&](int entry) {
-      int cost = choice_of(entry).bits;
-      for (int i = 0; i < cu.cells(); ++i) cost += table_.costs[entry][cu.first_cell() + i];
+      int cost = syntax.bits + (syntax.merged ? tenths_of_a_bit(8) : tenths_of_a_bit(45));
+      headers_[entry] = {static_cast<int16_t>(cost), syntax.merged};
+      FL_UNROLL
+      for (int i = 0; i < cu.cells(); ++i) cost += table_.costs[entry][first + i];
       return cost;
     });
-    Choice chosen = choice_of(best.index);
-    chosen.cost = best.cost;
-    return chosen;
   }
 
-  Mv field_[6][6];  ///< The tree's cells, and those around them.
+  MvField field_;
   MvTable table_;
+  MvSources sources_[nodes];
+  Header headers_[MvTable::capacity];  ///< For each mv, of the latest node.
   int least_[cells_in_tree];
+  Choice choices_[cells_in_tree];
   TreeLuma source_;
   MvOffers offers_;
 };

@@ -13,7 +13,6 @@ struct MvTable {
   static constexpr int capacity = 32;
 
   int count;
-  int measured;  ///< So many have their costs.
   Mv mvs[capacity];
   int costs[capacity][cells_in_tree + 1];  ///< The odd one keeps the mvs in different banks.
 };

@@ -35,10 +35,8 @@ class TryQps {
     int* const results = &args.trial_bits[item % trial_qps * samples_of(args) + first];
     if (!is_tried(rate, rc_qp)) return TreeTeam::each(mbs, [&](int i) { results[i] = 0; });
 
-    const Costs costs(rc_qp);
-    TreeTeam::each(ctx::count, [&](int i) {
-      rates_.set(i, seed_of(rate.key, i).model_at(costs.qp()));
-      if (i >= mbs) return;
+    coder_.start(Costs(rc_qp), grid.depth);
+    TreeTeam::each(mbs, [&](int i) {
       mbs_[i] = grid.node(trial_mb(rate, grid.count(4), first + i), 4);
       best_[i] = {INT32_MAX, 0};
     });
@@ -47,9 +45,9 @@ class TryQps {
     FL_NO_UNROLL
     for (int inter = rate.key ? 0 : 1; inter >= 0; --inter) {
       tus.each([&](const Group& group) { predict(args, group, inter == 1); });
-      coder_.code(tus, costs, rates_, grid.depth);
+      coder_.code(tus, grid.depth);
       TreeTeam::each(mbs, [&](int i) {
-        const Outcome coded = coder_.outcome(4 * i);
+        const Outcome coded = coder_.outcome(4 * i, 4);
         constexpr int header = 6 * whole_bit;
         if (inter == 1) best_[i] = {coded.bare, skip_bits(args, mbs_[i], rc_qp)};
         if (coded.cost + header < best_[i].cost)
@@ -80,7 +78,8 @@ class TryQps {
     FL_UNROLL
     for (int i = 0; i < 16; ++i) tile[i / 4][i % 4] = *source.at(mb.x >> shift, mb.y >> shift);
     if (inter) predict_inter(args.grid, args.reference, group.plane, at, args.cells[mb].mv, tile);
-    coder_.set_prediction(group, tile, source, at);
+    coder_.set_source(group, source, at);
+    coder_.set_prediction(group, tile);
   }
 
   /// Without a residual it may still need an mvd, which fewer do as bits get dearer.
@@ -92,11 +91,10 @@ class TryQps {
 
   Node mbs_[4];
   Standing best_[4];
-  BinRates rates_;
   ResidualCoder coder_;
 };
 
-/// Makes the decisions for the whole picture: its QP, and what its bins will take.
+/// Makes the decisions for the whole picture, above all its QP.
 class PlanPicture {
  public:
   struct Args {
@@ -106,7 +104,6 @@ class PlanPicture {
     const int* estimated_bits;  ///< Of each CTB of the picture before.
     RateState* rate_state;
     RateDecision* decision;
-    BinRates* rates;
     IntraTotals* intra_totals;  ///< It clears these, and at the start `noisy`.
     TreeMap<uint8_t> noisy;
   };
@@ -130,9 +127,6 @@ class PlanPicture {
           RateControl(rate, mb_count, trial_.bits(), trial_.bits(), state_).decide(estimate_);
       *args.rate_state = state_;
       *args.intra_totals = {};
-    });
-    Block::each(ctx::count, [&](int i) {
-      args.rates->set(i, seed_of(rate.key, i).model_at(qp_of(args.decision->rc_qp)));
     });
   }
 

@@ -10,7 +10,7 @@ namespace fl::hevc {
 /// The errors of a CTB's deblocked samples, by plane and bin, from which the worth of any offsets
 /// follows.
 struct SaoStatistics {
-  struct Bin {
+  struct alignas(8) Bin {
     int count;
     int sum;  ///< Of the source less the samples.
 
@@ -67,6 +67,9 @@ class MeasureSao {
       found.bins[i / sao_bins][i % sao_bins] = bins_[i / sao_bins][i % sao_bins];
       choose_offset(costs, i / sao_bins, i % sao_bins);
     });
+    Block::each_warp([&](int warp) {
+      if (warp < 3) choose_bands(warp);
+    });
     Block::each(
         2, [&](int chroma) { costs_[chroma] = choose_type(chroma, 1 + 2 * chroma, found.own); });
     Block::once([&] {
@@ -85,41 +88,49 @@ class MeasureSao {
 
   FL_CODE void gather(const Args& args, int plane, Point at) {
     const SaoWindow window(args.grid, args.deblocked, plane, at);
-    int errors[16];
-    FL_UNROLL
-    for (int i = 0; i < 16; ++i)
-      errors[i] = *args.source[plane].at(at.x + i % 4, at.y + i / 4) - window.sample(i);
-    const auto add = [&](int bin, int count, int sum) {
-      if (count == 0) return;
-      atomic_add(bins_[plane][bin].count, count);
-      atomic_add(bins_[plane][bin].sum, sum);
+    // A *tally* has a sum of errors, and below it their count.
+    constexpr int count_bits = 5;
+    Tile source;
+    load_tile(args.source[plane].at(at.x, at.y), source, args.source[plane].pitch);
+    const auto tally_of = [&](int i) {
+      return (source[i / 4][i % 4] - window.sample(i)) * (1 << count_bits) + 1;
+    };
+    const auto add = [&](int bin, int tally) {
+      if (tally == 0) return;
+      atomic_add(bins_[plane][bin].count, tally & ((1 << count_bits) - 1));
+      atomic_add(bins_[plane][bin].sum, tally >> count_bits);
     };
     FL_UNROLL
     for (int edge_class = 0; edge_class < 4; ++edge_class) {
-      // Each category has a quarter of these two. The bias keeps its sum above 0.
-      constexpr int bias = 1024;
-      uint32_t counts = 0;
-      uint64_t sums = 0;
+      // The sums of each tally times its shape, to the powers 1 to 4, tell those of each shape.
+      int moments[4] = {};
       FL_UNROLL
       for (int i = 0; i < 16; ++i) {
-        const int category = window.category(i, edge_class);
-        const uint32_t counted = category < 0 ? 0 : 1;
-        counts += counted << 8 * (category & 3);
-        sums += uint64_t{counted * (errors[i] + bias)} << 16 * (category & 3);
+        const int shape = window.shape(i, edge_class);
+        const int square = shape * shape;
+        const int odd = shape * tally_of(i);
+        const int even = square * tally_of(i);
+        moments[0] += odd;
+        moments[1] += even;
+        moments[2] += square * odd;
+        moments[3] += square * even;
       }
-      FL_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        const int count = sample_of(counts, k);
-        add(4 * edge_class + k, count, static_cast<int>(sums >> 16 * k & 0xffff) - bias * count);
-      }
+      const int outer_difference = (moments[2] - moments[0]) / 6;
+      const int outer_sum = (moments[3] - moments[1]) / 12;
+      const int inner_difference = moments[0] - 2 * outer_difference;
+      const int inner_sum = moments[1] - 4 * outer_sum;
+      add(4 * edge_class, (outer_sum - outer_difference) / 2);
+      add(4 * edge_class + 1, (inner_sum - inner_difference) / 2);
+      add(4 * edge_class + 2, (inner_sum + inner_difference) / 2);
+      add(4 * edge_class + 3, (outer_sum + outer_difference) / 2);
     }
-    SaoStatistics::Bin run{};  // Of samples in one band.
+    int run = 0;  // Of samples in one band.
     FL_UNROLL
     for (int i = 0; i < 16; ++i) {
-      run = {run.count + 1, run.sum + errors[i]};
+      run += tally_of(i);
       if (i < 15 && window.band_bin(i + 1) == window.band_bin(i)) continue;
-      add(window.band_bin(i), run.count, run.sum);
-      run = {};
+      add(window.band_bin(i), run);
+      run = 0;
     }
   }
 
@@ -139,22 +150,24 @@ class MeasureSao {
     offers_[plane][bin] = best;
   }
 
+  /// Of the four bins from that one.
+  FL_CODE int cost_from(int plane, int bin) const {
+    return offers_[plane][bin].cost + offers_[plane][bin + 1].cost + offers_[plane][bin + 2].cost +
+           offers_[plane][bin + 3].cost;
+  }
+
+  FL_CODE void choose_bands(int plane) {
+    const auto cost = [&](int i) { return impossible + cost_from(plane, sao_edge_bins + i); };
+    const int best = Warp::best(sao_bins - sao_edge_bins - 3, cost).index;
+    Warp::once([&] { best_bands_[plane] = sao_edge_bins + best; });
+  }
+
   /// For planes that share a type. Returns the cost.
   FL_CODE int choose_type(int first_plane, int end_plane, Sao& sao) const {
-    const auto cost_from = [&](int plane, int bin) {
-      return offers_[plane][bin].cost + offers_[plane][bin + 1].cost +
-             offers_[plane][bin + 2].cost + offers_[plane][bin + 3].cost;
-    };
-    const auto best_band = [&](int plane) {
-      int best = sao_edge_bins;
-      for (int bin = best + 1; bin + 4 <= sao_bins; ++bin)
-        best = cost_from(plane, bin) < cost_from(plane, best) ? bin : best;
-      return best;
-    };
     int least = whole_bit;
     for (int plane = first_plane; plane < end_plane; ++plane) sao.planes[plane] = {};
     for (int type = 0; type < 5; ++type) {  // The edge classes, and then bands.
-      const auto first_bin = [&](int plane) { return type < 4 ? 4 * type : best_band(plane); };
+      const auto first_bin = [&](int plane) { return type < 4 ? 4 * type : best_bands_[plane]; };
       int cost = whole_bit * (type < 4 ? 4 : 2 + 5 * (end_plane - first_plane));
       for (int plane = first_plane; plane < end_plane; ++plane)
         cost += cost_from(plane, first_bin(plane));
@@ -171,6 +184,7 @@ class MeasureSao {
 
   SaoStatistics::Bin bins_[3][sao_bins];
   Offer offers_[3][sao_bins];
+  int best_bands_[3];
   int costs_[2];
 };
 
@@ -186,38 +200,68 @@ class MergeSao {
     CtbMap<Sao> saos;
   };
 
-  static constexpr int threads = 32;
+  static constexpr int threads = 256;
   static int count(const Args& args) { return (args.grid.down(log2_ctb) + 1) / 2; }
 
   FL_CODE void run(const Args& args, int item) {
     const int y = (2 * item + args.parity) << log2_ctb;
     const SaoCosts costs{Costs(args.decision->rc_qp), args.grid.depth};
-    for (int x = 0; args.grid.holds(x, y); x += 1 << log2_ctb) {
-      const SaoStatistics& statistics = args.statistics.at(x, y);
-      const auto cost_of = [&](const Sao& sao) {
-        return static_cast<int>(Warp::sum(12, [&](int i) {
-          const SaoOffsets& plane = sao.planes[i / 4];
-          return costs.of(
-              i / 4, statistics.bins[i / 4][plane.first_bin + i % 4].change(plane.offsets[i % 4]));
-        }));
-      };
-      const int left = x > 0 ? cost_of(latest_) : impossible;
-      const int up =
-          args.parity == 1 ? cost_of(args.saos.at(x, y - 1)) + 2 * whole_bit : impossible;
-      const int own = statistics.cost + whole_bit;
-      Warp::once([&] {
-        const SaoMerge merge = left <= std::min(up, own) ? SaoMerge::left
-                               : up <= own               ? SaoMerge::up
-                                                         : SaoMerge::none;
-        if (merge != SaoMerge::left)
-          latest_ = merge == SaoMerge::up ? args.saos.at(x, y - 1) : statistics.own;
-        latest_.merge = merge;
-        args.saos.at(x, y) = latest_;
+    for (int x = 0; args.grid.holds(x, y); x += most_ctbs << log2_ctb) {
+      const int ctbs = std::min(args.grid.across(log2_ctb) - (x >> log2_ctb), int{most_ctbs});
+      const SaoStatistics* const statistics = &args.statistics.at(x, y);
+      Block::each_unrolled<most_ctbs * 3 * sao_bins>([&](int i) {
+        const int ctb = i / (3 * sao_bins);
+        const int plane = i / sao_bins % 3;
+        bins_[ctb][plane][i % sao_bins] =
+            statistics[std::min(ctb, ctbs - 1)].bins[plane][i % sao_bins];
       });
+      Block::each(ctbs, [&](int ctb) {
+        chosen_[ctb] = statistics[ctb].own;
+        costs_[ctb] = statistics[ctb].cost + whole_bit;
+        if (args.parity == 0) return;
+        Sao above = (&args.saos.at(x, y - 1))[ctb];
+        above.merge = SaoMerge::up;
+        int cost = 2 * whole_bit;
+        FL_UNROLL
+        for (int i = 0; i < offsets; ++i) cost += cost_of(costs, ctb, above, i);
+        if (cost > costs_[ctb]) return;
+        chosen_[ctb] = above;
+        costs_[ctb] = cost;
+      });
+      Block::each_warp([&](int warp) {
+        if (warp == 0) merge_leftwards(costs, ctbs, x == 0);
+      });
+      Block::each(ctbs, [&](int ctb) { (&args.saos.at(x, y))[ctb] = chosen_[ctb]; });
     }
   }
 
  private:
+  using Block = Team<threads>;
+  /// So many are in shared memory at once, as the walk along them should not wait for loads.
+  static constexpr int most_ctbs = 17;
+  static constexpr int offsets = 3 * 4;
+
+  /// Of one of the offsets, if a CTB had them.
+  FL_CODE int cost_of(const SaoCosts& costs, int ctb, const Sao& sao, int i) const {
+    const SaoOffsets& plane = sao.planes[i / 4];
+    return costs.of(i / 4, bins_[ctb][i / 4][plane.first_bin + i % 4].change(plane.offsets[i % 4]));
+  }
+
+  FL_CODE void merge_leftwards(const SaoCosts& costs, int ctbs, bool at_start) {
+    for (int ctb = 0; ctb < ctbs; ++ctb) {
+      const auto cost = [&](int i) { return cost_of(costs, ctb, latest_, i); };
+      const bool merges =
+          (ctb > 0 || !at_start) && static_cast<int>(Warp::sum(offsets, cost)) <= costs_[ctb];
+      Warp::once([&] {
+        if (merges) latest_.merge = SaoMerge::left;
+        merges ? chosen_[ctb] = latest_ : latest_ = chosen_[ctb];
+      });
+    }
+  }
+
+  SaoStatistics::Bin bins_[most_ctbs][3][sao_bins];
+  Sao chosen_[most_ctbs];
+  int costs_[most_ctbs];
   Sao latest_;
 };
 

@@ -44,7 +44,7 @@ class SearchMotion {
     MvTable& table = args.tables[tree];
     const bool noisy = is_noisy(args, tree, costs);
     Warp::once([&] {
-      table.count = table.measured = 0;
+      table.count = 0;
       args.noisy[tree] = noisy ? 1 : 0;
     });
     offers_.add(table, most_found, [&](int i) {
@@ -76,6 +76,8 @@ class SearchMotion {
   };
 
   FL_CODE Mv& mv_of(int log2, int node) { return mvs_[log2 - log2_cell][node]; }
+
+  FL_CODE int& least_of(int log2, int node) { return least_[log2 - log2_cell][node]; }
 
   FL_CODE bool is_noisy(const Args& args, Node tree, const Costs& costs) {
     const auto sum = [&](auto term) {
@@ -131,7 +133,17 @@ class SearchMotion {
   /// From the best seed, squares that shrink from two samples to a quarter. The widest is repeated
   /// while it helps, as the seeds may be several samples off.
   FL_CODE void search(const Level& level) {
-    Warp::each(level.nodes(), [&](int node) { least_[node] = INT32_MAX; });
+    const auto start = [&](int node) {
+      // A part of a node that was predicted well keeps its mv.
+      const bool is_root = level.log2 == log2_tree;
+      const int parent = is_root ? 0 : least_of(level.log2 + 1, node / 4);
+      const int good_enough = (level.log2 == 4 ? 150 : 60) * whole_bit;
+      const bool wanted = is_root || parent > good_enough;
+      least_of(level.log2, node) = wanted ? INT32_MAX : -1;
+      if (!wanted) mv_of(level.log2, node) = mv_of(level.log2 + 1, node / 4);
+      return wanted;
+    };
+    if (Warp::sum(level.nodes(), start) == 0) return;
     improve(level, [&](int node, int i) { return seed(level, node, i); });
     FL_NO_UNROLL
     for (int distance = level.log2 == log2_cell ? fpel : 2 * fpel, repeats = 2; distance >= qpel;) {
@@ -158,27 +170,28 @@ class SearchMotion {
       const int cell = task % cells_in_tree;
       const int node = cell / level.cells();
       const Mv mv = trials_[node][task / cells_in_tree];
-      if (!grid.starts_inside(level.tree.cell(cell))) return;
+      if (!grid.starts_inside(level.tree.cell(cell)) || least_of(level.log2, node) < 0) return;
       const auto prediction = level.args.reference.prediction(grid, level.tree.cell(cell), mv);
       atomic_add(costs_[node][task / cells_in_tree],
                  level.measure.by_sad(source_.cell(cell), prediction));
     });
     const auto improves = [&](int node) {
-      const int former = least_[node];
+      int& least = least_of(level.log2, node);
+      const int former = least;
       for (int i = 0; i < tries; ++i) {
-        if (costs_[node][i] >= least_[node]) continue;
-        least_[node] = costs_[node][i];
+        if (costs_[node][i] >= least) continue;
+        least = costs_[node][i];
         mv_of(level.log2, node) = trials_[node][i];
       }
-      return least_[node] < former;
+      return least < former;
     };
     return Warp::sum(level.nodes(), improves) > 0;
   }
 
   TreeLuma source_;
-  Mv mvs_[3][cells_in_tree];  ///< By the size of the nodes.
-  int least_[cells_in_tree];  ///< These three are by the nodes of the present level.
-  Mv trials_[cells_in_tree][tries];
+  Mv mvs_[3][cells_in_tree];         ///< By the size of the nodes.
+  int least_[3][cells_in_tree];      ///< Their costs, or -1 for a node that is not searched.
+  Mv trials_[cells_in_tree][tries];  ///< These two are by the nodes of the present level.
   int costs_[cells_in_tree][tries];
   MvOffers offers_;
 };

@@ -84,7 +84,8 @@ class WriteSubstreams {
       const int pieces = take_batch(args, next, next < two_ctus ? two_ctus : tree_ends_.back());
       const int count = token_ends_[pieces - 1];
       make_tokens(args, next, pieces);
-      if (next == 0 && row_ > 0 && two_ctus > 0) take_over(args.wavefronts[row_ - 1]);
+      if (next == 0 && !grid.starts_slice(row_ << log2_ctb) && two_ctus > 0)
+        take_over(args.wavefronts[row_ - 1]);
       contexts_.model_bins(tokens_, count);
       next += pieces;
       if (next == two_ctus) hand_on(args.wavefronts[row_]);
@@ -94,7 +95,8 @@ class WriteSubstreams {
       if (last.pcm) write_pcm(args.picture, tree_at(trees_[pieces - 1]), last.slot);
       bins += last.pcm ? 1 : 0;
     }
-    if (row_ + 1 < grid.down(log2_ctb)) {  // end_of_slice_segment_flag is 0.
+    const int below = (row_ + 1) << log2_ctb;
+    if (below < grid.height && !grid.starts_slice(below)) {  // end_of_slice_segment_flag is 0.
       Block::once([&] { tokens_[0] = modelled_bin(terminating_state, false); });
       coder_.code(tokens_, 1);
       ++bins;

@@ -71,39 +71,4 @@ FL_CODE ContextSeed seed_of(bool idr, int ctx_idx) {
   return {ctx_idx, (init_value >> 4) * 5 - 45, (init_value & 15) * 8 - 16};
 }
 
-/// The bits of the most and of the least probable symbol, by pStateIdx. The latter's probability
-/// is a half at first, and falls by a twentieth with each state.
-struct SymbolBits {
-  uint8_t at[terminating_state][2];
-
-  constexpr SymbolBits() : at{} {
-    constexpr double ratio = 0.949217;
-    constexpr double bits_of_ratio = 0.075190;
-    constexpr double ln_2 = 0.693147;
-    double p_lps = 0.5;
-    for (int state = 0; state < terminating_state; ++state, p_lps *= ratio) {
-      double nats = 0;  // The series of -ln(1 - p).
-      double power = 1;
-      for (int n = 1; n < 12; ++n) nats += (power *= p_lps) / n;
-      at[state][0] = static_cast<uint8_t>((2 * whole_bit * nats / ln_2 + 1) / 2);
-      at[state][1] = static_cast<uint8_t>((2 * whole_bit * (1 + state * bits_of_ratio) + 1) / 2);
-    }
-  }
-};
-
-FL_TABLE SymbolBits symbol_bits;
-
-/// What a 0 and a 1 take in each context. All trees are coded at once, so they go by the models
-/// that the slice starts with.
-struct BinRates {
-  uint8_t bits[ctx::count][2];
-
-  FL_CODE void set(int ctx_idx, int model) {
-    for (int bin = 0; bin < 2; ++bin)
-      bits[ctx_idx][bin] = symbol_bits.at[model / 2][(model ^ bin) & 1];
-  }
-
-  FL_CODE int of(int ctx_idx, bool bin) const { return bits[ctx_idx][bin ? 1 : 0]; }
-};
-
 }  // namespace fl::hevc

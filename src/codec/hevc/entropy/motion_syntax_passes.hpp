@@ -37,8 +37,8 @@ class DeriveMotionSyntax {
 
  private:
   static FL_CODE MvSyntax syntax_of(const Args& args, Node cu, Mv mv) {
-    const auto motion_at = [&](int x, int y) { return args.cells.at(x, y).motion(); };
-    return MvCandidates(args.grid, cu, motion_at, args.collocated).syntax_of(mv);
+    const auto motion_at = [&](Point at) { return args.cells.at(at.x, at.y).motion(); };
+    return MvCandidates(cu, MvSources::of(args.grid, cu, args.collocated), motion_at).syntax_of(mv);
   }
 
   static FL_CODE bool is_uniform(const Args& args, Node ctb) {

@@ -54,7 +54,7 @@ class SlotSyntax {
     if (!picture_.sao) return;
     const Sao& sao = picture_.saos[at];
     if (at.x > 0) out_.bin(ctx::sao_merge_flag, sao.merge == SaoMerge::left);
-    if (at.y > 0 && sao.merge != SaoMerge::left)
+    if (!picture_.grid.starts_slice(at.y) && sao.merge != SaoMerge::left)
       out_.bin(ctx::sao_merge_flag, sao.merge == SaoMerge::up);
     FL_NO_UNROLL
     for (int plane = 0; plane < 3 && sao.merge == SaoMerge::none; ++plane)
@@ -79,7 +79,7 @@ class SlotSyntax {
   template <class Condition>
   FL_CODE int by_neighbours(Node at, Condition holds) const {
     return (at.x > 0 && holds(picture_.cells.at(at.x - 1, at.y)) ? 1 : 0) +
-           (at.y > 0 && holds(picture_.cells.at(at.x, at.y - 1)) ? 1 : 0);
+           (!picture_.grid.starts_slice(at.y) && holds(picture_.cells.at(at.x, at.y - 1)) ? 1 : 0);
   }
 
   /// 7.3.8.4 and 7.3.8.5.

@@ -8,7 +8,7 @@
 
 namespace fl::hevc {
 
-/// A picture in Annex B form: `parameter_sets`, and then its slice. `bytes` is the buffer that the
+/// A picture in Annex B form: `parameter_sets`, and then its slices. `bytes` is the buffer that the
 /// substreams were written to.
 std::vector<uint8_t> access_unit(std::span<const uint8_t> parameter_sets,
                                  const PictureHeader& header, const Sequence& sequence,

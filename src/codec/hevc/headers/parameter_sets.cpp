@@ -143,7 +143,7 @@ void write_pps(NalWriter& out) {
   out.flag(false);           // transquant_bypass_enabled_flag
   out.flag(false);           // tiles_enabled_flag
   out.flag(true);            // entropy_coding_sync_enabled_flag
-  out.flag(false);           // pps_loop_filter_across_slices_enabled_flag
+  out.flag(true);            // pps_loop_filter_across_slices_enabled_flag
   // FFmpeg 5.1 ignores the deblocking offsets when its threads take the wavefronts.
   out.flag(false);  // deblocking_filter_control_present_flag
   out.flag(false);  // pps_scaling_list_data_present_flag

@@ -29,6 +29,12 @@ struct DiagonalScans {
 
 FL_TABLE DiagonalScans diagonal_scans;
 
+/// The same for the coefficients of a group, as constants where `n` is one.
+constexpr Point diagonal_coefficient(int n) {
+  const int place = ImmediateTable<4, 0, 4, 1, 8, 5, 2, 12, 9, 6, 3, 13, 10, 7, 14, 11, 15>::at(n);
+  return {place % 4, place / 4};
+}
+
 FL_CODE Point point_in(Scan scan, int log2_side, int index) {
   const int place = diagonal_scans.place[log2_side][index];
   const int along = index & ((1 << log2_side) - 1);
@@ -112,13 +118,6 @@ struct TreeLevels {
 
   alignas(16) int16_t levels[slots_in_tree][16];  ///< In the order of the scan.
   Peak peaks[slots_in_tree];
-
-  FL_CODE void copy_slot(const TreeLevels& from, int slot) {
-    peaks[slot] = from.peaks[slot];
-    if (peaks[slot] == empty) return;
-    FL_UNROLL
-    for (int n = 0; n < 16; n += 4) copy_four(&from.levels[slot][n], &levels[slot][n]);
-  }
 };
 
 }  // namespace fl::hevc

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "codec/hevc/costs.hpp"
+#include "format/image.hpp"
 
 namespace fl::hevc {
 
@@ -15,27 +18,51 @@ struct MvSyntax {
   int bits;  ///< Of the three.
 };
 
+/// Where a CU's candidates come from, which does not depend on this picture's mvs.
+struct MvSources {
+  static constexpr int spatial = 5;
+
+  int available;  ///< A bit for each spatial one.
+  Mv collocated;
+
+  /// A0, A1, B0, B1 and B2 (Figure 8-3).
+  static constexpr Point place(Node cu, int i) {
+    return {i == 2   ? cu.x + cu.size()
+            : i == 3 ? cu.x + cu.size() - 1
+                     : cu.x - 1,
+            i < 2 ? cu.y + cu.size() - i : cu.y - 1};
+  }
+
+  static FL_CODE MvSources of(const Grid& grid, Node cu, const Collocated<const Mv>& before) {
+    const int right = cu.x + cu.size();
+    const int bottom = cu.y + cu.size();
+    const bool has_corner = grid.holds(right, bottom) && bottom >> log2_ctb == cu.y >> log2_ctb;
+    const Mv corner = has_corner ? before.at(right, bottom) : no_mv();
+    const Mv centre = before.at(cu.x + cu.size() / 2, cu.y + cu.size() / 2);
+    MvSources found{0, corner == no_mv() ? centre : corner};
+    FL_UNROLL
+    for (int i = 0; i < spatial; ++i)
+      found.available |= grid.is_available(place(cu, i).x, place(cu, i).y, cu) ? 1 << i : 0;
+    return found;
+  }
+};
+
 /// The merge candidates (8.5.3.2.2) and the mv predictors (8.5.3.2.6) of a CU. There is one
 /// reference picture, the one before, so no mv is scaled and a candidate is only an mv.
 class MvCandidates {
  public:
-  /// `motion_at(x, y)` gives the mv of an earlier CU, or no_mv() for an intra one.
+  /// `motion_at(point)` gives the mv of an earlier CU, or no_mv() for an intra one.
   template <class MotionAt>
-  FL_CODE MvCandidates(const Grid& grid, Node cu, MotionAt motion_at,
-                       const Collocated<const Mv>& collocated) {
-    const int right = cu.x + cu.size();
-    const int bottom = cu.y + cu.size();
-    const auto at = [&](int x, int y) {
-      return grid.is_available(x, y, cu) ? motion_at(x, y) : no_mv();
+  FL_CODE MvCandidates(Node cu, MvSources sources, MotionAt motion_at) {
+    const auto at = [&](int i) {
+      return (sources.available >> i & 1) != 0 ? motion_at(MvSources::place(cu, i)) : no_mv();
     };
-    const Mv a0 = at(cu.x - 1, bottom);
-    const Mv a1 = at(cu.x - 1, bottom - 1);
-    const Mv b0 = at(right, cu.y - 1);
-    const Mv b1 = at(right - 1, cu.y - 1);
-    const Mv b2 = at(cu.x - 1, cu.y - 1);
-    const bool has_corner = grid.holds(right, bottom) && bottom >> log2_ctb == cu.y >> log2_ctb;
-    const Mv col = first_of(has_corner ? collocated.at(right, bottom) : no_mv(),
-                            collocated.at(cu.x + cu.size() / 2, cu.y + cu.size() / 2));
+    const Mv a0 = at(0);
+    const Mv a1 = at(1);
+    const Mv b0 = at(2);
+    const Mv b1 = at(3);
+    const Mv b2 = at(4);
+    const Mv col = sources.collocated;
 
     const Mv b = first_of(b0, first_of(b1, b2));
     const Mv spatial = first_of(first_of(a0, a1), b);
@@ -57,15 +84,22 @@ class MvCandidates {
   /// The cheapest way to send an mv.
   FL_CODE MvSyntax syntax_of(Mv mv) const {
     int index = 0;
+    int match = merge_candidates;
     FL_UNROLL
     for (const Mv merge : merges_) {
-      if (merge == mv && index < merge_candidates)
-        return {true, index, {0, 0}, tenths_of_a_bit(index == 0 ? 6 : 15 + 10 * index)};
+      match = merge == mv ? std::min(match, index) : match;
       index += merge == no_mv() ? 0 : 1;
     }
-    const int flag = mvd_bits(mv, mvps_[1]) < mvd_bits(mv, mvps_[0]) ? 1 : 0;
+    const int bits[] = {mvd_bits(mv, mvps_[0]), mvd_bits(mv, mvps_[1])};
+    const int flag = bits[1] < bits[0] ? 1 : 0;
     const Mv mvp = flag == 0 ? mvps_[0] : mvps_[1];
-    return {false, flag, {mv.x() - mvp.x(), mv.y() - mvp.y()}, whole_bit + mvd_bits(mv, mvp)};
+    if (match < merge_candidates)
+      return {true,
+              match,
+              {0, 0},
+              match == 0 ? tenths_of_a_bit(6) : tenths_of_a_bit(15) + match * whole_bit};
+    return {
+        false, flag, {mv.x() - mvp.x(), mv.y() - mvp.y()}, whole_bit + std::min(bits[0], bits[1])};
   }
 
  private:

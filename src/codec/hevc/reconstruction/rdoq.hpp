@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "codec/hevc/entropy/residual_contexts.hpp"
 #include "codec/hevc/reconstruction/transform.hpp"
 
 namespace fl::hevc {
@@ -14,156 +13,164 @@ struct Gain {
 
   static constexpr Gain of_bits(int bits) { return {-bits, bits}; }
   constexpr Gain operator+(Gain other) const { return {net + other.net, bits + other.bits}; }
-  constexpr Gain operator-(Gain other) const { return {net - other.net, bits - other.bits}; }
 };
 
 /// What a group is worth to its TB.
-struct GroupGains {
-  Gain inner;    ///< If the TB's last coefficient is in a later group.
-  Gain as_last;  ///< If it is this group's `last`.
-  int8_t last;   ///< Below 0 if there is no level.
-  bool coded;    ///< As an inner group.
+struct GroupWorth {
+  /// So that a TB's gains add up to less than `impossible`. What a group gains beyond it is taken
+  /// off its `bare` too.
+  static constexpr int most = 1 << 17;
+
+  int bare;       ///< The distortion if nothing is coded.
+  Gain inner;     ///< If the TB's last coefficient is in a later group.
+  Gain as_last;   ///< If it is this group's `last`.
+  int8_t last;    ///< Below 0 if there is no level.
+  bool is_coded;  ///< As an inner group.
 };
 
-/// Rate-distortion optimised quantisation (RDOQ) of one group. All groups of a TB are done at once,
-/// so each goes by a guess of which others will be coded.
-class GroupRdoq {
-  static constexpr int one_step = 1 << Quantiser::fraction_bits;
+/// The bits that a group will take. CABAC's contexts come to reflect how crowded it is, so they are
+/// estimated from that.
+struct GroupRates {
+  static constexpr int next_level = tenths_of_a_bit(12);  ///< From 1 up.
 
- public:
-  /// `coefficients` are in rows.
-  FL_CODE GroupRdoq(const Group& group, const Costs& costs, int depth, const int16_t* coefficients)
-      : group_(group),
-        quantiser_(group, costs.qp(), depth),
-        step_cost_(costs.of_a_step()),
-        coefficients_(coefficients) {}
+  int zero;
+  int one;     ///< With its sign.
+  int growth;  ///< For each factor of root 2 in a level.
+  int flag;    ///< coded_sub_block_flag, if it is 1.
+  int ending;  ///< The last position, less the flag that it spares, if that is the group's corner,
+  int across;  ///< and what each step from there adds.
+  int down;
 
-  struct Survey {
-    int distortion;  ///< If nothing is coded.
-    bool hopeful;    ///< Whether any level might be worth coding.
-    TreeLevels::Peak likely;
-  };
+  /// `crowd` coefficients are large enough for a level.
+  FL_CODE GroupRates(const Group& group, int crowd)
+      : zero(whole_bit / 4 + crowd * 5 / 2),
+        one(tenths_of_a_bit(24) + small_quotient(tenths_of_a_bit(125), crowd + 4)),
+        growth(tenths_of_a_bit(14) - crowd),
+        flag(group.index() > 0 ? whole_bit * (3 + 2 * std::min(group.at.x + group.at.y, 5)) / 4
+                               : 0),
+        ending(of_coordinate(group.at.x) + of_coordinate(group.at.y) +
+               whole_bit * (group.log2 - 4) / 4),
+        across(group.at.x == 0 ? tenths_of_a_bit(9) : 0),
+        down(group.at.y == 0 ? tenths_of_a_bit(9) : 0) {}
 
-  FL_CODE Survey survey() const {
-    int distortion = 0;
-    int peak = 0;
-    FL_UNROLL
-    for (int i = 0; i < 16; ++i) {
-      const int steps = quantiser_.in_steps(coefficients_[i]);
-      distortion += distortion_of(steps);
-      peak = std::max(peak, steps);
-    }
-    return {distortion, peak >= one_step * 9 / 16,
-            peak >= 2 * one_step       ? TreeLevels::greater
-            : peak >= one_step * 7 / 8 ? TreeLevels::ones
-                                       : TreeLevels::empty};
-  }
-
-  /// `neighbours` is as from Group::neighbours().
-  FL_CODE GroupGains choose_levels(const BinRates& rates, bool hopeful, int neighbours,
-                                   bool after_greater, int16_t* levels) const {
-    const bool has_flag = group_.index() > 0;
-    const int flag_ctx = coded_sub_block_ctx(group_, neighbours);
-    const Gain left_out = Gain::of_bits(rates.of(flag_ctx, false));
-    if (!hopeful && has_flag) return {left_out, {}, -1, false};
-
-    LevelRates level_rates{rates, level_ctx_set(group_, after_greater)};
-    Gain all{};
-    GroupGains gains{{}, {-impossible, 0}, -1, false};
-    FL_NO_UNROLL
-    for (int n = 15; n >= 0; --n) {
-      const int sig_ctx = sig_coeff_ctx(group_, neighbours, group_.coefficient(n));
-      const int steps = quantiser_.in_steps(coefficient(n));
-      const Gain significance = Gain::of_bits(rates.of(sig_ctx, true));
-      Gain best = Gain::of_bits(rates.of(sig_ctx, false));
-      int chosen = 0;
-      const int nearest = (steps + one_step / 2) / one_step;
-      for (int level = nearest; level >= std::max(nearest - 1, 1); --level) {
-        Gain gain = significance + Gain::of_bits(level_rates.of(level));
-        gain.net += distortion_of(steps) - distortion_of(steps - level * one_step);
-        if (gain.net <= best.net) continue;
-        best = gain;
-        chosen = level;
-      }
-      levels[n] = static_cast<int16_t>(coefficient(n) < 0 ? -chosen : chosen);
-      if (chosen > 0) {
-        // The last coefficient has its position in place of its flag and of all after it.
-        const Gain ending = Gain::of_bits(last_bits(rates, n)) - significance - all;
-        if (ending.net > gains.as_last.net) gains = {{}, ending, static_cast<int8_t>(n), false};
-        level_rates.pass(chosen);
-      }
-      all = all + best;
-    }
-    gains.as_last = gains.as_last + all;
-    if (has_flag) all = all + Gain::of_bits(rates.of(flag_ctx, true));
-    gains.coded = gains.last >= 0 && (!has_flag || all.net > left_out.net);
-    gains.inner = gains.coded || !has_flag ? all : left_out;
-    return gains;
-  }
-
-  /// Drops the levels after `end`.
-  static FL_CODE TreeLevels::Peak finish(int end, int16_t* levels) {
-    bool greater = false;
-    FL_UNROLL
-    for (int n = 15, passed = 0; n >= 0; --n) {
-      if (n > end) levels[n] = 0;
-      greater |= passed < flagged_levels && absolute(levels[n]) > 1;
-      passed += levels[n] != 0 ? 1 : 0;
-    }
-    return greater ? TreeLevels::greater : TreeLevels::ones;
+  /// The first group has no flag, and sends all its zeros.
+  static FL_CODE int left_out(const Group& group) {
+    return group.index() > 0 ? whole_bit * 3 / 4 : tenths_of_a_bit(32);
   }
 
  private:
-  /// The bits of a level's magnitude and sign, which depend on the levels before it in the group.
-  struct LevelRates {
-    const BinRates& rates;
-    int ctx_set;
-    int passed = 0;
-    int greater1_ctx = 1;
-    int rice = 0;
+  static FL_CODE int of_coordinate(int group) {
+    return group == 0 ? 0 : tenths_of_a_bit(53) + tenths_of_a_bit(16) * log2_of(group * group);
+  }
+};
 
-    /// The least level that has a coeff_abs_level_remaining.
-    FL_CODE int base() const { return passed >= flagged_levels ? 1 : greater1_ctx == 0 ? 2 : 3; }
+/// Rate-distortion optimised quantisation (RDOQ) of a group alone, so that all those of a TB can be
+/// done at once. Every scan is weighed as the diagonal one.
+class Rdoq {
+ public:
+  Rdoq() = default;
+  FL_CODE explicit Rdoq(const Costs& costs)
+      : step_cost_(costs.of_a_step()),
+        error_for_a_bit_(small_quotient(16 * one_step * one_step, step_cost_)) {}
 
-    FL_CODE int of(int level) const {
-      int bits = whole_bit;
-      if (base() > 1) bits += rates.of(ctx::greater1_flag + 4 * ctx_set + greater1_ctx, level > 1);
-      if (base() > 2 && level > 1) bits += rates.of(ctx::greater2_flag + ctx_set, level > 2);
-      if (level >= base()) bits += whole_bit * GolombCode::remaining(level - base(), rice).length();
-      return bits;
+  /// The levels are in the order of the diagonal scan. They mean nothing if there is no `last`.
+  FL_CODE GroupWorth quantise(const Group& group, const Quantiser& quantiser,
+                              const Tile& coefficients, int16_t* levels) const {
+    int steps[16];
+    int error = 0;
+    int crowd = 0;
+    FL_UNROLL
+    for (int n = 0; n < 16; ++n) {
+      steps[n] = quantiser.in_steps(coefficient(coefficients, n), group.log2);
+      error += error_of(steps[n]);
+      crowd += steps[n] >= one_step * 6 / 10 ? 1 : 0;
     }
+    const Gain left_out = Gain::of_bits(GroupRates::left_out(group));
+    GroupWorth worth{cost_of(error), left_out, {}, -1, false};
+    if (crowd == 0) return worth;
+    const GroupRates rates(group, crowd);
+    const Choice choice = choose_levels(rates, coefficients, steps, levels);
+    if (choice.significant == 0) return worth;
 
-    FL_CODE void pass(int level) {
-      if (level >= base()) rice = next_rice(rice, level);
-      greater1_ctx = next_greater1_ctx(greater1_ctx, level);
-      ++passed;
-    }
+    const auto bits_up_to = [&](int n) {
+      const int count = count_bits(choice.significant & ((2U << n) - 1));
+      return count * rates.one + (n + 1 - count) * rates.zero + choice.growths * rates.growth;
+    };
+    const int last = choice.best_end & 15;
+    const Point end = diagonal_coefficient(last);
+    const Gain coded = Gain{cost_of(choice.gain), bits_up_to(15)} + Gain::of_bits(rates.flag);
+    worth.last = static_cast<int8_t>(last);
+    worth.is_coded = coded.net > left_out.net;
+    worth.inner = worth.is_coded ? coded : left_out;
+    worth.as_last = Gain{cost_of(choice.best_end >> 4),
+                         bits_up_to(last) + rates.across * end.x + rates.down * end.y} +
+                    Gain::of_bits(rates.ending);
+    const int excess = std::max(worth.as_last.net - GroupWorth::most, 0);
+    worth.bare -= excess;
+    worth.inner.net -= excess;
+    worth.as_last.net -= excess;
+    return worth;
+  }
+
+ private:
+  static constexpr int one_step = 1 << Quantiser::fraction_bits;
+
+  /// Gains are in the units of error_of(), less the error that the bits are worth.
+  struct Choice {
+    uint32_t significant = 0;  ///< A bit for each level that is not 0.
+    int growths = 0;
+    int gain = 0;
+    int best_end = INT32_MIN;  ///< The best gain if the TB ends early, and below it that place.
   };
 
-  FL_CODE int coefficient(int n) const {
-    const Point at = group_.coefficient(n);
-    return coefficients_[4 * at.y + at.x];
+  static FL_CODE int coefficient(const Tile& coefficients, int n) {
+    return coefficients[diagonal_coefficient(n).y][diagonal_coefficient(n).x];
+  }
+
+  /// It has no branch, so that a thread works on many coefficients at once.
+  FL_CODE Choice choose_levels(const GroupRates& rates, const Tile& coefficients,
+                               const int (&steps)[16], int16_t* levels) const {
+    const int zero = as_error(rates.zero);
+    const int one = as_error(rates.one);
+    const int growth = as_error(rates.growth);
+    const int across = as_error(rates.across);
+    const int down = as_error(rates.down);
+    const int rounding = one_step / 2 - as_error(GroupRates::next_level) / (2 * one_step);
+    Choice choice;
+    int chosen[16];
+    FL_UNROLL
+    for (int n = 0; n < 16; ++n) {
+      const int level = std::max((steps[n] + rounding) >> Quantiser::fraction_bits, 1);
+      const int left = steps[n] - level * one_step;
+      const int growths = log2_of(level * level);
+      const int gain = error_of(steps[n]) - left * left - one - growth * growths;
+      const bool keeps = gain > -zero;
+      choice.significant |= keeps ? 1U << n : 0;
+      choice.growths += growths;
+      choice.gain += keeps ? gain : -zero;
+      const Point at = diagonal_coefficient(n);
+      const int end = (choice.gain - across * at.x - down * at.y) * 16 + n;
+      choice.best_end = std::max(choice.best_end, keeps ? end : INT32_MIN);
+      chosen[n] = !keeps ? 0 : coefficient(coefficients, n) < 0 ? -level : level;
+    }
+    FL_UNROLL
+    for (int n = 0; n < 16; n += 4) store_quad(chosen + n, levels + n);
+    return choice;
   }
 
   /// A coefficient of 16 steps is always coded, so beyond that its size does not matter.
-  FL_CODE int distortion_of(int error) const {
-    const int bounded = std::min(absolute(error), 16 * one_step);
-    return (bounded * bounded * step_cost_ + one_step * one_step / 2) >>
-           2 * Quantiser::fraction_bits;
+  static FL_CODE int error_of(int steps) {
+    const int bounded = std::min(steps, 16 * one_step);
+    return bounded * bounded;
   }
 
-  FL_CODE int last_bits(const BinRates& rates, int n) const {
-    int bits = 0;
-    binarise_last(
-        group_, n, [&](int ctx_idx, bool bin) { bits += rates.of(ctx_idx, bin); },
-        [&](int count, int) { bits += whole_bit * count; });
-    return bits;
+  FL_CODE int cost_of(int error) const {
+    return (error >> 4) * step_cost_ >> (2 * Quantiser::fraction_bits - 4);
   }
+  FL_CODE int as_error(int bits) const { return bits * error_for_a_bit_ >> 4; }
 
-  const Group& group_;
-  Quantiser quantiser_;
   int step_cost_;
-  const int16_t* coefficients_;
+  int error_for_a_bit_;  ///< In sixteenths, for the unit of costs.
 };
 
 }  // namespace fl::hevc

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+
+#include "codec/hevc/reconstruction/levels.hpp"
 #include "codec/hevc/reconstruction/rdoq.hpp"
 
 namespace fl::hevc {
@@ -43,98 +46,120 @@ FL_CODE TuSet<GroupAt, Wanted> tu_set(GroupAt group_at, Wanted wanted) {
 /// samples.
 class ResidualCoder {
  public:
-  /// For a task of the team: a group's prediction, and where the group starts in the source.
-  FL_CODE void set_prediction(const Group& group, const Tile& prediction, ConstSamplePlane source,
-                              Point at) {
-    store_tile(prediction, prediction_.own_tile(group));
-    int16_t* const residual = residual_.own_tile(group);
-    FL_UNROLL
-    for (int i = 0; i < 16; ++i) {
-      residual[i / 4 * Sheet::pitch + i % 4] =
-          static_cast<int16_t>(*source.at(at.x + i % 4, at.y + i / 4) - prediction[i / 4][i % 4]);
-    }
+  FL_CODE void start(const Costs& costs, int depth) {
+    TreeTeam::each(2, [&](int chroma) {
+      quantisers_[chroma] = Quantiser(chroma == 1, costs.qp(), depth);
+      if (chroma == 0) rdoq_ = Rdoq(costs);
+    });
   }
+
+  /// These two are for a task of the team. The source stays for all later predictions.
+  FL_CODE void set_source(const Group& group, ConstSamplePlane source, Point at) {
+    int16_t* const own = source_.own_tile(group);
+    FL_UNROLL
+    for (int y = 0; y < 4; ++y)
+      copy_four(reinterpret_cast<const int16_t*>(source.at(at.x, at.y + y)),
+                own + y * Sheet::pitch);
+  }
+
+  FL_CODE void set_prediction(const Group& group, const Tile& prediction) {
+    store_tile(prediction, prediction_.own_tile(group));
+    Tile tile;
+    load_tile(source_.own_tile(group), tile);
+    FL_UNROLL
+    for (int i = 0; i < 16; ++i) tile[i / 4][i % 4] -= prediction[i / 4][i % 4];
+    store_tile(tile, residual_.own_tile(group));
+  }
+
+  FL_CODE void load_source(const ConstPicture& source, Node tree) {
+    TreeTeam::each(slots_in_tree, [&](int slot) {
+      const Group group(slot, log2_tree);
+      set_source(group, source[group.plane], group.samples_in(tree));
+    });
+  }
+
+  FL_CODE const Sheet& source() const { return source_; }
 
   /// It leaves the prediction as it is, so that TUs of another size can be tried.
   template <class Tus>
-  FL_CODE void code(const Tus& tus, const Costs& costs, const BinRates& rates, int depth) {
-    const auto rdoq_of = [&](const Group& group) {
-      return GroupRdoq(group, costs, depth, coefficients_[group.slot]);
-    };
+  FL_CODE void code(const Tus& tus, int depth) {
     tus.each([&](const Group& group) {
       Tile tile;
       transform_tile(dct_matrices.forward, group, group.at.x, residual_, group.at.y,
                      group.log2 + depth - 9, tile);
       store_tile(tile, halfway_.tile(group, group.at.y, group.at.x));
-      if (group.index() == 0) block_of(group) = {0, group.end_slot(), {}};
+    });
+    TreeTeam::each(slots_in_tree, [&](int slot) {
+      GroupWorth worth{};
+      if (tus.wanted(slot / slots_in_cell)) {
+        const Group group = tus.group_at(slot);
+        Tile tile;
+        transform_tile(dct_matrices.forward, group, group.at.y, halfway_, group.at.x,
+                       group.log2 + 6, tile);
+        worth = rdoq_.quantise(group, quantiser_of(group), tile, levels_.values[slot]);
+        endings_[slot] = {worth.as_last, worth.last, worth.is_coded};
+        if (group.index() == 0) ending_of(group) = 0;
+      }
+      sums_[bare][slot] = worth.bare;
+      sums_[net][slot] = worth.inner.net;
+      sums_[bits][slot] = worth.inner.bits;
+    });
+    TreeTeam::each_warp([&](int warp) { Warp::prefix_sum(sums_[warp]); });
+    // A TB ends where that gains most, which may be before its first coefficient.
+    tus.each([&](const Group& group) {
+      if (endings_[group.slot].last < 0) return;
+      const int gain = gain_up_to(group.slot, group.end_slot(), group.plane).net;
+      if (gain > 0) atomic_max(ending_of(group), gain * 64 + group.end_slot() - 1 - group.slot);
     });
     tus.each([&](const Group& group) {
-      Tile tile;
-      transform_tile(dct_matrices.forward, group, group.at.y, halfway_, group.at.x, group.log2 + 6,
-                     tile);
-      store_tile(tile, coefficients_[group.slot], 4);
-      const GroupRdoq::Survey survey = rdoq_of(group).survey();
-      atomic_add(block_of(group).bare, survey.distortion);
-      if (survey.hopeful) atomic_min(block_of(group).last_slot, group.slot);
-      hopeful_[group.slot] = survey.hopeful;
-      levels_.peaks[group.slot] = survey.likely;
-    });
-    tus.each([&](const Group& group) {
-      if (group.slot < block_of(group).last_slot) return;
-      const int neighbours =
-          group.neighbours([&](int slot) { return levels_.peaks[slot] != TreeLevels::empty; });
-      const bool after_greater =
-          group.slot > group.first_slot && levels_.peaks[group.slot - 1] == TreeLevels::greater;
-      gains_[group.slot] = rdoq_of(group).choose_levels(rates, hopeful_[group.slot], neighbours,
-                                                        after_greater, levels_.levels[group.slot]);
-    });
-    tus.each([&](const Group& group) {
-      if (group.index() == 0) choose_last(group);
-    });
-    tus.each([&](const Group& group) {
-      const int last_slot = block_of(group).last_slot;
-      const bool coded =
-          group.slot == last_slot || (group.slot > last_slot && gains_[group.slot].coded);
-      levels_.peaks[group.slot] =
-          coded ? GroupRdoq::finish(group.slot == last_slot ? gains_[last_slot].last : 15,
-                                    levels_.levels[group.slot])
-                : TreeLevels::empty;
+      const Ending& own = endings_[group.slot];
+      const int last_index = ending_of(group) > 0 ? ending_of(group) % 64 : -1;
+      levels_.lasts[group.slot] = group.index() == last_index                  ? own.last
+                                  : group.index() < last_index && own.is_coded ? 15
+                                                                               : -1;
     });
   }
 
-  /// These two are of the latest code().
-  FL_CODE const TreeLevels& levels() const { return levels_; }
+  /// Each slot's are of the latest code() that had its TU.
+  FL_CODE const ChosenLevels& levels() const { return levels_; }
 
-  FL_CODE Outcome outcome(int first_cell) const {
-    Outcome sum{};
+  /// Of a TU of the latest code().
+  FL_CODE Outcome outcome(int first_cell, int log2_tu) const {
+    const int cells = Node{0, 0, log2_tu}.cells();
+    const int first_slot = slots_in_cell * first_cell;
+    const int distortion = sum_of(bare, first_slot, first_slot + slots_in_cell * cells);
+    Gain gain = Gain::of_bits(tenths_of_a_bit(10));  // Three cbfs of 0.
+    int cbf = 0;
     FL_UNROLL
     for (int plane = 0; plane < 3; ++plane) {
-      const Block& block = blocks_[first_cell][plane];
-      const int flag = tenths_of_a_bit(plane == 0 ? 6 : 2);  // A cbf of 0.
-      sum = sum + Outcome{block.bare - block.gain.net + flag, block.gain.bits + flag, block.bare,
-                          block.gain.bits > 0 ? 1 << plane : 0};
+      const int ending = best_endings_[first_cell][plane];
+      const int end_slot = first_slot + (4 + plane) * cells;
+      if (ending == 0) continue;
+      gain = gain + gain_up_to(end_slot - 1 - ending % 64, end_slot, plane);
+      cbf |= 1 << plane;
     }
-    return sum;
+    return {distortion - gain.net, gain.bits, distortion, cbf};
   }
 
   /// 8.6.2 and 8.6.7. `cbf_of(first_cell)` tells which planes of a TU have levels.
   template <class Tus, class Cbf>
-  FL_CODE void reconstruct(const Tus& tus, const TreeLevels& levels, Cbf cbf_of, int qp,
-                           const Grid& grid, Node tree, const Picture& out) {
+  FL_CODE void reconstruct(const Tus& tus, const ChosenLevels& levels, Cbf cbf_of, const Grid& grid,
+                           Node tree, const Picture& out) {
     const auto is_coded = [&](const Group& group) {
       return (cbf_of(group.first_cell) >> group.plane & 1) != 0;
     };
     tus.each([&](const Group& group) {
       if (!is_coded(group)) return;
-      const Quantiser quantiser(group, qp, grid.depth);
-      const bool empty = levels.peaks[group.slot] == TreeLevels::empty;
-      int16_t* const transposed = residual_.tile(group, group.at.y, group.at.x);
-      FL_NO_UNROLL
+      const Quantiser quantiser = quantiser_of(group);
+      int values[16];
+      levels.load(group.slot, values);
+      Tile transposed;
+      FL_UNROLL
       for (int n = 0; n < 16; ++n) {
-        const Point at = group.coefficient(n);
-        transposed[at.x * Sheet::pitch + at.y] =
-            static_cast<int16_t>(empty ? 0 : quantiser.scaled(levels.levels[group.slot][n]));
+        const Point at = diagonal_coefficient(n);
+        transposed[at.x][at.y] = quantiser.scaled(values[n], group.log2);
       }
+      store_tile(transposed, residual_.tile(group, group.at.y, group.at.x));
     });
     tus.each([&](const Group& group) {
       if (!is_coded(group)) return;
@@ -143,57 +168,65 @@ class ResidualCoder {
       store_tile(tile, halfway_.own_tile(group));
     });
     tus.each([&](const Group& group) {
-      Tile transposed{};
-      if (is_coded(group))
+      Tile tile;
+      load_tile(prediction_.own_tile(group), tile);
+      if (is_coded(group)) {
+        Tile transposed;
         transform_tile(dct_matrices.inverse, group, group.at.x, halfway_, group.at.y,
                        20 - grid.depth, transposed);
-      const int16_t* const prediction = prediction_.own_tile(group);
-      const Point at = group.samples_in(tree);
-      FL_UNROLL
-      for (int i = 0; i < 16; ++i) {
-        const int sum = prediction[i / 4 * Sheet::pitch + i % 4] + transposed[i % 4][i / 4];
-        *out[group.plane].at(at.x + i % 4, at.y + i / 4) =
-            static_cast<Sample>(clamp(sum, 0, grid.max_sample()));
+        FL_UNROLL
+        for (int i = 0; i < 16; ++i) {
+          int& sample = tile[i / 4][i % 4];
+          sample = clamp(sample + transposed[i % 4][i / 4], 0, grid.max_sample());
+        }
       }
+      const Point at = group.samples_in(tree);
+      store_tile(tile, out[group.plane].at(at.x, at.y), out[group.plane].pitch);
     });
   }
 
  private:
-  /// Of a TB.
-  struct Block {
-    int bare;
-    int last_slot;  ///< Of its last level, and until that is chosen, the last that might have one.
-    Gain gain;
+  /// What is summed over the slots.
+  enum Sum : uint8_t { bare, net, bits };
+
+  /// See GroupWorth.
+  struct Ending {
+    Gain as_last;
+    int8_t last;
+    bool is_coded;
   };
 
-  FL_CODE Block& block_of(const Group& group) { return blocks_[group.first_cell][group.plane]; }
-
-  /// Ends the TB where that gains most, which may be before its first coefficient.
-  FL_CODE void choose_last(const Group& group) {
-    Block& block = block_of(group);
-    const int hoped = block.last_slot;
-    block.last_slot = group.end_slot();
-    Gain before =
-        Gain::of_bits(tenths_of_a_bit(group.plane == 0 ? 5 : 10));  // A cbf of 1 takes more.
-    FL_NO_UNROLL
-    for (int slot = group.slot; slot >= hoped; --slot) {
-      const GroupGains& gains = gains_[slot];
-      if (gains.last >= 0 && (before + gains.as_last).net > block.gain.net) {
-        block.gain = before + gains.as_last;
-        block.last_slot = slot;
-      }
-      before = before + gains.inner;
-    }
+  FL_CODE const Quantiser& quantiser_of(const Group& group) const {
+    return quantisers_[subsampling(group.plane)];
   }
 
+  FL_CODE int& ending_of(const Group& group) {
+    return best_endings_[group.first_cell][group.plane];
+  }
+
+  FL_CODE int sum_of(Sum sum, int first_slot, int end_slot) const {
+    return sums_[sum][end_slot - 1] - (first_slot > 0 ? sums_[sum][first_slot - 1] : 0);
+  }
+
+  /// Of a TB whose last level is in that slot.
+  FL_CODE Gain gain_up_to(int slot, int end_slot, int plane) const {
+    const Gain cbf =
+        Gain::of_bits(plane == 0 ? whole_bit / 2 : whole_bit);  // A 1 takes more than a 0.
+    return cbf + endings_[slot].as_last +
+           Gain{sum_of(net, slot + 1, end_slot), sum_of(bits, slot + 1, end_slot)};
+  }
+
+  Sheet source_;
   Sheet prediction_;
   Sheet residual_;
   Sheet halfway_;  ///< Between a transform's two stages.
-  alignas(16) int16_t coefficients_[slots_in_tree][16];
-  TreeLevels levels_;
-  GroupGains gains_[slots_in_tree];
-  bool hopeful_[slots_in_tree];
-  Block blocks_[cells_in_tree][3];
+  ChosenLevels levels_;
+  Quantiser quantisers_[2];  ///< Of luma and of chroma.
+  Rdoq rdoq_;
+  Ending endings_[slots_in_tree];
+  std::array<int, slots_in_tree> sums_[3];  ///< Up to each slot, of its worth as an inner group.
+  /// For each TB: its gain, and below that the index of its last group. It is 0 without levels.
+  int best_endings_[cells_in_tree][3];
 };
 
 }  // namespace fl::hevc

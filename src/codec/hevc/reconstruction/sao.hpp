@@ -1,6 +1,8 @@
 #pragma once
 
-#include "codec/hevc/reconstruction/group.hpp"
+#include <algorithm>
+
+#include "codec/hevc/reconstruction/transform.hpp"
 
 /// Sample adaptive offset (SAO), 8.7.3.
 namespace fl::hevc {
@@ -21,7 +23,7 @@ struct SaoOffsets {
 enum class SaoMerge : uint8_t { none, left, up };
 
 /// Cb and Cr are both on or off, and both by bands or by the same edge class.
-struct Sao {
+struct alignas(4) Sao {
   SaoOffsets planes[3];
   SaoMerge merge;
 };
@@ -34,15 +36,18 @@ constexpr int max_sao_offset(int depth) {
 class SaoWindow {
  public:
   FL_CODE SaoWindow(const Grid& grid, const ConstPicture& picture, int plane, Point at)
-      : depth_(grid.depth) {
-    const int width = grid.width >> subsampling(plane);
-    const int height = grid.height >> subsampling(plane);
+      : depth_(grid.depth),
+        at_left_(at.x == 0),
+        at_right_(at.x + 4 == grid.width >> subsampling(plane)),
+        at_top_(at.y == 0),
+        at_bottom_(at.y + 4 == grid.height >> subsampling(plane)) {
     FL_UNROLL
-    for (int i = 0; i < 36; ++i) {
-      const int x = at.x - 1 + i % 6;
-      const int y = at.y - 1 + i / 6;
-      samples_[i / 6][i % 6] =
-          x >= 0 && y >= 0 && x < width && y < height ? *picture[plane].at(x, y) : outside;
+    for (int y = 0; y < 6; ++y) {
+      const int down = clamp(y - 1, at_top_ ? 0 : -1, at_bottom_ ? 3 : 4);
+      const Sample* const row = picture[plane].at(at.x, at.y + down);
+      samples_[y][0] = row[at_left_ ? 0 : -1];
+      load_quad(row, &samples_[y][1]);
+      samples_[y][5] = row[at_right_ ? 3 : 4];
     }
   }
 
@@ -50,21 +55,31 @@ class SaoWindow {
   FL_CODE int sample(int i) const { return samples_[1 + i / 4][1 + i % 4]; }
   FL_CODE int band_bin(int i) const { return sao_edge_bins + (sample(i) >> (depth_ - 5)); }
 
-  /// From 0 for a valley to 3 for a peak, or -1 on a slope and at the picture's edge.
-  FL_CODE int category(int i, int edge_class) const {
+  /// From -2 for a valley to 2 for a peak. It is 0 on a slope and at the picture's edge.
+  FL_CODE int shape(int i, int edge_class) const {
+    const int x = i % 4;
+    const int y = i / 4;
     const int dx = edge_class == 1 ? 0 : edge_class == 3 ? -1 : 1;
     const int dy = edge_class == 0 ? 0 : 1;
-    const int a = samples_[1 + i / 4 - dy][1 + i % 4 - dx];
-    const int b = samples_[1 + i / 4 + dy][1 + i % 4 + dx];
-    const int shape = clamp(sample(i) - a, -1, 1) + clamp(sample(i) - b, -1, 1);
-    using EdgeIdx = ImmediateTable<4, 1, 2, 0, 3, 4>;
-    return (EdgeIdx::at(shape + 2) - 1) | (a | b) >> 31;
+    // In this form, neighbours share a term.
+    const auto rise = [&](int from_x, int from_y) {
+      return clamp(samples_[1 + from_y + dy][1 + from_x + dx] - samples_[1 + from_y][1 + from_x],
+                   -1, 1);
+    };
+    const bool at_edge = (dx != 0 && ((x == 0 && at_left_) || (x == 3 && at_right_))) ||
+                         (dy != 0 && ((y == 0 && at_top_) || (y == 3 && at_bottom_)));
+    return at_edge ? 0 : rise(x - dx, y - dy) - rise(x, y);
   }
 
- private:
-  static constexpr int outside = -1;
+  /// That of an edge class's first to fourth bin.
+  static constexpr int shape_of_bin(int k) { return k < 2 ? k - 2 : k - 1; }
 
+ private:
   int depth_;
+  bool at_left_;
+  bool at_right_;
+  bool at_top_;
+  bool at_bottom_;
   int samples_[6][6];
 };
 
@@ -92,28 +107,31 @@ struct ApplySao {
     const SaoOffsets sao = args.enabled
                                ? args.saos.at(at.x << subsampling(plane), row / 3 * 8).planes[plane]
                                : SaoOffsets{};
-    const auto write = [&](auto value) {
-      FL_UNROLL
-      for (int i = 0; i < 16; ++i)
-        *args.filtered[plane].at(at.x + i % 4, at.y + i / 4) = static_cast<Sample>(value(i));
-    };
-    if (!sao.on)
-      return write([&](int i) { return *args.deblocked[plane].at(at.x + i % 4, at.y + i / 4); });
+    Tile tile;
+    load_tile(args.deblocked[plane].at(at.x, at.y), tile, args.deblocked[plane].pitch);
+    if (sao.on) add_offsets(SaoWindow(grid, args.deblocked, plane, at), sao, grid, tile);
+    store_tile(tile, args.filtered[plane].at(at.x, at.y), args.filtered[plane].pitch);
+  }
 
-    const SaoWindow window(grid, args.deblocked, plane, at);
-    const auto offset_by = [&](auto index_of) {
-      write([&](int i) {
+ private:
+  static FL_CODE void add_offsets(const SaoWindow& window, const SaoOffsets& sao, const Grid& grid,
+                                  Tile& tile) {
+    const auto offset_by = [&](auto is_in_bin) {
+      FL_UNROLL
+      for (int i = 0; i < 16; ++i) {
         int offset = 0;
         FL_UNROLL
-        for (int k = 0; k < 4; ++k) offset = index_of(i) == k ? sao.offsets[k] : offset;
-        return clamp(window.sample(i) + offset, 0, grid.max_sample());
-      });
+        for (int k = 0; k < 4; ++k) offset = is_in_bin(i, k) ? sao.offsets[k] : offset;
+        tile[i / 4][i % 4] = clamp(window.sample(i) + offset, 0, grid.max_sample());
+      }
     };
-    if (sao.by_bands()) offset_by([&](int i) { return window.band_bin(i) - sao.first_bin; });
+    if (sao.by_bands())
+      offset_by([&](int i, int k) { return window.band_bin(i) - sao.first_bin == k; });
     FL_UNROLL
     for (int edge_class = 0; edge_class < 4; ++edge_class) {
-      if (sao.first_bin == 4 * edge_class)
-        offset_by([&](int i) { return window.category(i, edge_class); });
+      if (sao.first_bin != 4 * edge_class) continue;
+      offset_by(
+          [&](int i, int k) { return window.shape(i, edge_class) == SaoWindow::shape_of_bin(k); });
     }
   }
 };

@@ -48,6 +48,8 @@ class Sheet {
 
   FL_CODE int16_t* own_tile(const Group& group) { return tile(group, group.at.x, group.at.y); }
 
+  FL_CODE const int16_t* luma(int x, int y) const { return &values_[y * pitch + x]; }
+
  private:
   alignas(16) int16_t values_[48 * pitch];
 };
@@ -59,51 +61,58 @@ using Tile = int[4][4];
 /// `tile`, so the result is transposed, as the next stage needs it.
 FL_CODE void transform_tile(const int8_t* matrices, const Group& group, int outputs, Sheet& sheet,
                             int rows, int shift, Tile& tile) {
+  FL_UNROLL
+  for (int i = 0; i < 16; ++i) tile[i / 4][i % 4] = 1 << (shift - 1);
   dot_rows(matrices + DctMatrices::start_of(group.log2) + (4 * outputs << group.log2),
            sheet.tile(group, 0, rows), Sheet::pitch, 1 << group.log2, tile);
   FL_UNROLL
-  for (int i = 0; i < 16; ++i) {
-    int& value = tile[i / 4][i % 4];
-    value = clamp((value + (1 << (shift - 1))) >> shift, INT16_MIN, INT16_MAX);
-  }
+  for (int i = 0; i < 16; ++i) tile[i / 4][i % 4] >>= shift;
 }
 
-FL_CODE void store_tile(const Tile& tile, int16_t* to, int pitch = Sheet::pitch) {
+template <class Value>
+FL_CODE void load_tile(const Value* from, Tile& tile, int pitch = Sheet::pitch) {
   FL_UNROLL
-  for (int i = 0; i < 16; ++i) to[i / 4 * pitch + i % 4] = static_cast<int16_t>(tile[i / 4][i % 4]);
+  for (int y = 0; y < 4; ++y) load_quad(from + y * pitch, tile[y]);
 }
 
-/// Between the coefficients of one TB and its levels (8.6.2 and 8.6.3).
+/// It clips to 16 bits, as the inverse transform must between its stages.
+template <class Value>
+FL_CODE void store_tile(const Tile& tile, Value* to, int pitch = Sheet::pitch) {
+  FL_UNROLL
+  for (int y = 0; y < 4; ++y) store_quad(tile[y], to + y * pitch);
+}
+
+/// Between the coefficients of luma or of chroma and their levels (8.6.2 and 8.6.3). Each `log2` is
+/// that of the TB.
 class Quantiser {
  public:
   /// in_steps() has this many bits after the point.
   static constexpr int fraction_bits = 6;
 
-  FL_CODE Quantiser(const Group& group, int luma_qp, int depth) : log2_(group.log2), depth_(depth) {
-    const int offset = 6 * (depth - 8);
-    const int qp = std::max((group.plane == 0 ? luma_qp : chroma_qp(luma_qp)) + offset, 0);
+  Quantiser() = default;
+  FL_CODE Quantiser(bool chroma, int luma_qp, int depth) : depth_(depth) {
+    const int qp = std::max((chroma ? chroma_qp(luma_qp) : luma_qp) + 6 * (depth - 8), 0);
     using LevelScale = ImmediateTable<8, 40, 45, 51, 57, 64, 72>;
-    level_scale_ = LevelScale::at(qp % 6);
-    octave_ = qp / 6;
-    reciprocal_ = small_quotient(1 << 20, level_scale_);
+    scale_ = LevelScale::at(qp % 6) << qp / 6;
+    reciprocal_ = small_quotient(1 << 20, LevelScale::at(qp % 6));
+    shift_ = 29 + qp / 6 - depth - fraction_bits;
   }
 
-  FL_CODE int in_steps(int coefficient) const {
-    return absolute(coefficient) * reciprocal_ >> (29 + octave_ - depth_ - log2_ - fraction_bits);
+  FL_CODE int in_steps(int coefficient, int log2) const {
+    return absolute(coefficient) * reciprocal_ >> (shift_ - log2);
   }
 
-  FL_CODE int scaled(int level) const {
-    const int shift = depth_ + log2_ - 9;
-    return clamp((level * (level_scale_ << octave_) + (1 << (shift - 1))) >> shift, INT16_MIN,
-                 INT16_MAX);
+  /// It is not clipped.
+  FL_CODE int scaled(int level, int log2) const {
+    const int shift = depth_ + log2 - 9;
+    return (level * scale_ + (1 << (shift - 1))) >> shift;
   }
 
  private:
-  int log2_;
   int depth_;
-  int level_scale_;
-  int octave_;
+  int scale_;
   int reciprocal_;
+  int shift_;
 };
 
 }  // namespace fl::hevc

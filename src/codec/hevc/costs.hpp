@@ -78,9 +78,9 @@ struct PictureCosts {
   FL_CODE Costs at(const Grid& grid, Node tree) const {
     const int lambda_qp = decision->lambda_qp(grid.index(tree));
     if (noisy[tree] == 0 || decision->noise_qp <= lambda_qp) return {decision->rc_qp, lambda_qp};
-    // At one lambda a finer quantiser would still keep more grain.
-    const int finer = decision->noise_qp - decision->rc_qp;
-    return {decision->rc_qp, decision->noise_qp, finer * finer};
+    // At one lambda, the far finer quantiser of a key picture would still keep more grain.
+    const int finer = clamp(decision->noise_qp - decision->rc_qp - 4, 0, 2);
+    return {decision->rc_qp, decision->noise_qp, 22 * finer * finer};
   }
 };
 

@@ -31,7 +31,8 @@ struct GroupWorth {
 /// The bits that a group will take. CABAC's contexts come to reflect how crowded it is, so they are
 /// estimated from that.
 struct GroupRates {
-  static constexpr int next_level = tenths_of_a_bit(12);  ///< From 1 up.
+  static constexpr int least_for_a_level = whole_bit * 9 / 4;  ///< Beyond those of a 0.
+  static constexpr int next_level = tenths_of_a_bit(12);       ///< From 1 up.
 
   int zero;
   int one;     ///< With its sign.
@@ -76,6 +77,7 @@ class Rdoq {
   /// The levels are in the order of the diagonal scan. They mean nothing if there is no `last`.
   FL_CODE GroupWorth quantise(const Group& group, const Quantiser& quantiser,
                               const Tile& coefficients, int16_t* levels) const {
+    const int hopeful = one_step / 2 + as_error(GroupRates::least_for_a_level) / (2 * one_step);
     int steps[16];
     int error = 0;
     int crowd = 0;
@@ -83,7 +85,7 @@ class Rdoq {
     for (int n = 0; n < 16; ++n) {
       steps[n] = quantiser.in_steps(coefficient(coefficients, n), group.log2);
       error += error_of(steps[n]);
-      crowd += steps[n] >= one_step * 6 / 10 ? 1 : 0;
+      crowd += steps[n] >= hopeful ? 1 : 0;
     }
     const Gain left_out = Gain::of_bits(GroupRates::left_out(group));
     GroupWorth worth{cost_of(error), left_out, {}, -1, false};

@@ -141,8 +141,13 @@ TEST_P(OnAGpu, EncodersSideBySideAllGiveTheBytesOfTheCpu) {
 TEST_P(OnAGpu, LargePictures) {
   if (launches_may_block()) GTEST_SKIP();
   EXPECT_GT(encode({.size = {8192, 4320}, .qp = 30}, street(), 3).luma_psnr, 33);
-  EXPECT_GT(encode({.size = {2064, 1544}, .qp = 0}, speckles(1), 3).luma_psnr, 80);
-  EXPECT_GT(encode({.size = {2064, 1544}, .qp = 22}, noise(), 3).luma_psnr, 38);
+  // No level of HEVC allows a first picture of noise at such QPs.
+  const auto psnr_of = [](const Scene& loud, int qp) {
+    return encode({.size = {2064, 1544}, .qp = qp, .gop = 2}, cut_at(1, flat(128, 128), loud), 3)
+        .luma_psnr;
+  };
+  EXPECT_GT(psnr_of(speckles(1), 0), 80);
+  EXPECT_GT(psnr_of(noise(), 22), 39);
 }
 
 INSTANTIATE_TEST_SUITE_P(H264, OnAGpu, testing::ValuesIn(gpu_variants(Codec::h264)),

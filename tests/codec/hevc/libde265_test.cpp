@@ -63,9 +63,10 @@ TEST_P(Libde265, DecodesTheSameAndHasNoComplaint) {
   }
 }
 
+/// At an odd QP, FFmpeg decodes with two threads.
 TEST_P(Libde265, OnlyALargeKeyFrameHasSeveralSlices) {
   for (const auto& [size, slices] : {std::pair{Size{394, 522}, 3}, {{64, 2050}, 2}}) {
-    const Encoded result = encode({.size = size, .qp = 30}, street(), 2);
+    const Encoded result = encode({.size = size, .qp = 21}, street(), 2);
     EXPECT_EQ(slices_in(result.pictures[0], Codec::hevc), slices);
     EXPECT_EQ(slices_in(result.pictures[1], Codec::hevc), 1);
     EXPECT_TRUE(decode(result) == result.shown);

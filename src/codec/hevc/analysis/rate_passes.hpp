@@ -121,17 +121,35 @@ class PlanPicture {
     Block::each(rate.number > 0 ? args.grid.count(log2_ctb) : 0,
                 [&](int i) { atomic_add(estimate_, args.estimated_bits[i]); });
     rate.needs_trial() ? trial_.scale_up(args.trial_bits, rate, mb_count) : trial_.clear();
+    Block::each(max_rc_qp + 1, [&](int rc_qp) { model_[rc_qp] = modelled_bits(rc_qp); });
     Block::once([&] {
       state_ = *args.rate_state;
-      *args.decision =
-          RateControl(rate, mb_count, trial_.bits(), trial_.bits(), state_).decide(estimate_);
+      *args.decision = RateControl(rate, mb_count, model_, trial_.bits(), state_).decide(estimate_);
       *args.rate_state = state_;
       *args.intra_totals = {};
     });
   }
 
  private:
+  /// From one QP of the trial to the next, noise can shrink to a hundredth. The straight line
+  /// between them is then far too high, so this takes equal factors.
+  FL_CODE int64_t modelled_bits(int rc_qp) const {
+    const int part = rc_qp % trial_qp_step;
+    const int64_t finer = trial_.bits()[rc_qp - part];
+    if (part == 0 || trial_.bits()[rc_qp - part + trial_qp_step] >= finer)
+      return trial_.bits()[rc_qp];
+    const int64_t coarser = trial_.bits()[rc_qp - part + trial_qp_step];
+    static_assert(trial_qp_step == 3);
+    int64_t factor = 0;  // In 1/256: the cube root of their ratio.
+    for (int64_t bit = 128; bit > 0; bit /= 2) {
+      const int64_t next = factor + bit;
+      if (next * next * next * finer <= coarser << 24) factor = next;
+    }
+    return part == 1 ? finer * factor >> 8 : finer * factor * factor >> 16;
+  }
+
   TrialModel<threads> trial_;
+  int64_t model_[max_rc_qp + 1];
   RateState state_;  ///< Rate control is one thread, which should not wait for device memory.
   int estimate_;
 };

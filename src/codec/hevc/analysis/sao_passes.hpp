@@ -36,6 +36,14 @@ struct SaoCosts {
   }
 };
 
+/// When FFmpeg 5.1 takes wavefronts on several threads, its SAO ignores that it may look into
+/// another slice. So CTBs that touch one keep to offsets that do not cross rows.
+constexpr bool touches_another_slice(const Grid& grid, int ctb_y) {
+  const int below = ctb_y + (1 << log2_ctb);
+  return (ctb_y > 0 && grid.starts_slice(ctb_y)) ||
+         (below < grid.height && grid.starts_slice(below));
+}
+
 /// Gathers a CTB's SaoStatistics.
 class MeasureSao {
  public:
@@ -70,8 +78,10 @@ class MeasureSao {
     Block::each_warp([&](int warp) {
       if (warp < 3) choose_bands(warp);
     });
-    Block::each(
-        2, [&](int chroma) { costs_[chroma] = choose_type(chroma, 1 + 2 * chroma, found.own); });
+    Block::each(2, [&](int chroma) {
+      costs_[chroma] =
+          choose_type(chroma, 1 + 2 * chroma, !touches_another_slice(args.grid, ctb.y), found.own);
+    });
     Block::once([&] {
       found.own.merge = SaoMerge::none;
       found.cost = costs_[0] + costs_[1];
@@ -163,10 +173,11 @@ class MeasureSao {
   }
 
   /// For planes that share a type. Returns the cost.
-  FL_CODE int choose_type(int first_plane, int end_plane, Sao& sao) const {
+  FL_CODE int choose_type(int first_plane, int end_plane, bool may_cross_rows, Sao& sao) const {
     int least = whole_bit;
     for (int plane = first_plane; plane < end_plane; ++plane) sao.planes[plane] = {};
     for (int type = 0; type < 5; ++type) {  // The edge classes, and then bands.
+      if (type > 0 && type < 4 && !may_cross_rows) continue;
       const auto first_bin = [&](int plane) { return type < 4 ? 4 * type : best_bands_[plane]; };
       int cost = whole_bit * (type < 4 ? 4 : 2 + 5 * (end_plane - first_plane));
       for (int plane = first_plane; plane < end_plane; ++plane)
@@ -220,6 +231,8 @@ class MergeSao {
         costs_[ctb] = statistics[ctb].cost + whole_bit;
         if (args.parity == 0) return;
         Sao above = (&args.saos.at(x, y - 1))[ctb];
+        const bool crosses_rows = above.planes[0].crosses_rows() || above.planes[1].crosses_rows();
+        if (crosses_rows && touches_another_slice(args.grid, y)) return;
         above.merge = SaoMerge::up;
         int cost = 2 * whole_bit;
         FL_UNROLL

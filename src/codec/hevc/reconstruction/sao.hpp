@@ -18,6 +18,9 @@ struct SaoOffsets {
   int8_t offsets[4];
 
   constexpr bool by_bands() const { return first_bin >= sao_edge_bins; }
+
+  /// All edge classes but the first compare a sample with the rows above and below it.
+  constexpr bool crosses_rows() const { return on && first_bin >= 4 && !by_bands(); }
 };
 
 enum class SaoMerge : uint8_t { none, left, up };

@@ -138,13 +138,20 @@ void configure_video(LibavCodec& codec, const EncoderConfig& config, const Level
     codec.set_option("x264-params", "force-cfr=1:" + settings);
     return;
   }
+  // From level 5 a CTB has at least 32x32 samples, and x265 crashes on a picture that holds none.
+  const auto [width, height] = config.image.size;
+  if (choice.needs_cap && choice.level.number >= 50 && std::min(width, height) < 32) {
+    fail(Fault::argument,
+         "{}x{} at this rate needs {}, at which libx265 takes sides from 32 pixels", width, height,
+         choice.level.name());
+  }
   // x265 accepts a level only together with VBV settings.
   if (choice.needs_cap) {
     settings +=
         fmt::format(":level-idc={}:high-tier={:d}", choice.level.number, choice.level.high_tier);
   }
   // In a picture this narrow, x265's CU-tree writes past the end of a row of its own.
-  if (config.image.size.width < 64) settings += ":cutree=0";
+  if (width < 64) settings += ":cutree=0";
   codec.set_option("preset", fast ? "ultrafast" : "superfast");
   codec.set_option("x265-params", "log-level=none:info=0:bframes=0:open-gop=0:" + settings);
 }

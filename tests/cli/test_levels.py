@@ -158,3 +158,10 @@ def test_an_untagged_video_stays_untagged(encoder):
     convert(f"in.y4m {path} {encoder}")
     assert decode(path).size == 64 * 48 * 3 // 2
     assert not {"color_space", "color_primaries", "color_transfer"} & probe(path).keys()
+
+
+@pytest.mark.parametrize("options", ["--size 4096x30", "--size 16x64 --bitrate 200M"])
+def test_x265_refuses_a_thin_picture_at_a_high_level(options):
+    done = convert(f"sim: a.mp4 --frames 2 {X265} {options}", status=2)
+    assert "libx265 takes sides from 32 pixels" in done.message
+    assert not files()

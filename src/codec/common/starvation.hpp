@@ -6,8 +6,9 @@
 
 namespace fl::codec {
 
-/// What is done, beside raising lambda, for a bitrate that QP 51 cannot keep to.
+/// What is done, beside raising lambda, for a bitrate that only the highest QPs keep to, or none.
 struct Relief {
+  static constexpr int highest_fed_qp = 44;
   static constexpr int max_blur = 48;
 
   /// Most bits then go to mvs, so it pays to work harder at making those agree.
@@ -25,7 +26,7 @@ class Starvation {
     constexpr int quickest_fall = 4;
     pressure_ = std::clamp(pressure_ + std::max(rc_qp - highest_sharp, -quickest_fall), 0,
                            Relief::max_blur * pressure_per_blur);
-    starved_ = rc_qp > max_qp || pressure_ > 0;
+    starved_ = rc_qp > Relief::highest_fed_qp || pressure_ > 0;
   }
 
   Relief relief() const { return {starved_, pressure_ / pressure_per_blur}; }

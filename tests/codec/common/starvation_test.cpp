@@ -45,7 +45,8 @@ TEST(Starvation, BlursGraduallyAndOnlyWhileItMust) {
     }
     return std::pair{starvation.relief().starved, starvation.relief().blur};
   };
-  EXPECT_EQ(after(100, max_qp), std::pair(false, 0));
+  EXPECT_EQ(after(100, Relief::highest_fed_qp), std::pair(false, 0));
+  EXPECT_EQ(after(100, Relief::highest_fed_qp + 1), std::pair(true, 0));
   EXPECT_EQ(after(100, max_qp + 1), std::pair(true, 0));
   EXPECT_EQ(after(1000, max_rc_qp), std::pair(true, Relief::max_blur));
   EXPECT_EQ(after(25, 30), std::pair(false, 0));

@@ -145,7 +145,7 @@ class CellCost {
   /// Of coefficients with a gain of 8, which makes `squares` 64 times their SSD.
   struct Tally {
     int threshold;
-    int squares = 0;
+    uint32_t squares = 0;  ///< With 10 bits, it only just fits.
     int excess = 0;
 
     FL_CODE void add(int coefficient) {

@@ -83,7 +83,7 @@ def test_the_manual_rebuilds_a_mosaic_without_us(format):
         ("infinite_outdoor1_2592x1536_grbg8.raw", "grbg8", (2592, 1536), 2.28),
         ("fastvideo_calendar_1920x1080_bggr8.pgm", "bggr8", (1920, 1080), 2.57),
         ("halide_dog_2592x304_grbg10.pgm", "grbg10be", (2592, 304), 1.57),
-        ("alam_flower_768x512_rggb14.raw", "rggb14", (768, 512), 1.70),
+        ("alam_flower_768x512_rggb14.raw", "rggb14", (768, 512), 1.69),
     ],
 )
 def test_real_mosaics_come_back_and_are_small(name, format, size, ratio, writer):

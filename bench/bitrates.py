@@ -51,7 +51,8 @@ def compare(source: Path, mbits: float, options: argparse.Namespace) -> list[str
 
     def peer(factor: float) -> Point:
         given = f"{X264_OPTIONS} -preset {options.peer} -g {2 * options.fps} -b:v {mbits * factor}M"
-        return measure(source, *FFMPEG, "-r", str(options.fps), "-i", source, *given.split())
+        retimed = ["-r", str(options.fps), "-i", str(source), "-fps_mode", "passthrough"]
+        return measure(source, *FFMPEG, *retimed, *given.split())
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         points, curve = pool.map(ours, options.presets.split(",")), pool.map(peer, PEER_FACTORS)

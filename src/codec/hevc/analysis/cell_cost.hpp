@@ -112,7 +112,7 @@ class CellCost {
       Tile tile;
       make(i, tile);
       FL_UNROLL
-      for (int k = 0; k < 4; ++k) hadamard(tile[k][0], tile[k][1], tile[k][2], tile[k][3]);
+      for (auto& row : tile) hadamard(row[0], row[1], row[2], row[3]);
       FL_UNROLL
       for (int k = 0; k < 4; ++k) hadamard(tile[0][k], tile[1][k], tile[2][k], tile[3][k]);
       FL_UNROLL

@@ -73,6 +73,7 @@ struct Grid {
     return cut;
   }
 
+  constexpr int ctb_rows_in_slice() const { return 1 << (log2_slice - log2_ctb); }
   constexpr bool starts_slice(int y) const { return (y & ((1 << log2_slice) - 1)) == 0; }
 
   constexpr int across(int log2) const { return (width + (1 << log2) - 1) >> log2; }

@@ -25,7 +25,7 @@ class Passes {
   Passes(const Sequence& sequence, const Job& job, const Runner& runner)
       : runner_(runner),
         job_(job),
-        grid_(job.header.idr ? sequence.grid.in_slices() : sequence.grid),
+        grid_(sequence.grid_of(job.header)),
         parameters_(job.relief.starved ? when_starved(sequence.parameters) : sequence.parameters),
         idr_(job.header.idr),
         filtered_{{samples_of(job.filtered[0]), samples_of(job.filtered[1]),

@@ -14,6 +14,11 @@ namespace fl::hevc {
 struct Sequence {
   Grid grid;
   Parameters parameters;
+
+  /// With the slices that this picture has.
+  constexpr Grid grid_of(const PictureHeader& header) const {
+    return header.idr ? grid.in_slices() : grid;
+  }
 };
 
 using CpuPasses = void (*)(Stage, const Sequence&, const Job&);

@@ -39,7 +39,7 @@ class CodeIntra {
   FL_CODE void run(const Args& args, int /*item*/) {
     const Grid& grid = args.grid;
     const int rows = grid.down(log2_ctb);
-    const int rows_in_slice = 1 << (grid.log2_slice - log2_ctb);
+    const int rows_in_slice = grid.ctb_rows_in_slice();
     while (true) {
       // Tickets go along diagonals of CTBs, each two to the left of that above it in its slice.
       TreeTeam::once([&] { ticket_ = atomic_add(args.totals->next_ticket, 1); });

@@ -49,8 +49,8 @@ int64_t fewest_bytes_for(int64_t bins, const Grid& grid) {
 std::vector<uint8_t> access_unit(std::span<const uint8_t> parameter_sets,
                                  const PictureHeader& header, const Sequence& sequence,
                                  std::span<const Substream> substreams, const uint8_t* bytes) {
-  const Grid grid = header.idr ? sequence.grid.in_slices() : sequence.grid;
-  const int rows_in_slice = 1 << (grid.log2_slice - log2_ctb);
+  const Grid grid = sequence.grid_of(header);
+  const int rows_in_slice = grid.ctb_rows_in_slice();
   std::vector<uint8_t> unit(parameter_sets.begin(), parameter_sets.end());
   int64_t bins = 0;
   int64_t data_bytes = 0;

@@ -1,4 +1,5 @@
 add_executable(framelane_cli
+  board.cpp
   console.cpp
   convert.cpp
   doctor.cpp
@@ -21,7 +22,7 @@ target_include_directories(framelane_cli PRIVATE .)
 target_link_libraries(framelane_cli
   PRIVATE framelane_objects CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(framelane_cli PROPERTIES OUTPUT_NAME framelane)
-framelane_precompile(framelane_cli fmt/core.h)
+framelane_precompile(framelane_cli fmt/format.h)
 # These run once, and optimising their libraries' templates would take a minute.
 set_source_files_properties(main.cpp stats_file.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 add_subdirectory(calibrate)

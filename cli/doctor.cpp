@@ -1,6 +1,8 @@
 #include "doctor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <grp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "board.hpp"
 #include "capture/genicam/camera.hpp"
 #include "capture/genicam/usbfs.hpp"
 #include "capture/open_source.hpp"
@@ -18,6 +21,10 @@
 #include "encode/encoder.hpp"
 #include "failure.hpp"
 #include "frame/access.hpp"
+
+#if FRAMELANE_HAS_V4L2
+#include "encode/v4l2/jetson/plugin_driver.hpp"
+#endif
 
 namespace cli {
 namespace {
@@ -39,11 +46,11 @@ class Report {
 
   bool broken() const { return broken_; }
 
- private:
   static void print(std::string_view part, std::string_view verdict, std::string_view detail) {
     fmt::print("{:<16}{:<8}{}\n", part, verdict, detail);
   }
 
+ private:
   bool broken_ = false;
 };
 
@@ -92,6 +99,35 @@ std::string list(const std::vector<CameraListing>& cameras, std::string_view why
   return lines;
 }
 
+/// The parts that are left out of a build whose libraries are missing or too old.
+void report_optional_parts(Report& report) {
+  const auto built = [&](const char* part, bool has, const char* what, const char* needs) {
+    report.examine(part, [&]() -> std::string {
+      if (!has) fail(Fault::unavailable, "this build lacks it, as it needs {}", needs);
+      return what;
+    });
+  };
+  built("tiff reading", FRAMELANE_HAS_TIFF, "and writing DNG", "libtiff 4.5");
+  built("dng reading", FRAMELANE_HAS_DNG, "through LibRaw", "libtiff 4.5 and LibRaw 0.20");
+}
+
+void report_board() {
+  const group* const video = ::getgrnam("video");  // NOLINT(concurrency-mt-unsafe)
+  Findings findings{
+      .built_with_cuda = FRAMELANE_HAS_CUDA,
+      .has_gpu = gpu_census().count > 0,
+      .in_video_group = ::geteuid() == 0 || !video || ::group_member(video->gr_gid) != 0};
+#if FRAMELANE_HAS_V4L2
+  findings.built_for_jetson = FRAMELANE_HAS_JETSON;
+  findings.has_jetson_plugin = v4l2::jetson::has_plugin();
+  findings.has_camera = !list_v4l2_cameras().empty();
+#endif
+  const std::optional<Board> board = examine_board(findings, "/");
+  if (!board) return;
+  Report::print("board", "ok", board->model);
+  for (const std::string& need : board->needs) Report::print("board", "needs", need);
+}
+
 }  // namespace
 
 int doctor(bool network) {
@@ -120,6 +156,7 @@ int doctor(bool network) {
   report.examine("hevc software", [] { return try_encoding(Codec::hevc, "software"); });
   report.examine("png", [] { return try_encoding(Codec::png, "auto"); });
   report.examine("tiff", [] { return try_encoding(Codec::tiff, "auto"); });
+  report_optional_parts(report);
   report.examine("v4l2 cameras",
                  [] { return list(list_v4l2_cameras(), "there is no capture device"); });
   report.examine("genicam", [=] {
@@ -132,6 +169,7 @@ int doctor(bool network) {
     if (!limit) fail(Fault::unavailable, "the kernel has no USB");
     return genicam::describe_usbfs_limit(*limit);
   });
+  report_board();
   return report.broken() ? exit_failed : exit_done;
 }
 

@@ -1,7 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 
+#include "base/stdio_diversion.hpp"
 #include "calibrate/calibrate.hpp"
 #include "console.hpp"
 #include "convert.hpp"
@@ -176,6 +177,9 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }
+  // These two give standard output nothing but what was asked for, whatever a driver prints.
+  std::optional<fl::StdioDiversion> diversion;
+  if (recorder.parsed() || converter.parsed()) diversion.emplace();
   if (recorder.parsed()) {
     const Job job = record_job(recorder, settings, sources, std::span(sections).subspan(1));
     ask_for_gpu_queues(job);

@@ -1,6 +1,6 @@
 #include "open_rig.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -3,25 +3,22 @@
 #include <fmt/format.h>
 
 #include <framelane/calibration.hpp>
-#include <map>
 
 namespace cli {
-namespace {
-
-/// All cameras and outputs that name a file share one handle, and so one upload.
-template <framelane::Calibration (*Open)(const std::string&)>
-framelane::Calibration calibration_in(const std::string& path) {
-  // It is never destroyed, as CUDA may have shut down by then.
-  static auto& opened = *new std::map<std::string, framelane::Calibration>();
+framelane::Calibration CalibrationFiles::open(Opener opener, const std::string& path) {
   if (path.empty() || path == "none") return nullptr;
-  framelane::Calibration& calibration = opened[path];
-  if (!calibration) calibration = Open(path);
+  framelane::Calibration& calibration = opened_[{opener, path}];
+  if (!calibration) calibration = opener(path);
   return calibration;
 }
 
-}  // namespace
-
 framelane::DevelopOptions PictureSettings::options() const {
+  // It is never destroyed, as CUDA may have shut down by then.
+  static auto& files = *new CalibrationFiles();
+  return options(files);
+}
+
+framelane::DevelopOptions PictureSettings::options(CalibrationFiles& files) const {
   framelane::DevelopOptions options;
   const auto take = [&](const auto& given, auto& setting, int flag) {
     if (!given) return;
@@ -45,11 +42,11 @@ framelane::DevelopOptions PictureSettings::options() const {
   take(resize, options.resize, FL_FIXED_RESIZE);
   options.fit = fit;
   options.pad = pad;
-  options.dark = calibration_in<framelane::open_mean_frame>(dark);
-  options.flat = calibration_in<framelane::open_mean_frame>(flat);
-  options.undistort = calibration_in<framelane::open_lens>(undistort);
+  options.dark = files.open(framelane::open_mean_frame, dark);
+  options.flat = files.open(framelane::open_mean_frame, flat);
+  options.undistort = files.open(framelane::open_lens, undistort);
   options.find_defects = defects == "auto";
-  if (!options.find_defects) options.defects = calibration_in<framelane::open_defect_list>(defects);
+  if (!options.find_defects) options.defects = files.open(framelane::open_defect_list, defects);
   if (!defects.empty()) options.fixed |= FL_FIXED_DEFECTS;
   if (white_balance) {
     options.wb = white_balance->gains;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <framelane/framelane.hpp>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -8,7 +9,18 @@
 
 namespace cli {
 
-/// The picture options that were given.
+/// All who name a file share one handle, and so one upload.
+class CalibrationFiles {
+ public:
+  using Opener = framelane::Calibration (*)(const std::string&);
+
+  framelane::Calibration open(Opener opener, const std::string& path);
+
+ private:
+  std::map<std::pair<Opener, std::string>, framelane::Calibration> opened_;
+};
+
+/// The picture options that were given, as flags or as the properties of GStreamer's element.
 struct PictureSettings {
   bool automatic = false;
   std::optional<framelane::Demosaic> demosaic;
@@ -32,7 +44,8 @@ struct PictureSettings {
   framelane::Fit fit = framelane::Fit::stretch;
   float pad = 0;
 
-  framelane::DevelopOptions options() const;
+  framelane::DevelopOptions options(CalibrationFiles& files) const;
+  framelane::DevelopOptions options() const;  ///< With the files of the whole program.
   bool measures() const { return options().automatic != 0; }
 };
 

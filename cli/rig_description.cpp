@@ -1,6 +1,6 @@
 #include "rig_description.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <framelane/rig_file.hpp>

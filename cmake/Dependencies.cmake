@@ -16,9 +16,9 @@ find_package(PkgConfig QUIET)
 # The names that pkg-config's results get are ours alone, as a parent project shares the cache.
 if(FRAMELANE_FFMPEG AND PkgConfig_FOUND)
   pkg_check_modules(FL_FFMPEG QUIET IMPORTED_TARGET
-    libavcodec>=59.37 libavformat libavutil libswscale)
+    libavcodec>=58.134 libavformat libavutil libswscale)
 endif()
-framelane_settle(FFMPEG "${FL_FFMPEG_FOUND}" "FFmpeg 5.1 or later")
+framelane_settle(FFMPEG "${FL_FFMPEG_FOUND}" "FFmpeg 4.4 or later")
 
 include(${CMAKE_CURRENT_LIST_DIR}/PictureLibraries.cmake)
 

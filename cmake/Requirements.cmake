@@ -17,7 +17,7 @@ macro(framelane_require package version target debian_package)
   endif()
 endmacro()
 
-framelane_require(fmt 9 ${FRAMELANE_FMT} libfmt-dev)
+framelane_require(fmt 8.1 ${FRAMELANE_FMT} libfmt-dev)
 if(FRAMELANE_CLI)
   framelane_require(CLI11 2 CLI11::CLI11 libcli11-dev)
   framelane_require(nlohmann_json 3.9 nlohmann_json::nlohmann_json nlohmann-json3-dev)

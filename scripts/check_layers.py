@@ -55,7 +55,8 @@ LIBRARIES = {
     "yaml-cpp/": ("src/config/yaml.cpp",),
     "CLI/": ("cli/",),
     "nlohmann/": ("cli/",),
-    "framelane/": ("src/api/", "include/", "cli/", "python/"),
+    "framelane/": ("src/api/", "include/", "cli/", "gstreamer/", "python/"),
+    "gst/": ("gstreamer/",),
     "nanobind/": ("python/",),
     "GLFW/": ("cli/view/",),
     "npp": (),
@@ -71,6 +72,7 @@ PLUMBING = (
     "base/files.hpp",
     "base/passwords.hpp",
     "base/posix.hpp",
+    "base/stdio_diversion.hpp",
     "base/text.hpp",
     "config/values.hpp",
     "format/matrix3.hpp",
@@ -90,7 +92,7 @@ def allowed(path: str, header: str) -> bool:
 
 
 def violations() -> Iterator[str]:
-    for folder in ("include", "src", "cli", "python/core"):
+    for folder in ("include", "src", "cli", "gstreamer", "python/core"):
         for file in sorted((ROOT / folder).rglob("*.[ch]*")):
             path = file.relative_to(ROOT).as_posix()
             for header in INCLUDE.findall(file.read_text()):

@@ -4,7 +4,7 @@ add_library(framelane_objects OBJECT)
 target_include_directories(framelane_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(framelane_objects SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 target_link_libraries(framelane_objects PUBLIC ${FRAMELANE_FMT} Threads::Threads ${CMAKE_DL_LIBS})
-framelane_precompile(framelane_objects fmt/core.h)
+framelane_precompile(framelane_objects fmt/format.h)
 target_compile_definitions(framelane_objects
   PUBLIC FRAMELANE_HAS_CUDA=$<BOOL:${FRAMELANE_HAS_CUDA}>
          FRAMELANE_HAS_FFMPEG=$<BOOL:${FRAMELANE_HAS_FFMPEG}>

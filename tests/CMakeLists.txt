@@ -61,7 +61,8 @@ if(FRAMELANE_HAS_CUDA AND FRAMELANE_HAS_FFMPEG AND NVENC_HEADERS)
   # libavcodec asks for that name, and gets the library that is already loaded. The old kind of
   # run path comes before LD_LIBRARY_PATH, where containers list the real one.
   # This one links the objects, so that it can tell them that the GPU is another.
-  add_executable(nvenc_tests encode/nvenc_opening_test.cpp encode/nvenc_recording_test.cpp)
+  add_executable(nvenc_tests encode/nvenc_opening_test.cpp encode/nvenc_recording_test.cpp
+    frame/orin_memory_test.cpp support/claimed_gpu.cpp)
   target_link_libraries(nvenc_tests PRIVATE framelane_objects test_support nvenc_double)
   target_link_options(nvenc_tests PRIVATE LINKER:--disable-new-dtags
     LINKER:--wrap=cudaDeviceGetAttribute)
@@ -92,7 +93,11 @@ endforeach()
 target_link_libraries(header_check PRIVATE framelane)
 set_target_properties(header_check PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17)
 
-find_program(PYTEST NAMES pytest-3 pytest)
+# scripts/test names one that has tests/requirements.txt.
+find_package(Python QUIET COMPONENTS Interpreter)
+set(PYTEST ${Python_EXECUTABLE} -m pytest)
+
+add_subdirectory(gstreamer)
 
 if(FRAMELANE_CLI AND FRAMELANE_HAS_FFMPEG AND NOT FRAMELANE_SANITIZE)
   add_test(NAME bench COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/bench)
@@ -118,8 +123,7 @@ if(TARGET framelane_opencv AND NOT FRAMELANE_SANITIZE AND NOT CMAKE_CROSSCOMPILI
 endif()
 
 if(FRAMELANE_PYTHON AND FRAMELANE_HAS_FFMPEG)
-  add_test(NAME python COMMAND ${FRAMELANE_PYTHON_INTERPRETER}
-    -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME python COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python PROPERTIES ENVIRONMENT
     "FRAMELANE=$<TARGET_FILE:framelane_cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endif()

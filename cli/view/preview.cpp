@@ -1,6 +1,6 @@
 #include "view/preview.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

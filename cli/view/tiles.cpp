@@ -1,6 +1,6 @@
 #include "view/tiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

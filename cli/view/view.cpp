@@ -1,6 +1,6 @@
 #include "view/view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <filesystem>

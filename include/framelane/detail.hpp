@@ -182,6 +182,8 @@ inline fl_encode_options to_c(const EncodeOptions& options) {
   c.qp = options.qp.value_or(c.qp);
   c.gop = options.gop;
   c.depth = options.depth;
+  c.low_latency = options.low_latency;
+  c.applied_gamma = static_cast<fl_gamma>(options.applied_gamma);
   return c;
 }
 

@@ -66,6 +66,9 @@ typedef void (*fl_log_callback)(fl_log_level level, const char* message, void* u
  * A message about a source or an output names it, if only as "[name]" at its start. */
 FL_API void fl_set_log_callback(fl_log_callback callback, void* user);
 
+/* Non-zero if one is set, so that a plug-in can leave its host's in place. */
+FL_API int32_t fl_has_log_callback(void);
+
 /* How messages write the options that they advise: `white = 4095`, the default; `white=4095`, as
  * in Python; or `--white 4095`. Like the callback, it holds for the whole process. */
 typedef int32_t fl_spelling;
@@ -105,7 +108,7 @@ typedef int32_t fl_memory;
 enum {
   FL_MEMORY_HOST = 0,    /* pageable; reached from the host */
   FL_MEMORY_PINNED = 1,  /* page-locked; reached from the host and from streams */
-  FL_MEMORY_MANAGED = 2, /* unified; reached from the host and from streams */
+  FL_MEMORY_MANAGED = 2, /* unified; likewise, but see fl_frame_wrap */
   FL_MEMORY_DEVICE = 3,  /* reached from streams */
   FL_MEMORY_AUTO = -1    /* for fl_frame_wrap: whichever CUDA finds, and on the GPU that it finds */
 };
@@ -181,7 +184,8 @@ typedef void (*fl_release_callback)(void* user);
  * the first if the others follow it (I420's with half the pitch). A pitch of 0 means no padding.
  * `release`, unless NULL, runs once when the frame's handles, accesses and GPU work have all ended,
  * and never if this call fails. Ordering is kept for each frame, so wrap a buffer only once at a
- * time, and put your own work on it in an access; for work already queued, open and end one. */
+ * time, and put your own work on it in an access; for work already queued, open and end one.
+ * Managed memory gives a device frame on GPUs where the host may not touch it beside a kernel. */
 FL_API fl_status fl_frame_wrap(const fl_frame_spec* spec, const fl_plane* planes,
                                int32_t plane_count, fl_release_callback release, void* user,
                                fl_frame** frame);
@@ -675,6 +679,10 @@ typedef struct fl_encode_options {
   int32_t gop;   /* most frames from one key frame to the next; default 0, two seconds' worth */
   int32_t depth; /* 8; 10 for HEVC and .p010; 16 for PNG, TIFF and .rgb; default 0: 16 for pictures
                     of a deep source, and else the least */
+  int32_t reserved;
+  /* Non-zero: no packet waits for a later frame. Only the software encoder's would. */
+  int32_t low_latency;
+  fl_gamma applied_gamma; /* the curve that the frames already have, for the video's tag */
 } fl_encode_options;
 
 FL_API fl_status fl_encode_options_init(fl_encode_options* options, size_t struct_size);

@@ -139,6 +139,8 @@ struct EncodeOptions {
   int64_t bitrate = 0;
   int gop = 0;
   int depth = 0;
+  bool low_latency = false;
+  Gamma applied_gamma = Gamma::none;
 };
 
 struct NamedText {

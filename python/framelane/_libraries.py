@@ -267,6 +267,8 @@ def _by_dlpack(
     if not on_gpu:
         seen = np.asarray(Interface(tensor, address, geometry, writable))
         return _core.of_array(layout, layout.placement, seen, address, writable)
+    if place == DLPACK_MANAGED:  # DLPack gives managed memory the device 0, wherever it is.
+        device = _core.gpu_holding(address)
     unknown_stream = stream is None
     return _core.of_array(
         layout, layout.placement, tensor, address, writable, device, ours, unknown_stream

@@ -22,6 +22,10 @@ void fl_set_log_callback(fl_log_callback callback, void* user) {
   });
 }
 
+int32_t fl_has_log_callback() {
+  return has_log_handler();
+}
+
 fl_status fl_set_option_spelling(fl_spelling spelling) {
   return guard([&] { set_spelling(to_enum(spelling, Spelling::flags, "fl_spelling")); });
 }

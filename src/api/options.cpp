@@ -137,7 +137,9 @@ EncodeOptions api::to_options(const fl_encode_options* options) {
           .qp = given.qp == no_qp ? std::nullopt : std::optional(given.qp),
           .bitrate = given.bitrate,
           .gop = given.gop,
-          .depth = given.depth};
+          .depth = given.depth,
+          .low_latency = given.low_latency != 0,
+          .applied_gamma = to_enum(given.applied_gamma, Gamma::bt709, "fl_gamma")};
 }
 
 fl_status fl_develop_options_init(fl_develop_options* options, size_t struct_size) {

@@ -3,6 +3,7 @@ target_sources(framelane_objects PRIVATE
   passwords.cpp
   process.cpp
   spelling.cpp
+  stdio_diversion.cpp
   subject.cpp
   text.cpp
   thread_pool.cpp

@@ -119,8 +119,12 @@ void set_log_handler(LogHandler handler) {
   of_this_process<Logger>().set_handler(std::move(handler));
 }
 
+bool has_log_handler() {
+  return immortal<Handler>().is_set;
+}
+
 void log(LogLevel level, fmt::string_view format, fmt::format_args args) noexcept try {
-  if (!immortal<Handler>().is_set) return;
+  if (!has_log_handler()) return;
   Message message{level, without_passwords(about(Subject::current(), fmt::vformat(format, args)))};
   auto& logger = of_this_process<Logger>();
   deferrals > 0 ? logger.defer(std::move(message)) : logger.deliver_now(message);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <string>
@@ -15,6 +15,7 @@ using LogHandler = std::function<void(LogLevel, const std::string&)>;
 
 /// Replaces the process's handler. With none, messages are discarded.
 void set_log_handler(LogHandler handler);
+bool has_log_handler();
 
 /// It never throws: without memory the message is dropped, so that destructors and handlers can
 /// log.

@@ -1,6 +1,6 @@
 #include "base/subject.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -82,6 +82,10 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   return result;
+}
+
+std::string in_quotes(std::string_view text) {
+  return fmt::format("\"{}\"", printable(text));
 }
 
 std::string count_of(int64_t count, std::string_view noun) {

@@ -25,6 +25,9 @@ std::vector<std::string> near_names(std::string_view wrong, const std::vector<st
 /// not UTF-8, becomes "\xNN".
 std::string printable(std::string_view text);
 
+/// The same between double quotes.
+std::string in_quotes(std::string_view text);
+
 /// "1 frame", "2 frames".
 std::string count_of(int64_t count, std::string_view noun);
 

@@ -1,6 +1,7 @@
 #include "base/trace.hpp"
 
-#if FRAMELANE_HAS_CUDA
+// NVTX is a package of its own, which a small toolkit lacks.
+#if FRAMELANE_HAS_CUDA && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 
 namespace fl {

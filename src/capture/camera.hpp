@@ -29,7 +29,8 @@ class Camera : Immovable {
 
   // Each of these two is called once, in this order, before next(). They throw as that does.
 
-  /// Starts streaming.
+  /// Starts streaming. Fault::input says that the camera is there, and will not stream as it is
+  /// set.
   virtual void arm() {}
 
   /// If the host triggers the camera, it does so by the TriggerGrid from this moment. The moment is

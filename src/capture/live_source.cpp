@@ -101,12 +101,14 @@ class LiveSource final : public Source {
   void with_camera(Step step) try {
     if (camera_) step();
   } catch (const Error& error) {
-    if (!camera_->can_reconnect()) throw;
+    const bool never_started = !has_started_ && error.fault() == Fault::input;
+    if (never_started || !camera_->can_reconnect()) throw;
     lose(error);
   }
 
   void arm_camera() {
-    if (!std::exchange(armed_, true)) camera_->arm();
+    if (!armed_) camera_->arm();
+    armed_ = has_started_ = true;
   }
 
   std::optional<Frame> poll(std::chrono::milliseconds wait) {
@@ -255,6 +257,7 @@ class LiveSource final : public Source {
   ClockBridge clock_;
   std::function<void(const Identity&)> on_corrupt_;
   std::optional<Clock::time_point> triggers_from_;
+  bool has_started_ = false;
   bool armed_ = false;  ///< These two are about the present connection.
   bool triggered_ = false;
   int64_t corrupt_before_ = 0;  ///< These two are for the next frame's stamp.

@@ -6,6 +6,7 @@ extern "C" {
 
 #include <memory>
 #include <new>
+#include <span>
 #include <string>
 #include <tuple>
 
@@ -13,6 +14,13 @@ extern "C" {
 
 /// What the users of libavcodec and libavformat share.
 namespace fl::ffmpeg {
+
+/// What FFmpeg counts side data in: an int before version 5.
+using SideDataSize = decltype(AVPacketSideData::size);
+
+inline std::span<const uint8_t> bytes_of(const AVFrameSideData& data) {
+  return {data.data, static_cast<size_t>(data.size)};
+}
 
 struct Deleter {
   void operator()(AVBufferRef* reference) const { av_buffer_unref(&reference); }

@@ -1,6 +1,6 @@
 #include "codec/video_level.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -30,6 +30,14 @@ target_sources(framelane_objects PRIVATE
   settings.cpp
   stages.cpp)
 
+# Before 1.0, Highway has no emulated vectors to stand in where a processor has too few of its own.
+file(STRINGS ${HIGHWAY_INCLUDE_DIR}/hwy/highway.h old_highway REGEX "^#define HWY_MAJOR 0")
+if(old_highway AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(STATUS "framelane: with this Highway, the processor must have SSSE3")
+  set_source_files_properties(cpu/general/rows.cpp cpu/plain/rows.cpp
+    TARGET_DIRECTORY framelane_objects PROPERTIES COMPILE_OPTIONS -mssse3 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 if(FRAMELANE_HAS_CUDA)
   target_sources(framelane_objects PRIVATE
     cuda/correct.cu

@@ -24,6 +24,8 @@ struct EncodeOptions {
   int64_t bitrate = 0;
   int gop = 0;    ///< In frames; 0 means two seconds.
   int depth = 0;  ///< Bits a sample; 0 chooses.
+  bool low_latency = false;
+  Gamma applied_gamma = Gamma::none;  ///< By whoever made the frames.
 
   bool operator==(const EncodeOptions&) const = default;
   bool has_no_video_options() const { return *this == EncodeOptions{.depth = depth}; }
@@ -41,6 +43,8 @@ struct EncoderConfig {
   Gpu* gpu = nullptr;  ///< Where the frames will be made, if not on the CPU.
 
   bool live = false;  ///< It must keep up, and hold few frames back.
+
+  bool beside_standard_output = false;  ///< This video or another goes there.
 
   DevelopOptions kept{};  ///< For FFV1 and DNG, which store these and do not apply them.
 

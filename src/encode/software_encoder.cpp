@@ -182,7 +182,8 @@ class SoftwareEncoder final : public Encoder {
 
   void encode(const Frame& frame, const FrameProps& props, Controls controls,
               const PacketHandler& deliver) override {
-    if (delay_ == Delay::none && codec_->frames() % config_.gop() == 0) resume_delay_if_busy();
+    const bool may_resume = delay_ == Delay::none && !config_.options.low_latency;
+    if (may_resume && codec_->frames() % config_.gop() == 0) resume_delay_if_busy();
     const Clock::time_point start = Clock::now();
     if (codec_->needs_spare_idr()) {
       codec_->send(codec_->next_frame(Access(frame, Mode::read), props, controls).get(), deliver);
@@ -204,6 +205,7 @@ class SoftwareEncoder final : public Encoder {
 
  private:
   void open(Delay delay) {
+    if (config_.options.low_latency) delay = Delay::none;
     auto codec = std::make_unique<LibavCodec>(engine_.library, config_, engine_.libav_format);
     if (config_.codec == Codec::png) {
       codec->context().compression_level = 1;

@@ -1,6 +1,6 @@
 #include "format/word_depth.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

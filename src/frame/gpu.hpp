@@ -27,6 +27,10 @@ class Gpu : Immovable {
   /// The model, its memory and the driver, as text for the user.
   virtual std::string description() const = 0;
 
+  /// Whether the host may touch CUDA's managed memory while a kernel runs. On an Orin, under
+  /// Windows and in WSL2 that crashes, whichever memory the kernel uses.
+  virtual bool shares_managed_memory() const = 0;
+
   /// `memory` is anything but Memory::host.
   virtual void* allocate(Memory memory, size_t bytes) = 0;
   virtual void free(Memory memory, void* data) noexcept = 0;

@@ -41,10 +41,18 @@ Planes checked_planes(const ImageSpec& spec, Place place, Planes planes) {
   return planes;
 }
 
+/// The caller's managed memory counts as the GPU's alone if the host cannot touch it safely.
+Place safe_place(Place place, const Planes& planes) {
+  const MemoryLocation real = locate(planes[0].data);
+  if (real.memory != Memory::managed) return place;
+  Gpu& gpu = place.gpu ? *place.gpu : open_gpu(real.ordinal);
+  return gpu.shares_managed_memory() ? place : Place{Memory::device, &gpu};
+}
+
 }  // namespace
 
 WrappedStorage::WrappedStorage(const ImageSpec& spec, Place place, const Planes& given)
-    : Storage(place, checked_planes(spec, place, given)) {
+    : Storage(safe_place(place, given), checked_planes(spec, place, given)) {
   for (int i = 0; i < spec.format->planes && place.memory == Memory::pinned; ++i) {
     pins_[i] = Pin::covering((*fixed_planes())[i].data);
   }

@@ -123,7 +123,8 @@ class Y4mReader final : public Reader {
     const auto number = [&](std::string_view text) {
       const std::optional<int> parsed = parse_number<int>(text);
       if (!parsed || *parsed < 0) {
-        fail(Fault::input, "the Y4M header of {} has a bad field {:?}", file_.name(), field);
+        fail(Fault::input, "the Y4M header of {} has a bad field {}", file_.name(),
+             in_quotes(field));
       }
       return *parsed;
     };
@@ -158,7 +159,9 @@ class Y4mReader final : public Reader {
         }
         break;
       case 'X': read_extension(field); break;
-      default: fail(Fault::input, "the Y4M header of {} has a bad field {:?}", file_.name(), field);
+      default:
+        fail(Fault::input, "the Y4M header of {} has a bad field {}", file_.name(),
+             in_quotes(field));
     }
   }
 
@@ -168,8 +171,8 @@ class Y4mReader final : public Reader {
     const std::string value = text.substr(std::min(name.size() + 1, text.size()));
     const auto is_second_of = [&](std::string_view first, std::string_view second) {
       if (value != first && value != second) {
-        fail(Fault::input, "the Y4M header of {} has {:?}; only {} and {} are read", file_.name(),
-             field, first, second);
+        fail(Fault::input, "the Y4M header of {} has {}; only {} and {} are read", file_.name(),
+             in_quotes(field), first, second);
       }
       return value == second;
     };
@@ -187,7 +190,7 @@ class Y4mReader final : public Reader {
     for (const auto& [name, siting] : chroma_tags) {
       if (name == tag) return siting;
     }
-    fail(Fault::input, "{} holds {:?} samples; {}", file_.name(), tag,
+    fail(Fault::input, "{} holds {} samples; {}", file_.name(), in_quotes(tag),
          FRAMELANE_HAS_FFMPEG ? "no layout has that name"
                               : "a build without FFmpeg reads only 8-bit 4:2:0 Y4M");
   }

@@ -1,6 +1,6 @@
 #include "mux/file_tags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

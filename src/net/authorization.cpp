@@ -6,7 +6,7 @@ extern "C" {
 #include <libavutil/random_seed.h>
 }
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -59,10 +59,10 @@ LibavMuxer::LibavMuxer(const char* name, const Track& track, Output output)
       codec_(track.codec),
       rate_(track.rate),
       packet_(allocated(av_packet_alloc())) {
-  const AVOutputFormat* const format = av_guess_format(name, nullptr, nullptr);
-  if (!format) fail(Fault::unavailable, "the installed FFmpeg was built without {}", name);
+  if (!av_guess_format(name, nullptr, nullptr))
+    fail(Fault::unavailable, "the installed FFmpeg was built without {}", name);
   AVFormatContext* context = nullptr;
-  check(avformat_alloc_output_context2(&context, format, nullptr, nullptr));
+  check(avformat_alloc_output_context2(&context, nullptr, name, nullptr));
   context_.reset(context);
 
   const auto write_bytes = [](void* self, WrittenBytes bytes, int count) {

@@ -120,7 +120,8 @@ ImageSpec stored_image(const ImageSpec& input, const Container& container,
                        const DevelopOptions& options, const EncodeOptions& encode) {
   const PixelFormat& format = container.choose_format(encode, *input.format);
   ImageSpec image{&format, developed_size(input, format, options), input.colour};
-  image.colour.gamma = options.look.gamma;
+  image.colour.gamma =
+      options.look.gamma != Gamma::none ? options.look.gamma : encode.applied_gamma;
   if (!only_repacks(input, image, options)) {
     Colour& colour = image.colour;
     colour.siting = Siting::left;
@@ -312,6 +313,8 @@ Plan make_plan(const Input& input, const RecorderOptions& options,
       (output.encodes() ? plan_encoding : plan_consumer)(branch, output, input.spec, options);
     });
     branch.encoder.gpu = gpu;
+    branch.encoder.beside_standard_output =
+        std::ranges::any_of(options.outputs, is_standard_output, &OutputOptions::path);
   }
   if (several || !options.outputs.at(0).encodes()) {
     plan.copies = Place::of_work(gpu);

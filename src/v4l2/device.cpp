@@ -33,14 +33,6 @@ std::string explain(int error) {
   }
 }
 
-v4l2_ext_controls list_of(v4l2_ext_control& control) {
-  v4l2_ext_controls list{};
-  list.ctrl_class = V4L2_CTRL_ID2CLASS(control.id);
-  list.count = 1;
-  list.controls = &control;
-  return list;
-}
-
 }  // namespace
 
 const Calls kernel_calls{::open, ::ioctl, ::close};
@@ -97,6 +89,14 @@ short Device::wait(short events, int timeout_ms) const {
   return wanted.revents;
 }
 
+int Device::exchange_control(unsigned long request, v4l2_ext_control& control) const {
+  v4l2_ext_controls list{};
+  list.ctrl_class = V4L2_CTRL_ID2CLASS(control.id);
+  list.count = 1;
+  list.controls = &control;
+  return attempt(request, &list);
+}
+
 std::optional<v4l2_queryctrl> Device::describe_control(uint32_t id) const {
   v4l2_queryctrl about{};
   about.id = id;
@@ -109,8 +109,7 @@ std::optional<v4l2_queryctrl> Device::describe_control(uint32_t id) const {
 std::optional<int32_t> Device::control(uint32_t id) const {
   v4l2_ext_control control{};
   control.id = id;
-  v4l2_ext_controls list = list_of(control);
-  if (attempt(VIDIOC_G_EXT_CTRLS, &list) != 0) return std::nullopt;
+  if (exchange_control(VIDIOC_G_EXT_CTRLS, control) != 0) return std::nullopt;
   return int32_t{control.value};
 }
 
@@ -118,8 +117,7 @@ int Device::set_control(uint32_t id, int32_t value) const {
   v4l2_ext_control control{};
   control.id = id;
   control.value = value;
-  v4l2_ext_controls list = list_of(control);
-  return attempt(VIDIOC_S_EXT_CTRLS, &list);
+  return exchange_control(VIDIOC_S_EXT_CTRLS, control);
 }
 
 }  // namespace fl::v4l2

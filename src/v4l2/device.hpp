@@ -50,6 +50,9 @@ class Device : Immovable {
   /// Returns which of poll()'s events came, or 0 if none did in time. Only for the kernel's calls.
   short wait(short events, int timeout_ms) const;
 
+  /// Gets or sets one control of any type. Returns 0, or errno.
+  int exchange_control(unsigned long request, v4l2_ext_control& control) const;
+
   /// These are for 32-bit controls, and give nothing if the device has no such control.
   std::optional<v4l2_queryctrl> describe_control(uint32_t id) const;
   std::optional<int32_t> control(uint32_t id) const;

@@ -20,7 +20,7 @@ const FrameSpec spec{{64, 16}, "u32", Memory::device, 0, 1};
 class GpuGuest : public testing::Test {
  protected:
   void SetUp() override {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    testing::GTEST_FLAG(death_test_style) = "threadsafe";
     if (launches_may_block()) GTEST_SKIP();
   }
 
@@ -28,7 +28,9 @@ class GpuGuest : public testing::Test {
     EXPECT_EXIT(std::exit(succeeds() ? 0 : 1), testing::ExitedWithCode(0), "");
   }
 
-  static bool in_fresh_process() { return !GTEST_FLAG_GET(internal_run_death_test).empty(); }
+  static bool in_fresh_process() {
+    return !testing::internal::GTEST_FLAG(internal_run_death_test).empty();
+  }
 };
 
 /// The fresh process must not look for the GPU, as that would start CUDA.
@@ -48,8 +50,8 @@ bool shares(const Frame& frame, const CudaStream& stream) {
 int decoded_frames(const Scratch& folder) {
   std::filesystem::current_path(folder.path(""));
   // NOLINTNEXTLINE(bugprone-command-processor): the text is fixed.
-  const int status = std::system(
-      "ffmpeg -nostdin -v error -xerror -i a.m* -fps_mode passthrough -f rawvideo out 2>log");
+  const int status =
+      std::system("ffmpeg -nostdin -v error -xerror -r 1 -i a.m* -f rawvideo out 2>log");
   return status == 0 && folder.read("log").empty()
              ? static_cast<int>(folder.read("out").size()) / (64 * 96)
              : -1;

@@ -1,6 +1,7 @@
+target_sources(unit_tests PRIVATE board_test.cpp ${PROJECT_SOURCE_DIR}/cli/board.cpp)
 target_sources(unit_tests PRIVATE feature_setting_test.cpp live_source_test.cpp)
 if(FRAMELANE_HAS_V4L2)
-  target_sources(unit_tests PRIVATE camera_parts_test.cpp)
+  target_sources(unit_tests PRIVATE board_camera_test.cpp camera_parts_test.cpp)
 endif()
 if(FRAMELANE_HAS_V4L2 AND FRAMELANE_HAS_FFMPEG)
   target_sources(unit_tests PRIVATE webcam_test.cpp)

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 from bitstream import slices_in_each_picture
-from tools import convert, mosaic, probe, real_data
+from tools import PASSTHROUGH, convert, mosaic, probe, real_data
 
 pytestmark = [
     pytest.mark.usefixtures("nvdec"),
@@ -26,7 +26,7 @@ def ffmpeg(*arguments):
 
 
 def frame_hashes(path, pixels, before=(), after=()):
-    output = ["-fps_mode", "passthrough", "-pix_fmt", pixels, "-f", "framemd5", "-"]
+    output = [*PASSTHROUGH.split(), "-pix_fmt", pixels, "-f", "framemd5", "-"]
     lines = ffmpeg(*before, "-i", path, *after, *output).decode().splitlines()
     return [line.split()[-1] for line in lines if not line.startswith("#")]
 

@@ -10,7 +10,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import command, convert, decode, files, frame_log, probe, recording, run, times, wait_for
+from tools import (
+    PASSTHROUGH,
+    command,
+    convert,
+    decode,
+    files,
+    frame_log,
+    probe,
+    recording,
+    run,
+    times,
+    wait_for,
+)
 
 PATTERN = "-f lavfi -i testsrc2=s=96x64:r=25:d=0.8"
 
@@ -21,7 +33,7 @@ def ffmpeg(arguments):
 
 @pytest.mark.parametrize("piped", [False, True])
 def test_samples_tags_and_uneven_times_pass_through(device, piped):
-    uneven = "-vf setpts=(N+3*floor(N/7))/25/TB -fps_mode passthrough"
+    uneven = f"-vf setpts=(N+3*floor(N/7))/25/TB {PASSTHROUGH}"
     ffmpeg(f"{PATTERN} {uneven} -colorspace smpte170m -color_range pc a.mkv")
     name, content = ("-", Path("a.mkv").read_bytes()) if piped else ("a.mkv", None)
     convert(f"{name} b.mkv --encoder software --qp 0 --device {device}", input=content)
@@ -41,7 +53,7 @@ def test_a_recording_that_was_killed_gives_what_ffmpeg_finds_in_it(name):
     with recording(f"record sim: -o {name} --size 64x48 --fps 100", [name, "a.frames.csv"]):
         wait_for(lambda: len(frame_log("a")) > 50)
     convert(f"{name} b.y4m")
-    line = f"ffmpeg -v quiet -i {name} -fps_mode passthrough -f rawvideo -"
+    line = f"ffmpeg -v quiet -i {name} {PASSTHROUGH} -f rawvideo -"
     assert decode("b.y4m").tobytes() == subprocess.check_output(line.split())
 
 

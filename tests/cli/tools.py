@@ -16,6 +16,15 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("FRAMELANE", str(ROOT / "build/release/bin/framelane"))
 
 
+def _passthrough():
+    """The words that make FFmpeg keep every frame, which changed in version 5.1."""
+    options = subprocess.getoutput("ffmpeg -hide_banner -h long")
+    return "-fps_mode passthrough" if "-fps_mode" in options else "-vsync passthrough"
+
+
+PASSTHROUGH = _passthrough()
+
+
 def command(arguments, *more):
     return [PROGRAM, *shlex.split(arguments), *map(str, more)]
 
@@ -83,7 +92,7 @@ def decode(path, pixel_format=None, before=()):
     exact = "scale=flags=accurate_rnd+full_chroma_int+bitexact"
     conversion = ["-vf", exact, "-pix_fmt", pixel_format] if pixel_format else []
     start = ["ffmpeg", "-nostdin", "-v", "error", "-xerror", "-err_detect", "explode", *before]
-    end = ["-fps_mode", "passthrough", *conversion, "-f", "rawvideo", "-"]
+    end = [*PASSTHROUGH.split(), *conversion, "-f", "rawvideo", "-"]
     done = subprocess.run([*start, "-i", f"file:{path}", *end], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
     return np.frombuffer(done.stdout, np.uint8)

@@ -21,7 +21,8 @@ std::string text_of(std::span<const uint8_t> bytes) {
 std::string last_user_data(const AVFrame& frame) {
   std::string found;
   for (const AVFrameSideData* data : std::span(frame.side_data, frame.nb_side_data)) {
-    if (data->type == AV_FRAME_DATA_SEI_UNREGISTERED) found = text_of({data->data, data->size});
+    if (data->type == AV_FRAME_DATA_SEI_UNREGISTERED)
+      found = text_of(std::span(data->data, data->size));
   }
   return found;
 }

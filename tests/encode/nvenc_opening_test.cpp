@@ -1,21 +1,5 @@
-#include <cuda_runtime_api.h>
-
 #include "encode/nvenc_fixture.hpp"
-
-namespace {
-/// The compute capability that the library is told, in tenths, whatever the GPU is.
-std::atomic<int> claimed_capability = 89;
-}  // namespace
-
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names.
-extern "C" cudaError_t __real_cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device);
-extern "C" cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device) {
-  const cudaError_t result = __real_cudaDeviceGetAttribute(value, which, device);
-  if (which == cudaDevAttrComputeCapabilityMajor) *value = claimed_capability / 10;
-  if (which == cudaDevAttrComputeCapabilityMinor) *value = claimed_capability % 10;
-  return result;
-}
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+#include "support/claimed_gpu.hpp"
 
 namespace {
 
@@ -103,9 +87,9 @@ TEST_F(NvencOpening, EachStepCanFail) {
 
 TEST_F(NvencOpening, AutoDoesNotAskAChipThatIsMadeWithoutIt) {
   options.encode.encoder = "auto";
-  const int usual = claimed_capability.exchange(90);
+  const int usual = testing_support::claimed_capability.exchange(90);
   const Recorder recorder = open();
-  claimed_capability = usual;
+  testing_support::claimed_capability = usual;
   EXPECT_STREQ(recorder.stats().encoder, "cuda");
   EXPECT_EQ(record.open_sessions, 0);
 }

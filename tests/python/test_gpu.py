@@ -152,6 +152,19 @@ def test_a_consumer_s_stream_waits_for_the_frame(gpu, take):
     assert same(seen if take == "interface" else gpu.values(seen), develop(RAW, "bggr8"))
 
 
+def test_managed_memory_is_found_whichever_device_dlpack_names(cupy):
+    class Managed(OnlyDlpack):
+        def __dlpack_device__(self):
+            return 13, 7  # The number means nothing for managed memory.
+
+    mosaic = noise(32, 48)
+    managed = cupy.ndarray(mosaic.shape, mosaic.dtype, cupy.cuda.malloc_managed(mosaic.nbytes))
+    managed.set(mosaic)
+    result = develop(Managed(managed), "bggr8")
+    assert result.device == "cuda:0"
+    assert np.abs(np.asarray(result).astype(int) - develop(mosaic, "bggr8")).max() <= 1
+
+
 def test_pytorch_in_and_cupy_out(torch, cupy):
     source, target = PyTorch(torch), CuPy(cupy)
     out = cupy.zeros((3, 240, 320), np.float16)

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import noise
+from tools import PASSTHROUGH
 from videos import COUNT, HEIGHT, PATTERN, WIDTH, X264, X265, entries, make, same_as, stacked
 
 import framelane
 
-UNEVEN = "-vf setpts=N*N/200/TB+N/25/TB -fps_mode passthrough"
+UNEVEN = f"-vf setpts=N*N/200/TB+N/25/TB {PASSTHROUGH}"
 OPEN_GOP = f"{X264}:open-gop=1"
 
 # The steps that make each video. A later one reads the output of the one before.

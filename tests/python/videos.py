@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from tools import PASSTHROUGH
 
 WIDTH, HEIGHT, COUNT = 96, 64, 40
 PATTERN = f"-f lavfi -i testsrc2=s={WIDTH}x{HEIGHT}:r=25:d={COUNT / 25}"
@@ -30,7 +31,7 @@ def make(arguments, source=PATTERN):
 
 def decoded(name, pixels, shape):
     exact = "-sws_flags accurate_rnd+full_chroma_int+bilinear"
-    data = ffmpeg(f"-i {name} -fps_mode passthrough {exact} -pix_fmt {pixels} -f rawvideo -")
+    data = ffmpeg(f"-i {name} {PASSTHROUGH} {exact} -pix_fmt {pixels} -f rawvideo -")
     return np.frombuffer(data, "<u2" if pixels.endswith("le") else "u1").reshape(-1, *shape)
 
 

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from tools import command, decode, files, run
+from tools import PASSTHROUGH, command, decode, files, run
 
 WIDTH, HEIGHT = 160, 120
 FRAME_BYTES = WIDTH * HEIGHT * 3 // 2
@@ -76,7 +76,7 @@ def publishing(address, options=""):
 def watch(address, *options):
     """Five frames as a viewer decodes them, after five more in which it finds a key frame."""
     start = ["ffmpeg", "-nostdin", "-v", "fatal", "-analyzeduration", "500000", *options]
-    end = ["-frames:v", "10", "-fps_mode", "passthrough", "-f", "rawvideo", "-"]
+    end = ["-frames:v", "10", *PASSTHROUGH.split(), "-f", "rawvideo", "-"]
     frames = subprocess.check_output([*start, "-i", address, *end], timeout=30)
     assert len(frames) == 10 * FRAME_BYTES
     return frames[5 * FRAME_BYTES :]

@@ -2,7 +2,7 @@
 
 #include "stress/endurance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <future>

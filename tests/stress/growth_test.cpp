@@ -1,6 +1,6 @@
 // Ten times the frames or the pixels take at most ten times the memory, and thirty times the time.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

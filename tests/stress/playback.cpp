@@ -42,7 +42,7 @@ int corner_luma(const AVFrame& frame) {
 
 void play_into(Playback& played, const std::string& path, int64_t first) {
   // A few small frames are too little for FFmpeg to recognise a bare stream by.
-  const auto* const format = path.ends_with(".h264") ? av_find_input_format("h264") : nullptr;
+  auto* const format = path.ends_with(".h264") ? av_find_input_format("h264") : nullptr;
   AVFormatContext* file = nullptr;
   check(avformat_open_input(&file, path.c_str(), format, nullptr), "open the file");
   const std::shared_ptr<void> closer(nullptr, [&](void*) { avformat_close_input(&file); });

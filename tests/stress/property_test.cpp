@@ -1,7 +1,7 @@
 // Random calls, wrong ones among them, against a model of what the header promises.
 // FRAMELANE_FUZZ_ROUNDS and FRAMELANE_FUZZ_SEED go further than CI does.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstring>

@@ -43,6 +43,7 @@ class SimulatedGpu final : public fl::Gpu {
   int ordinal() const override { return 0; }
   std::string description() const override { return "simulated"; }
 
+  bool shares_managed_memory() const override { return true; }
   void* allocate(fl::Memory /*memory*/, size_t bytes) override {
     ++buffers_;
     return new uint8_t[bytes]();

@@ -3,12 +3,11 @@ set(FRAMELANE_ARAVIS AUTO CACHE STRING "Use GenICam cameras through Aravis: AUTO
 # It cannot be counted on where a portable build runs, so that has it only on request.
 if(PkgConfig_FOUND AND FRAMELANE_ARAVIS
    AND NOT (FRAMELANE_PORTABLE AND FRAMELANE_ARAVIS STREQUAL "AUTO"))
-  # 0.8.25 is the first with arv_buffer_get_image_data().
-  pkg_check_modules(FL_ARAVIS QUIET aravis-0.8>=0.8.25)
+  pkg_check_modules(FL_ARAVIS QUIET aravis-0.8>=0.8.20)
 else()
   set(FL_ARAVIS_FOUND OFF)
 endif()
-framelane_settle(ARAVIS "${FL_ARAVIS_FOUND}" "Aravis 0.8.25 or later")
+framelane_settle(ARAVIS "${FL_ARAVIS_FOUND}" "Aravis 0.8.20 or later")
 
 target_sources(framelane_objects PRIVATE usbfs.cpp)
 if(FRAMELANE_HAS_ARAVIS)

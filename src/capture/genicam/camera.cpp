@@ -26,6 +26,32 @@ Pool pool_for(const Device& device, const Setup& setup, int count, PersistentPoo
        device.name, setup.payload, describe(setup.info.spec));
 }
 
+struct SentImage {
+  std::span<const uint8_t> bytes;
+  size_t row_padding;
+};
+
+SentImage image_in(ArvBuffer* buffer, [[maybe_unused]] const ImageSpec& spec,
+                   [[maybe_unused]] size_t line_pitch) {
+  size_t size = 0;
+#if ARAVIS_CHECK_VERSION(0, 8, 25)
+  const void* const data = arv_buffer_get_image_data(buffer, &size);
+  gint padding = 0;
+  arv_buffer_get_image_padding(buffer, &padding, nullptr);
+#else
+  // These do not pass on the padding that the leader states. Without a LinePitch, a camera pads
+  // its rows to whole words at most, and the payload's size shows that.
+  const void* const data = arv_buffer_get_data(buffer, &size);
+  const size_t row_bytes = spec.extent(0).row_bytes;
+  size_t padding = line_pitch - row_bytes;
+  for (const size_t word : {2, 4, 8}) {
+    const size_t pitch = (line_pitch + word - 1) / word * word;
+    if (size == pitch * spec.size.height) padding = pitch - row_bytes;
+  }
+#endif
+  return {{static_cast<const uint8_t*>(data), size}, static_cast<size_t>(padding)};
+}
+
 class GenicamCamera final : public Camera {
  public:
   GenicamCamera(Device device, const SourceOptions& options, PersistentPool& pool)
@@ -169,18 +195,15 @@ class GenicamCamera final : public Camera {
   /// Returns false if some are missing.
   bool arrange(ArvBuffer* buffer, const Frame& frame) {
     const ImageSpec& spec = frame.spec();
-    gint padding = 0;
-    arv_buffer_get_image_padding(buffer, &padding, nullptr);
+    const auto [bytes, padding] = image_in(buffer, spec, setup_.pitch);
     const size_t pitch = spec.extent(0).row_bytes + padding;
     const bool run_on = padding == 0 && spec.format->samples.rows_run_on(spec.size.width);
     const Layout sent = Layout::pitched(spec, pitch);
 
-    size_t size = 0;
-    const auto* const data = static_cast<const uint8_t*>(arv_buffer_get_image_data(buffer, &size));
-    if (size < (run_on ? run_on_bytes(spec) : sent.bytes() - padding)) return false;
+    if (bytes.size() < (run_on ? run_on_bytes(spec) : sent.bytes() - padding)) return false;
     if (!run_on && pitch == setup_.pitch) return true;
 
-    scratch_.assign(data, data + size);
+    scratch_.assign(bytes.begin(), bytes.end());
     const Image target{spec, *frame.buffer()->storage->fixed_planes()};
     if (run_on) {
       separate_rows(scratch_.data(), target);

@@ -8,6 +8,7 @@ if(FRAMELANE_HAS_V4L2)
     pixels.cpp
     receiver.cpp
     settings.cpp
+    tegra.cpp
     usb_identity.cpp)
 else()
   target_sources(framelane_objects PRIVATE absent.cpp)

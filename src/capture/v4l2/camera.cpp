@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <cerrno>
+#include <cmath>
 #include <filesystem>
 
 #include "base/clocks.hpp"
@@ -12,10 +14,15 @@
 #include "capture/v4l2/features.hpp"
 #include "capture/v4l2/pixels.hpp"
 #include "capture/v4l2/receiver.hpp"
+#include "capture/v4l2/tegra.hpp"
 
 namespace fl {
 namespace v4l2 {
 namespace {
+
+constexpr std::string_view media_controller_advice =
+    "this is one node of a media graph, as on a Raspberry Pi 5, so first enable its links and set "
+    "the same format on each pad with media-ctl";
 
 /// Memory-to-memory (M2M) devices, such as codecs and scalers, also have a capture queue, but are
 /// not cameras.
@@ -33,14 +40,14 @@ bool is_camera(const Device& device) {
                        : "try " + list_alternatives(sources));
 }
 
-std::unique_ptr<Device> open_camera(const std::string& path) {
+std::unique_ptr<Device> open_camera(const std::string& path, const Calls& calls = kernel_calls) {
   if (path.empty()) refuse("v4l2: needs a device");
   if (std::error_code error; !std::filesystem::exists(path, error) && !error) {
     refuse(fmt::format("there is no device {}", path));
   }
   std::unique_ptr<Device> device;
   try {
-    device = std::make_unique<Device>(path);
+    device = std::make_unique<Device>(path, calls);
   } catch (const Error& error) {
     throw Error(Fault::input, error.what());
   }
@@ -74,7 +81,11 @@ class V4l2Camera final : public Camera {
 
   std::vector<Feature> features() override { return ControlMap(*device_).list(); }
 
-  void arm() override { queue_.start(); }
+  void arm() override try { queue_.start(); } catch (const Error& error) {
+    if (v4l2_capability about{}; device_->attempt(VIDIOC_QUERYCAP, &about) == ENODEV) throw;
+    fail(Fault::input, "{}{}", error.what(),
+         device_->offers(V4L2_CAP_IO_MC) ? fmt::format("; {}", media_controller_advice) : "");
+  }
 
   std::optional<Capture> next(std::chrono::milliseconds timeout) override {
     const auto timeout_ms = static_cast<int>(timeout.count());
@@ -95,10 +106,23 @@ class V4l2Camera final : public Camera {
     last_time_ = time;
     frame->set_stamp(
         {.identity = {.frame_id = slot->sequence, .camera_ns = time, .host_ns = time}});
-    return Capture{std::move(frame), numbering_.missed_before(slot->sequence)};
+    return Capture{std::move(frame), numbering_.missed_before(number_of(*slot))};
   }
 
  private:
+  /// A Jetson numbers only the buffers that it returns, so there the time shows what was lost.
+  uint32_t number_of(const Slot& slot) {
+    const SourceInfo& info = setup_.info;
+    if (!is_tegra_ || info.pacing != Pacing::free_running || !info.rate_is_known)
+      return slot.sequence;
+    const auto [sequence, time] = std::exchange(latest_, std::pair(slot.sequence, slot.timestamp));
+    const double periods =
+        static_cast<double>(slot.timestamp - time) * info.rate.fps() / nanoseconds_per_second;
+    if (time != 0)
+      uncounted_ += std::max<int64_t>(std::llround(periods) - (slot.sequence - sequence), 0);
+    return slot.sequence + uncounted_;
+  }
+
   // Declared first, so that its buffers are freed last: a device that is being unplugged refuses
   // VIDIOC_STREAMOFF, and writes to them until it is closed.
   std::unique_ptr<Receiver> receiver_;
@@ -107,15 +131,18 @@ class V4l2Camera final : public Camera {
   Setup setup_;
   int64_t last_time_ = host_ns_of(Clock::now());
   FrameNumbering numbering_{0, UINT32_MAX};
+  bool is_tegra_ = Tegra::of(*device_).has_value();
+  std::pair<uint32_t, int64_t> latest_{};  ///< The sequence and the timestamp of a whole frame.
+  uint32_t uncounted_ = 0;
 };
 
 /// What lasts from one connection to the next.
 class Connector {
  public:
-  explicit Connector(std::string path) : path_(std::move(path)) {}
+  Connector(std::string path, const Calls& calls) : path_(std::move(path)), calls_(calls) {}
 
   std::unique_ptr<Camera> operator()(SourceOptions options) try {
-    std::unique_ptr<Device> device = open_camera(path_);
+    std::unique_ptr<Device> device = open_camera(path_, calls_);
     const std::string found = identity_of(*device);
     if (identity_.empty()) identity_ = found;
     if (found != identity_) fail(Fault::input, "{} is now {}, not {}", path_, found, identity_);
@@ -132,6 +159,7 @@ class Connector {
 
  private:
   std::string path_;
+  Calls calls_;
   std::string identity_;
   std::string fourcc_;
   PersistentPool pool_;
@@ -140,8 +168,13 @@ class Connector {
 }  // namespace
 }  // namespace v4l2
 
+Connect connect_v4l2(const std::string& device, const SourceOptions& options,
+                     const v4l2::Calls& calls) {
+  return restoring_mode(options, v4l2::Connector(device, calls));
+}
+
 Connect connect_v4l2(const std::string& device, const SourceOptions& options) {
-  return restoring_mode(options, v4l2::Connector(device));
+  return connect_v4l2(device, options, v4l2::kernel_calls);
 }
 
 std::vector<Feature> list_v4l2_features(const std::string& device, const SourceOptions& options) {
@@ -157,7 +190,10 @@ std::vector<CameraListing> list_v4l2_cameras() {
     try {
       const v4l2::Device device(path);
       if (!v4l2::is_camera(device)) continue;
-      listings.push_back({"v4l2:" + path, fmt::format("{} ({})", device.card(), device.driver())});
+      listings.push_back(
+          {"v4l2:" + path,
+           fmt::format("{} ({}){}", device.card(), device.driver(),
+                       device.offers(V4L2_CAP_IO_MC) ? ", once media-ctl has linked it" : "")});
     } catch (const Error& error) {
       listings.push_back({"v4l2:" + path, error.what()});
     }

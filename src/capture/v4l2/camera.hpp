@@ -6,9 +6,15 @@
 
 namespace fl {
 
+namespace v4l2 {
+struct Calls;
+}
+
 /// A Video4Linux capture device. When it reconnects, it refuses a different camera that has got the
 /// same /dev/video number.
 Connect connect_v4l2(const std::string& device, const SourceOptions& options);
+Connect connect_v4l2(const std::string& device, const SourceOptions& options,
+                     const v4l2::Calls& calls);
 
 /// For list_features().
 std::vector<Feature> list_v4l2_features(const std::string& device, const SourceOptions& options);

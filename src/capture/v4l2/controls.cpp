@@ -5,45 +5,17 @@
 #include "base/error.hpp"
 #include "base/spelling.hpp"
 #include "capture/camera_settings.hpp"
-#include "capture/v4l2/features.hpp"
 
 namespace fl::v4l2 {
 namespace {
 
-using Control = v4l2_query_ext_ctrl;
-
-std::optional<Control> query(const Device& device, uint32_t id) {
-  Control control{};
-  control.id = id;
-  if (device.attempt(VIDIOC_QUERY_EXT_CTRL, &control) != 0) return std::nullopt;
-  return control;
-}
-
 /// NVIDIA's controls have no ids in the kernel's headers.
 std::optional<Control> named(const Device& device, std::string_view name) {
-  std::optional<Control> control = query(device, V4L2_CTRL_FLAG_NEXT_CTRL);
+  std::optional<Control> control = find_control(device, V4L2_CTRL_FLAG_NEXT_CTRL);
   while (control && text_of(control->name) != name) {
-    control = query(device, control->id | V4L2_CTRL_FLAG_NEXT_CTRL);
+    control = find_control(device, control->id | V4L2_CTRL_FLAG_NEXT_CTRL);
   }
   return control;
-}
-
-/// Returns the value that the driver really applied.
-int64_t set(const Device& device, const Control& control, int64_t value) {
-  const bool wide = control.type == V4L2_CTRL_TYPE_INTEGER64;
-  v4l2_ext_control entry{};
-  entry.id = control.id;
-  if (wide) {
-    entry.value64 = value;
-  } else {
-    entry.value = static_cast<int32_t>(value);
-  }
-  v4l2_ext_controls list{};
-  list.count = 1;
-  list.controls = &entry;
-  device.require(VIDIOC_S_EXT_CTRLS, &list,
-                 fmt::format("set '{}' to {}", text_of(control.name), value));
-  return wide ? entry.value64 : entry.value;
 }
 
 /// One step of the control is `scale` of the user's unit.
@@ -56,7 +28,7 @@ NumericControl numeric_control(const Device& device, const Control& control, std
 }
 
 std::optional<Control> exposure_control(const Device& device) {
-  const std::optional<Control> control = query(device, V4L2_CID_EXPOSURE_ABSOLUTE);
+  const std::optional<Control> control = find_control(device, V4L2_CID_EXPOSURE_ABSOLUTE);
   return control ? control : named(device, "Exposure");
 }
 
@@ -67,17 +39,48 @@ std::optional<double> microseconds_a_step(const Control& exposure) {
 }
 
 std::optional<Control> gain_control(const Device& device) {
-  std::optional<Control> control = query(device, V4L2_CID_GAIN);
-  if (!control) control = query(device, V4L2_CID_ANALOGUE_GAIN);
+  std::optional<Control> control = find_control(device, V4L2_CID_GAIN);
+  if (!control) control = find_control(device, V4L2_CID_ANALOGUE_GAIN);
   return control ? control : named(device, "Gain");
 }
 
 std::optional<double> value_of(const Device& device, const Control& control) {
-  const std::optional<int64_t> number = ControlMap(device).number(text_of(control.name));
+  const std::optional<int64_t> number = get(device, control);
   return number ? std::optional(static_cast<double>(*number)) : std::nullopt;
 }
 
 }  // namespace
+
+std::optional<Control> find_control(const Device& device, uint32_t id) {
+  Control control{};
+  control.id = id;
+  if (device.attempt(VIDIOC_QUERY_EXT_CTRL, &control) != 0) return std::nullopt;
+  return control;
+}
+
+std::optional<int64_t> get(const Device& device, const Control& control) {
+  v4l2_ext_control entry{};
+  entry.id = control.id;
+  if (device.exchange_control(VIDIOC_G_EXT_CTRLS, entry) != 0) return std::nullopt;
+  if (control.type == V4L2_CTRL_TYPE_INTEGER64) return int64_t{entry.value64};
+  if (control.type == V4L2_CTRL_TYPE_BITMASK) return static_cast<uint32_t>(entry.value);
+  return int64_t{entry.value};
+}
+
+int64_t set(const Device& device, const Control& control, int64_t value) {
+  const bool wide = control.type == V4L2_CTRL_TYPE_INTEGER64;
+  v4l2_ext_control entry{};
+  entry.id = control.id;
+  if (wide) {
+    entry.value64 = value;
+  } else {
+    entry.value = static_cast<int32_t>(value);
+  }
+  if (const int error = device.exchange_control(VIDIOC_S_EXT_CTRLS, entry)) {
+    device.refuse(fmt::format("set '{}' to {}", text_of(control.name), value), error);
+  }
+  return wide ? entry.value64 : entry.value;
+}
 
 std::string features_option() {
   return spelled("the option features", "the keyword features", "--set");
@@ -117,15 +120,6 @@ std::optional<double> fixed_gain(const Device& device) {
   const std::optional<Control> control = gain_control(device);
   if (!control || device.control(V4L2_CID_AUTOGAIN).value_or(0) != 0) return std::nullopt;
   return value_of(device, *control);
-}
-
-void prepare_jetson_input(const Device& device, size_t row_bytes, size_t pitch) {
-  constexpr size_t alignment = 64;
-  if (const auto bypass = named(device, "Bypass Mode")) set(device, *bypass, 0);
-  if (const auto stride = named(device, "Preferred Stride")) {
-    if (pitch == 0) pitch = (row_bytes + alignment - 1) / alignment * alignment;
-    set(device, *stride, static_cast<int64_t>(pitch));
-  }
 }
 
 }  // namespace fl::v4l2

@@ -4,6 +4,15 @@
 
 namespace fl::v4l2 {
 
+using Control = v4l2_query_ext_ctrl;
+
+/// `id` may have the flags that ask for the next one.
+std::optional<Control> find_control(const Device& device, uint32_t id);
+
+/// These two are for controls that hold a number. The second returns what the driver applied.
+std::optional<int64_t> get(const Device& device, const Control& control);
+int64_t set(const Device& device, const Control& control, int64_t value);
+
 /// How messages name the option that sets controls.
 std::string features_option();
 
@@ -14,10 +23,5 @@ void set_gain(const Device& device, double gain);
 /// These two give nothing if the camera has no such control, or sets it automatically.
 std::optional<double> fixed_exposure(const Device& device);
 std::optional<double> fixed_gain(const Device& device);
-
-/// A Jetson's video input gives no frames while it is bypassed for the ISP, and tears rows whose
-/// pitch is not a multiple of 64. A `pitch` of 0 is the least that suits `row_bytes`. Other devices
-/// lack the controls, and are left alone.
-void prepare_jetson_input(const Device& device, size_t row_bytes, size_t pitch);
 
 }  // namespace fl::v4l2

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "capture/v4l2/controls.hpp"
 
 namespace fl::v4l2 {
 namespace {
@@ -88,18 +89,7 @@ std::map<int64_t, std::string> menu_of(const Device& device, const ListedControl
 int exchange_control(const Device& device, unsigned long request, const ListedControl& control,
                      v4l2_ext_control& entry) {
   entry.id = control.about.id;
-  v4l2_ext_controls list{};
-  list.count = 1;
-  list.controls = &entry;
-  return device.attempt(request, &list);
-}
-
-std::optional<int64_t> number_of(const Device& device, const ListedControl& control) {
-  v4l2_ext_control entry{};
-  if (exchange_control(device, VIDIOC_G_EXT_CTRLS, control, entry) != 0) return std::nullopt;
-  if (control.about.type == V4L2_CTRL_TYPE_INTEGER64) return int64_t{entry.value64};
-  if (control.about.type == V4L2_CTRL_TYPE_BITMASK) return static_cast<uint32_t>(entry.value);
-  return int64_t{entry.value};
+  return device.exchange_control(request, entry);
 }
 
 std::string string_of(const Device& device, const ListedControl& control) {
@@ -127,7 +117,7 @@ Feature feature_of(const Device& device, const ListedControl& control) {
     feature.value = string_of(device, control);
     return feature;
   }
-  const std::optional<int64_t> number = number_of(device, control);
+  const std::optional<int64_t> number = get(device, control.about);
   if (control.type == Feature::Type::boolean) {
     if (number) feature.value = *number != 0 ? "true" : "false";
   } else if (control.type == Feature::Type::enumeration) {
@@ -206,7 +196,7 @@ std::vector<Feature> ControlMap::list() const {
 
 std::optional<int64_t> ControlMap::number(const std::string& name) const {
   const std::optional<ListedControl> control = control_named(device_, name);
-  return control ? number_of(device_, *control) : std::nullopt;
+  return control ? get(device_, control->about) : std::nullopt;
 }
 
 }  // namespace fl::v4l2

@@ -98,6 +98,14 @@ std::vector<std::string> offered_sizes(const Device& device, uint32_t fourcc) {
   return sizes;
 }
 
+std::vector<Size> largest_sizes(const Device& device, uint32_t fourcc) {
+  std::vector<Size> sizes;
+  for (const v4l2_frmsize_stepwise& range : size_ranges(device, fourcc)) {
+    sizes.push_back({static_cast<int>(range.max_width), static_cast<int>(range.max_height)});
+  }
+  return sizes;
+}
+
 FormatOffer choose_fourcc(const Device& device, const Queue& queue, const SourceOptions& options,
                           Size size, std::optional<double> fps) {
   const uint32_t current = queue.format().fourcc;

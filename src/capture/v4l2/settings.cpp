@@ -11,6 +11,7 @@
 #include "capture/v4l2/features.hpp"
 #include "capture/v4l2/modes.hpp"
 #include "capture/v4l2/pixels.hpp"
+#include "capture/v4l2/tegra.hpp"
 #include "capture/v4l2/usb_identity.hpp"
 
 namespace fl::v4l2 {
@@ -59,12 +60,16 @@ std::optional<v4l2_fract> interval(const Device& device, const Queue& queue,
   return capture.timeperframe;
 }
 
-std::optional<double> fps_of(std::optional<v4l2_fract> interval) {
-  if (!interval) return std::nullopt;
-  return static_cast<double>(interval->denominator) / interval->numerator;
+std::optional<double> fps_of(const Device& device, const Queue& queue) {
+  if (const std::optional<Tegra> tegra = Tegra::of(device)) return tegra->fps();
+  const std::optional<v4l2_fract> time = interval(device, queue);
+  if (!time) return std::nullopt;
+  return static_cast<double>(time->denominator) / time->numerator;
 }
 
+/// The driver takes the nearest that it has.
 void set_rate(const Device& device, const Queue& queue, FrameRate rate) {
+  if (const std::optional<Tegra> tegra = Tegra::of(device)) return tegra->set_fps(rate.fps());
   interval(
       device, queue,
       v4l2_fract{static_cast<uint32_t>(rate.denominator), static_cast<uint32_t>(rate.numerator)});
@@ -75,9 +80,8 @@ Setup set_mode(const Device& device, Queue& queue, const SourceOptions& options)
   const Format before = queue.format();
   const std::optional<v4l2_fract> interval_before = interval(device, queue);
   Format wanted{.size = options.size.value_or(before.size)};
-  const FormatOffer chosen =
-      choose_fourcc(device, queue, options, wanted.size,
-                    options.rate ? std::optional(options.rate->fps()) : std::nullopt);
+  const auto fps = options.rate ? std::optional(options.rate->fps()) : std::nullopt;
+  FormatOffer chosen = choose_fourcc(device, queue, options, wanted.size, fps);
   wanted.fourcc = chosen.code;
   const bool unchanged = wanted.fourcc == before.fourcc && wanted.size == before.size;
   if (unchanged) wanted = before;
@@ -92,9 +96,16 @@ Setup set_mode(const Device& device, Queue& queue, const SourceOptions& options)
   const size_t row_bytes = is_jpeg(wanted.fourcc)
                                ? size_t{2} * wanted.size.width
                                : spec_of(wanted, *chosen.format).extent(0).row_bytes;
-  prepare_jetson_input(device, row_bytes, options.stride);
+  std::optional<Tegra> tegra = Tegra::of(device);
+  if (tegra) tegra->prepare(wanted.fourcc, wanted.size, fps, row_bytes, options.stride);
   const Format given = queue.set_format(wanted);
   require_as_asked(device, wanted, given, options);
+  if (tegra) {
+    tegra->apply_controls();
+    const int shift = Tegra::shift_of(*chosen.format);
+    if (shift > 0 && chosen.format->samples.shift == 0)
+      chosen.format = &with_shift(*chosen.format, shift);
+  }
   const ImageSpec spec = spec_of(given, *chosen.format);
   validate(spec);
 
@@ -133,6 +144,21 @@ NamedTexts set_controls(const Device& device, const SourceOptions& options) {
   return applied;
 }
 
+/// A Jetson's `sensor_mode` among the features stands for a size, and is needed for the format.
+SourceOptions with_sensor_mode(const Device& device, const Queue& queue, SourceOptions options) {
+  const auto feature = std::ranges::find(options.features, "sensor_mode", &NamedText::name);
+  const std::optional<Tegra> tegra = Tegra::of(device);
+  if (!tegra || feature == options.features.end()) return options;
+  set_feature(ControlMap(device), *feature);
+  const std::optional<Size> size = tegra->size_of_mode(queue.format().fourcc);
+  if (size && options.size.value_or(*size) != *size) {
+    fail(Fault::argument, "the sensor_mode {} of {} gives {}, not {}; ask for only one of them",
+         printable(feature->value), device.path(), size_text(*size), size_text(*options.size));
+  }
+  if (size) options.size = size;
+  return options;
+}
+
 /// Reads back all but the features, into a setup that has its picture.
 void read_back(const Device& device, const Queue& queue, const SourceOptions& options,
                Setup& setup) {
@@ -141,13 +167,14 @@ void read_back(const Device& device, const Queue& queue, const SourceOptions& op
   // A USB camera's timestamp is from the start of the exposure, and others' from its end.
   if (exposure_us && device.driver() != "uvcvideo")
     info.exposure_ns = std::llround(*exposure_us * 1000);
-  std::optional<double> fps = fps_of(interval(device, queue));
+  std::optional<double> fps = fps_of(device, queue);
   const bool triggered = ControlMap(device).number(trigger_control).value_or(0) != 0;
   if (triggered) {
     info.pacing = Pacing::hardware_trigger;
     if (options.rate && fps && *fps < trigger_headroom * options.rate->fps()) {
-      constexpr v4l2_fract shortest{1, 100'000};  // The driver takes the nearest that it has.
-      fps = fps_of(interval(device, queue, shortest));
+      constexpr FrameRate fastest{100'000, 1};
+      set_rate(device, queue, fastest);
+      fps = fps_of(device, queue);
     }
   }
   settle_rate(device.path(), options.rate, fps, info);
@@ -177,7 +204,8 @@ void adjust(const Device& device, Queue& queue, const SourceOptions& options) {
   set_controls(device, options);
 }
 
-Setup configure(const Device& device, Queue& queue, const SourceOptions& options) {
+Setup configure(const Device& device, Queue& queue, const SourceOptions& asked) {
+  const SourceOptions options = with_sensor_mode(device, queue, asked);
   // The mode limits controls such as the exposure. But others, such as a flip or a sensor's mode,
   // change the format, or are needed for it, and the mode is then set again.
   Setup setup;

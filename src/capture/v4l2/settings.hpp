@@ -16,6 +16,6 @@ void adjust(const Device& device, Queue& queue, const SourceOptions& options);
 
 /// Applies the options and reads them back. Settings that they leave out stay as the camera has
 /// them.
-Setup configure(const Device& device, Queue& queue, const SourceOptions& options);
+Setup configure(const Device& device, Queue& queue, const SourceOptions& asked);
 
 }  // namespace fl::v4l2

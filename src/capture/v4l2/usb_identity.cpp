@@ -1,6 +1,6 @@
 #include "capture/v4l2/usb_identity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 

@@ -4,7 +4,7 @@ extern "C" {
 #include <libavutil/pixdesc.h>
 }
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace fl::ffv1 {
 

@@ -4,8 +4,7 @@
 // set ourselves, instead of in libhwy, leaves the binaries with one dependency fewer.
 
 #if defined(__x86_64__)
-#define HWY_DISABLED_TARGETS \
-  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_EMU128 | HWY_SCALAR) & ~HWY_BASELINE_TARGETS)
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3) & ~HWY_BASELINE_TARGETS)
 #define HWY_DISABLE_PCLMUL_AES
 #define HWY_DISABLE_F16C
 #define FL_VERSIONS_OF(function)                                                      \

@@ -151,12 +151,16 @@ class KernelDriver final : public Driver {
     const int qp = options.qp.value_or(default_qp);
     if (options.bitrate > 0) {
       set(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 1);
-      set(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_CBR);
+      // A Raspberry Pi takes CBR as a setting, but its firmware then refuses to start with CABAC.
+      const bool has_cbr = device().driver() != "bcm2835-codec";
+      set(V4L2_CID_MPEG_VIDEO_BITRATE_MODE,
+          has_cbr ? V4L2_MPEG_VIDEO_BITRATE_MODE_CBR : V4L2_MPEG_VIDEO_BITRATE_MODE_VBR);
       set_required(V4L2_CID_MPEG_VIDEO_BITRATE, options.bitrate, "bitrate");
     } else if (has(coding().intra_qp) &&
                (set(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 0) || !has(V4L2_CID_MPEG_VIDEO_BITRATE))) {
       set_required(coding().intra_qp, qp, "quantiser");
-      set_required(coding().inter_qp, qp, "quantiser");
+      // wave5 has one QP for all frames.
+      if (has(coding().inter_qp)) set_required(coding().inter_qp, qp, "quantiser");
     } else if (options.qp || has(coding().min_qp)) {
       // Its rate control cannot be turned off, so its min and max QP are made equal.
       set_required(coding().min_qp, qp, "quantiser");

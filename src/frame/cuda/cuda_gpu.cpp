@@ -75,6 +75,12 @@ class CudaGpu final : public Gpu {
                        properties.totalGlobalMem >> 20, driver / 1000, driver % 1000 / 10);
   }
 
+  bool shares_managed_memory() const override {
+    int shares = 0;
+    cudaDeviceGetAttribute(&shares, cudaDevAttrConcurrentManagedAccess, ordinal_);
+    return shares != 0;
+  }
+
   void* allocate(Memory memory, size_t bytes) override {
     void* data = SpareMemory::shared().take({memory, this}, bytes);
     if (data) return data;
@@ -83,7 +89,7 @@ class CudaGpu final : public Gpu {
         fmt::format("allocate {} bytes of {} memory", bytes, name_of(memory));
     const ContextScope scope(context_);
     const auto attempt = [&] {
-      return memory == Memory::pinned    ? cudaHostAlloc(&data, bytes, cudaHostAllocPortable)
+      return is_page_locked(memory)      ? cudaHostAlloc(&data, bytes, cudaHostAllocPortable)
              : memory == Memory::managed ? cudaMallocManaged(&data, bytes)
                                          : cudaMalloc(&data, bytes);
     };
@@ -102,7 +108,7 @@ class CudaGpu final : public Gpu {
 
   void free(Memory memory, void* data) noexcept override {
     const ContextScope scope(context_);
-    memory == Memory::pinned ? cudaFreeHost(data) : cudaFree(data);
+    is_page_locked(memory) ? cudaFreeHost(data) : cudaFree(data);
   }
 
   void lock_pages(void* data, size_t bytes) override {
@@ -184,6 +190,11 @@ class CudaGpu final : public Gpu {
   }
 
  private:
+  /// Page-locked memory keeps the promise of managed memory where CUDA's own does not.
+  bool is_page_locked(Memory memory) const {
+    return memory == Memory::pinned || (memory == Memory::managed && !shares_managed_memory());
+  }
+
   /// Without this, the first kernel would fail in the middle of a job, too late to take the CPU.
   void require_code() const {
     constexpr std::array no_code{cudaErrorNoKernelImageForDevice, cudaErrorInvalidDeviceFunction,

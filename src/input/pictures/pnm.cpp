@@ -106,8 +106,7 @@ Header read_header(InputFile& file, int64_t offset) {
       return static_cast<int64_t>(std::min<uint64_t>(*value, INT64_MAX));
     }
     throw BadHeader(fmt::format("the PGM or PPM header of {} has {} where its {} should be",
-                                file.name(), token.empty() ? "nothing" : fmt::format("{:?}", token),
-                                what));
+                                file.name(), token.empty() ? "nothing" : in_quotes(token), what));
   };
   const int64_t width = number("width");
   const int64_t height = number("height");
@@ -187,8 +186,8 @@ class PnmFile final : public PictureFile {
     tokens.skip_spaces();
     const int64_t end = tokens.offset();
     if (const std::string more = tokens.next(); !more.empty() && !is_signature(more)) {
-      fail(Fault::input, "{} goes on with {:?} after the {} samples that its header gives",
-           file_.name(), more, samples);
+      fail(Fault::input, "{} goes on with {} after the {} samples that its header gives",
+           file_.name(), in_quotes(more), samples);
     }
     return end - offset;
   }
@@ -203,8 +202,8 @@ class PnmFile final : public PictureFile {
       }
       const std::optional<uint16_t> sample = parse_number<uint16_t>(token);
       if (!sample || *sample > header_.picture.largest) {
-        fail(Fault::input, "sample {} of {} is {:?}, and not a number from 0 to {}", i + 1,
-             file_.name(), token, header_.picture.largest);
+        fail(Fault::input, "sample {} of {} is {}, and not a number from 0 to {}", i + 1,
+             file_.name(), in_quotes(token), header_.picture.largest);
       }
       if (header_.picture.deep()) *to++ = *sample >> 8;
       *to++ = *sample & 0xff;

@@ -63,7 +63,8 @@ Decoder::Decoder(Demuxer& demuxer, const DecoderOptions& options)
   const bool in_software = options.nvdec.is_host();
   const AVCodec* const codec = in_software ? avcodec_find_decoder(id) : &find_nvdec(id);
   // FFmpeg 5.1 never returns from a JPEG XL picture that is cut short.
-  if (!codec || (id == AV_CODEC_ID_JPEGXL && LIBAVCODEC_VERSION_MAJOR < 61)) {
+  if (!codec ||
+      (LIBAVCODEC_VERSION_MAJOR < 61 && avcodec_get_name(id) == std::string_view("jpegxl"))) {
     fail(Fault::unavailable, "{} holds {} video, which the installed FFmpeg cannot decode", name_,
          avcodec_get_name(id));
   }

@@ -126,7 +126,9 @@ int Demuxer::open_container() {
   // Timestamps are to be the container's own, and not guesses that depend on where reading began.
   container_->flags |= AVFMT_FLAG_CUSTOM_IO | AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
   AVFormatContext* context = container_.release();  // A failure frees it.
-  const int result = avformat_open_input(&context, "", &format_, nullptr);
+  // FFmpeg 4.4 lacks the const.
+  const int result =
+      avformat_open_input(&context, "", const_cast<AVInputFormat*>(&format_), nullptr);
   container_.reset(context);
   input_.rethrow_failure();
   return result;
@@ -206,7 +208,7 @@ void Demuxer::accept(Owned<AVPacket> piece) {
   }
   if (parser_) return parser_->split(piece.get(), queue_);
 
-  size_t size = 0;
+  ffmpeg::SideDataSize size = 0;
   if (const uint8_t* data =
           av_packet_get_side_data(piece.get(), AV_PKT_DATA_NEW_EXTRADATA, &size)) {
     extradata_.assign(data, data + size);
@@ -228,11 +230,25 @@ void Demuxer::finish() {
   lost_blocks_->finish(stated_end_ && !is_cut_, queue_);
 }
 
+int Demuxer::index_size() const {
+#if LIBAVFORMAT_VERSION_MAJOR >= 59
+  return avformat_index_get_entries_count(&stream());
+#else
+  return stream().nb_index_entries;
+#endif
+}
+
+const AVIndexEntry* Demuxer::index_entry(int number) const {
+#if LIBAVFORMAT_VERSION_MAJOR >= 59
+  return avformat_index_get_entry(container_->streams[stream_index_], number);
+#else
+  return number >= 0 && number < index_size() ? &stream().index_entries[number] : nullptr;
+#endif
+}
+
 /// A file that is cut between two packets shows it only so.
 bool Demuxer::index_promises_more() {
-  AVStream* const video = container_->streams[stream_index_];
-  const AVIndexEntry* const last =
-      avformat_index_get_entry(video, avformat_index_get_entries_count(video) - 1);
+  const AVIndexEntry* const last = index_entry(index_size() - 1);
   return is_file() && last && last->pos + last->size > input_.size();
 }
 

@@ -58,6 +58,9 @@ class Demuxer : Immovable {
   const AVFormatContext& container() const { return *container_; }
   const AVStream& stream() const { return *container_->streams[stream_index_]; }
 
+  /// Of the container's table of packets; null beyond its end.
+  const AVIndexEntry* index_entry(int number) const;
+
   /// Whether the container has timestamps.
   bool is_timed() const { return first_.timestamp != AV_NOPTS_VALUE; }
   /// Whether the container leaves it to a parser to find the frames.
@@ -92,6 +95,7 @@ class Demuxer : Immovable {
   void choose_stream(const AVPacket& piece);
   void accept(ffmpeg::Owned<AVPacket> piece);
   void finish();
+  int index_size() const;
   bool index_promises_more();
   const AVPacket* peek();
   bool jump_to(const Bookmark& key);

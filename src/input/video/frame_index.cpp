@@ -40,12 +40,10 @@ FrameIndex::FrameIndex(Demuxer& demuxer, Playback& playback, int64_t first_packe
 /// is to know, it spares reading the file. It is taken up to its last key frame, as that of a
 /// fragmented file may not be complete.
 std::vector<FrameIndex::Listed> FrameIndex::list_from_table(Demuxer& demuxer) {
-  auto* const stream = const_cast<AVStream*>(&demuxer.stream());  // FFmpeg 5.1 lacks the const.
   const int64_t file_size = demuxer.input().size();
   std::vector<Listed> frames;
   int64_t last_dts = INT64_MIN;
-  for (int number = 0; const AVIndexEntry* entry = avformat_index_get_entry(stream, number);
-       ++number) {
+  for (int number = 0; const AVIndexEntry* entry = demuxer.index_entry(number); ++number) {
     const bool is_plain = (entry->flags & AVINDEX_DISCARD_FRAME) == 0 && entry->size > 0 &&
                           entry->pos + entry->size <= file_size && entry->timestamp > last_dts;
     if (!is_plain || (number == 0 && entry->timestamp != demuxer.first().timestamp)) break;

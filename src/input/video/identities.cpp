@@ -19,7 +19,7 @@ namespace {
 std::optional<int64_t> misb_microseconds(const AVFrame& picture) {
   for (const AVFrameSideData* data : std::span(picture.side_data, picture.nb_side_data)) {
     if (data->type != AV_FRAME_DATA_SEI_UNREGISTERED) continue;
-    if (const auto time = read_precision_timestamp({data->data, data->size})) return time;
+    if (const auto time = read_precision_timestamp(ffmpeg::bytes_of(*data))) return time;
   }
   return std::nullopt;
 }

@@ -39,7 +39,7 @@ const AVInputFormat* recognise(InputFile& file, bool has_signature) {
     const size_t count = file.peek_at(0, std::span(start).first(came ? wanted : file.held()));
 
     // Without a name, neither an extension nor a pattern in it has a say.
-    const AVProbeData data{"", start.data(), static_cast<int>(count), nullptr};
+    AVProbeData data{"", start.data(), static_cast<int>(count), nullptr};
     int score = 0;
     const AVInputFormat* const format = av_probe_input_format3(&data, 1, &score);
     const bool is_last = count < wanted || wanted == most_bytes;

@@ -30,12 +30,12 @@ std::optional<DisplayMatrix> display_matrix_of(const AVFrame& picture, const AVS
     bytes = {data->data, data->size};
   }
 #else
-  size_t size = 0;
+  ffmpeg::SideDataSize size = 0;
   const uint8_t* const data = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
-  bytes = {data, size};
+  bytes = std::span(data, size);
 #endif
   if (const auto* const own = av_frame_get_side_data(&picture, AV_FRAME_DATA_DISPLAYMATRIX)) {
-    bytes = {own->data, own->size};
+    bytes = ffmpeg::bytes_of(*own);
   }
   DisplayMatrix matrix{};
   if (bytes.size() < sizeof matrix) return std::nullopt;

@@ -59,8 +59,8 @@ void FrameCounter::follow(Step& step, const Stamp& stamp, const Seen& now) {
   const int64_t most_frames = (waited + most_lead) / period_ + waited / shortest_period;
   step.counted = count(stamp);
   if (step.counted > most_frames) step.counted.reset();
-  const std::optional<int64_t> elapsed =
-      stamp.reconnected ? std::nullopt : measure(now, step.counted, waited);
+  std::optional<int64_t> elapsed;
+  if (!stamp.reconnected) elapsed = measure(now, step.counted, waited);
   // A counter that restarts at a higher number claims more frames than there was time for.
   const int64_t fastest =
       std::max(cadence_.known() ? cadence_.interval() * 2 / 3 : 0, shortest_period);

@@ -5,7 +5,7 @@
 //   export FRAMELANE_RECORD_CURVES=tests/codec/common/recorded_curves.inc
 //   build/release/bin/unit_tests --gtest_filter='Compression.IsAsRecorded'
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

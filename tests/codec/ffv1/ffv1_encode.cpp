@@ -3,7 +3,7 @@
 //
 //   ffv1_encode FRAMES.raw OUT.mkv WIDTH HEIGHT FORMAT
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codec/ffv1/encoder.hpp"
 #include "codec/ffv1/tags.hpp"

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdarg>
+#include <cstdio>
 #include <cstring>
 #include <deque>
 #include <memory>
+#include <span>
 #include <utility>
 
 namespace plugin_double {
@@ -100,6 +102,7 @@ class Session {
 
   int describe(v4l2_capability& about) {
     std::strcpy(reinterpret_cast<char*>(about.card), "double");
+    std::ranges::copy(behaviour.driver, about.driver);
     about.capabilities = V4L2_CAP_VIDEO_M2M_MPLANE | V4L2_CAP_STREAMING;
     return 0;
   }
@@ -151,6 +154,10 @@ class Session {
     const bool pointer = id == nvidia_initial_qp || id == nvidia_qp_range;
     const int32_t value =
         pointer ? *static_cast<int32_t*>(list.controls->ptr) : list.controls->value;
+    if (id == nvidia_initial_qp) {  // The headers of 2025 have four reserved words after the QPs.
+      const std::span reserved(static_cast<uint32_t*>(list.controls->ptr) + 3, 4);
+      rule(std::ranges::count(reserved, 0U) == 4, "reserved words that are not zero");
+    }
     if (behaviour.missing_controls.contains(id)) return EINVAL;
     if (id == V4L2_CID_MPEG_VIDEO_H264_LEVEL && value > behaviour.highest_level) return ERANGE;
     if (id == (behaviour.kernel ? V4L2_CID_MPEG_VIDEO_FORCE_KEY_FRAME
@@ -188,7 +195,24 @@ class Session {
     return 0;
   }
 
+  bool suits_raspberry_pi() const {
+    const auto value = [&](uint32_t id, int32_t usual) {
+      return controls_.contains(id) ? controls_.at(id) : usual;
+    };
+    const bool cbr = value(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_VBR) ==
+                     V4L2_MPEG_VIDEO_BITRATE_MODE_CBR;
+    const bool cabac = value(V4L2_CID_MPEG_VIDEO_H264_PROFILE, V4L2_MPEG_VIDEO_H264_PROFILE_HIGH) >=
+                       V4L2_MPEG_VIDEO_H264_PROFILE_MAIN;
+    const int32_t level = value(V4L2_CID_MPEG_VIDEO_H264_LEVEL, V4L2_MPEG_VIDEO_H264_LEVEL_4_0);
+    const int32_t most = level >= V4L2_MPEG_VIDEO_H264_LEVEL_4_1   ? 50'000'000
+                         : level >= V4L2_MPEG_VIDEO_H264_LEVEL_3_2 ? 20'000'000
+                         : level >= V4L2_MPEG_VIDEO_H264_LEVEL_3_0 ? 10'000'000
+                                                                   : 4'000'000;
+    return !(cbr && cabac) && value(V4L2_CID_MPEG_VIDEO_BITRATE, 10'000'000) <= most;
+  }
+
   int start(uint32_t& type) {
+    if (behaviour.driver == "bcm2835-codec" && !suits_raspberry_pi()) return ESRCH;
     streaming_.insert(type);
     return rule(counts_.size() == 2, "STREAMON before both queues had buffers");
   }
@@ -355,6 +379,7 @@ using namespace plugin_double;
 
 int v4l2_open(const char* path, int flags, ...) {
   const std::lock_guard lock(state().mutex);
+  if (behaviour.prints) std::puts("Opening in BLOCKING MODE");
   if (path != behaviour.node) return with_errno(ENOENT);
   if (state().fails()) return with_errno(EIO);
   rule(flags & O_NONBLOCK, "DQBUF would block");
@@ -376,6 +401,7 @@ int v4l2_ioctl(int descriptor, unsigned long request, ...) {
 
 int v4l2_close(int descriptor) {
   const std::lock_guard lock(state().mutex);
+  if (behaviour.prints) std::puts("Closing");
   record.open_sessions -= static_cast<int>(sessions.erase(descriptor));
   return ::close(descriptor);
 }

@@ -41,6 +41,10 @@ inline const Syntax hevc{{"\0\0\0\1\x46\x01\x50", 7},
 
 struct Behaviour {
   bool kernel = false;
+  /// With "bcm2835-codec" it starts as a Raspberry Pi's firmware does (raspberrypi/linux, issues
+  /// 4938 and 5360).
+  std::string driver{};
+  bool prints = false;  ///< To standard output, as the plug-in of JetPack 4 does.
   std::string node = "/dev/v4l2-nvenc";
   int failing_call = 0;  ///< Counted from 1, over both libraries. Calls that free never fail.
   std::set<uint32_t> missing_controls{};

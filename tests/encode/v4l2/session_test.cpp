@@ -240,6 +240,48 @@ TEST_F(V4l2Driver, AKernelDriverKeepsTheQuantiserInWhateverWayItHas) {
   EXPECT_GT(record.controls.at(V4L2_CID_MPEG_VIDEO_BITRATE), 0);
 }
 
+TEST_F(V4l2Driver, Wave5HasOneQuantiserForAllFrames) {
+  behaviour = {.kernel = true, .missing_controls = {V4L2_CID_MPEG_VIDEO_H264_P_FRAME_QP}};
+  config.options.qp = 30;
+  open();
+  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_H264_I_FRAME_QP), 30);
+  EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE), 0);
+}
+
+TEST_F(V4l2Driver, ARaspberryPiStartsWithAnyBitrateOrQuantiser) {
+  behaviour = {.kernel = true,
+               .driver = "bcm2835-codec",
+               .missing_controls = {V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE,
+                                    V4L2_CID_MPEG_VIDEO_H264_I_FRAME_QP},
+               .highest_level = V4L2_MPEG_VIDEO_H264_LEVEL_5_1};
+  for (const EncodeOptions& options :
+       {EncodeOptions{.bitrate = 100'000}, EncodeOptions{.bitrate = 25'000'000},
+        EncodeOptions{.qp = 40}}) {
+    config.options = options;
+    open();
+    send(2);
+    encoder->flush(keep);
+    expect_packets(2, {0});
+    EXPECT_EQ(record.controls.at(V4L2_CID_MPEG_VIDEO_H264_PROFILE),
+              V4L2_MPEG_VIDEO_H264_PROFILE_HIGH);
+  }
+}
+
+TEST_F(V4l2Driver, WhatAJetsonPrintsStaysOutOfAVideoOnStandardOutput) {
+  behaviour.prints = true;
+  for (const bool beside : {true, false}) {
+    config.beside_standard_output = beside;
+    testing::internal::CaptureStdout();
+    testing::internal::CaptureStderr();
+    open();
+    encoder.reset();
+    const std::string output = testing::internal::GetCapturedStdout();
+    const std::string errors = testing::internal::GetCapturedStderr();
+    EXPECT_EQ(beside ? errors : output, "Opening in BLOCKING MODE\nClosing\n");
+    EXPECT_EQ(beside ? output : errors, "");
+  }
+}
+
 TEST(V4l2Coding, NamesTheLevelAsTheKernelDoes) {
   const auto level = [](Codec codec, Size size, int fps, int64_t bitrate = 0) {
     return v4l2::coding_for({codec, {&find_format("nv12"), size}, {fps, 1}, {.bitrate = bitrate}})

@@ -6,9 +6,8 @@
 #define FL_CPU_GENERAL_FLOATS_INL
 #endif
 
-#include <hwy/highway.h>
-
 #include "develop/cpu/general/line.hpp"
+#include "develop/cpu/highway-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace fl::cpu::HWY_NAMESPACE::general {

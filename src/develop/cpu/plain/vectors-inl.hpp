@@ -7,8 +7,8 @@
 #endif
 
 #include <hwy/cache_control.h>
-#include <hwy/highway.h>
 
+#include "develop/cpu/highway-inl.hpp"
 #include "develop/cpu/plain/strip.hpp"
 
 HWY_BEFORE_NAMESPACE();

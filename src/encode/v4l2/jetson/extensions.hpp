@@ -2,6 +2,7 @@
 
 #include <linux/videodev2.h>
 
+#include <array>
 #include <cstdint>
 
 /// The numbers that NVIDIA adds to V4L2. Its v4l2_nv_extensions.h does not compile beside current
@@ -21,6 +22,10 @@ inline constexpr uint32_t insert_vui = V4L2_CID_CODEC_BASE + 546;
 inline constexpr uint32_t full_range = V4L2_CID_CODEC_BASE + 548;
 inline constexpr uint32_t highest_clock = V4L2_CID_CODEC_BASE + 554;
 inline constexpr uint32_t initial_qp = V4L2_CID_CODEC_BASE + 574;
+
+/// What `initial_qp` and `qp_range` point to: values for I, P and B pictures, and then room for the
+/// reserved words that later releases have added.
+using QpStruct = std::array<uint32_t, 16>;
 
 inline constexpr int32_t profile_main = 0;
 inline constexpr int32_t profile_main_10 = 1;

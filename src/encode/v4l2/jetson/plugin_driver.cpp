@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/immortal.hpp"
 #include "base/log.hpp"
+#include "base/stdio_diversion.hpp"
 #include "encode/v4l2/jetson/extensions.hpp"
 #include "encode/v4l2/jetson/library.hpp"
 
@@ -29,10 +30,19 @@ Coding plugin_coding(const EncoderConfig& config) {
   return coding;
 }
 
-class PluginDriver final : public Driver {
+/// Some releases of the plug-in print as they open, start and close, so this outlasts the device.
+struct Muffled {
+  std::optional<StdioDiversion> diversion;
+
+  explicit Muffled(const EncoderConfig& config) {
+    if (config.beside_standard_output) diversion.emplace();
+  }
+};
+
+class PluginDriver final : Muffled, public Driver {
  public:
   PluginDriver(std::string_view node, const Calls& calls, const EncoderConfig& config)
-      : Driver(std::string(node), calls, plugin_coding(config)) {
+      : Muffled(config), Driver(std::string(node), calls, plugin_coding(config)) {
     if (!device().offers(V4L2_CAP_VIDEO_M2M_MPLANE)) {
       fail(Fault::unavailable, "{} is not an encoder", node);
     }
@@ -97,16 +107,13 @@ class PluginDriver final : public Driver {
     }
   }
 
-  /// For NVIDIA's controls that take a struct of QPs.
-  void set_required_qps(uint32_t id, std::span<uint32_t> qps) const {
+  void set_required_qps(uint32_t id, QpStruct qps) const {
     v4l2_ext_control control{};
     control.id = id;
     control.ptr = qps.data();
-    v4l2_ext_controls list{};
-    list.ctrl_class = V4L2_CTRL_CLASS_CODEC;
-    list.count = 1;
-    list.controls = &control;
-    device().require(VIDIOC_S_EXT_CTRLS, &list, fmt::format("set its quantiser to {}", qps[0]));
+    if (const int error = device().exchange_control(VIDIOC_S_EXT_CTRLS, control)) {
+      device().refuse(fmt::format("set its quantiser to {}", qps[0]), error);
+    }
   }
 
   void set_quality(const EncodeOptions& options) const {
@@ -117,14 +124,12 @@ class PluginDriver final : public Driver {
       return;
     }
     const uint32_t qp = options.qp.value_or(default_qp);
-    std::array<uint32_t, 3> for_each_picture_type{qp, qp, qp};
-    set_required_qps(initial_qp, for_each_picture_type);
+    set_required_qps(initial_qp, {qp, qp, qp});
     const std::optional<Vbv> vbv = cap(options);
     if (!vbv) return set_required(V4L2_CID_MPEG_VIDEO_FRAME_RC_ENABLE, 0, "rate control");
     // Rate control aims at the limit and may not go below the QP, so it stays at that QP unless the
-    // stream reaches the limit. Later releases end the struct with two reserved words.
-    std::array<uint32_t, 8> min_and_max_qps{qp, highest_qp, qp, highest_qp, qp, highest_qp};
-    set_required_qps(qp_range, min_and_max_qps);
+    // stream reaches the limit.
+    set_required_qps(qp_range, {qp, highest_qp, qp, highest_qp, qp, highest_qp});
     const auto bitrate = static_cast<int32_t>(vbv->bitrate);
     set_required(V4L2_CID_MPEG_VIDEO_BITRATE, bitrate, "bitrate");
     set_required(V4L2_CID_MPEG_VIDEO_BITRATE_MODE, V4L2_MPEG_VIDEO_BITRATE_MODE_VBR,

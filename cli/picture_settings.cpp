@@ -1,6 +1,7 @@
 #include "picture_settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <framelane/calibration.hpp>
 

@@ -1,18 +1,29 @@
-"""Camera frames through a GPU: raw Bayer in; tensors or H.264 out.
+"""Debayer, correct and record camera frames, on an NVIDIA GPU or the CPU.
 
-rgb = framelane.develop(raw, "BayerBG8")
+framelane is a camera ISP and a multi-camera recorder. It turns raw Bayer frames into NumPy, PyTorch
+or CuPy arrays where they are, writes them as H.264, HEVC or lossless FFV1, and reads videos back.
 
-with framelane.Recorder("out.mp4", fps=100) as video:
-    video.write(rgb)
+Develop a frame:
 
-for frame in framelane.open("sim:", to="rgb", device="cuda"):
-    tensor = torch.from_dlpack(frame)
+    rgb = framelane.develop(raw, "BayerBG8")
 
-video = framelane.open("out.mp4", to="rgb")
-last, clip = video[-1], video[10:20]
+Record arrays:
 
-with framelane.Rig(["genicam:A", "genicam:B"], "cam{n}.mp4", trigger="Line1", fps=100) as rig:
-    rig.wait()
+    with framelane.Recorder("out.mp4", fps=100) as video:
+        video.write(rgb)
+
+Read a camera or a file:
+
+    for frame in framelane.open("sim:", to="rgb", device="cuda"):
+        tensor = torch.from_dlpack(frame)
+
+    video = framelane.open("out.mp4", to="rgb")
+    last, clip = video[-1], video[10:20]
+
+Record cameras on one timeline:
+
+    with framelane.Rig(["genicam:A", "genicam:B"], "cam{n}.mp4", trigger="Line1", fps=100) as rig:
+        rig.wait()
 """
 
 from . import _core

@@ -6,11 +6,13 @@ import atexit
 import functools
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
+
+from numpy.typing import NDArray
 
 from . import _core
 from ._core import Colour, DevelopOptions, Pictures
-from ._frame import Spares
+from ._frame import Frame, Spares
 from ._layout import Layout, Numbers, Size, geometry_of, layout_of
 from ._libraries import Library, library_of
 from ._notices import Notices
@@ -33,6 +35,23 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _NEUTRAL = to_options({})
+
+
+class _TorchTensor(Protocol):
+    """These two name no library, as none need be installed."""
+
+    @property
+    def is_cuda(self) -> bool: ...
+    def data_ptr(self) -> int: ...
+
+
+class _CuPyArray(Protocol):
+    def reduced_view(self) -> Any: ...
+
+
+# What comes back as its own type.
+Native = TypeVar("Native", bound="Frame | _TorchTensor | _CuPyArray")
+Out = TypeVar("Out")
 
 
 @functools.lru_cache(64)
@@ -161,6 +180,58 @@ _this_thread = _ThisThread()
 atexit.register(_this_thread.start_afresh)
 
 
+@overload
+def develop(
+    raw: NDArray[Any],
+    format: str | None = None,
+    *,
+    size: Sequence[int] | None = None,
+    to: str = "rgb",
+    out: None = None,
+    stream: Any = None,
+    matrix: Matrix | None = None,
+    range: Range | None = None,
+    **look: Unpack[Look],
+) -> NDArray[Any]: ...
+@overload
+def develop(  # type: ignore[overload-overlap]
+    raw: Native,
+    format: str | None = None,
+    *,
+    size: Sequence[int] | None = None,
+    to: str = "rgb",
+    out: None = None,
+    stream: Any = None,
+    matrix: Matrix | None = None,
+    range: Range | None = None,
+    **look: Unpack[Look],
+) -> Native: ...
+@overload
+def develop(
+    raw: object,
+    format: str | None = None,
+    *,
+    size: Sequence[int] | None = None,
+    to: str = "rgb",
+    out: None = None,
+    stream: Any = None,
+    matrix: Matrix | None = None,
+    range: Range | None = None,
+    **look: Unpack[Look],
+) -> NDArray[Any] | Frame: ...
+@overload
+def develop(
+    raw: object,
+    format: str | None = None,
+    *,
+    size: Sequence[int] | None = None,
+    to: str = "rgb",
+    out: Out,
+    stream: Any = None,
+    matrix: Matrix | None = None,
+    range: Range | None = None,
+    **look: Unpack[Look],
+) -> Out: ...
 def develop(
     raw: Any,
     format: str | None = None,
@@ -230,6 +301,18 @@ class Developer:
         )
         return again, ()
 
+    @overload
+    def __call__(
+        self, raw: NDArray[Any], *, out: None = None, stream: Any = None
+    ) -> NDArray[Any]: ...
+    @overload
+    def __call__(self, raw: Native, *, out: None = None, stream: Any = None) -> Native: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(
+        self, raw: object, *, out: None = None, stream: Any = None
+    ) -> NDArray[Any] | Frame: ...
+    @overload
+    def __call__(self, raw: object, *, out: Out, stream: Any = None) -> Out: ...
     def __call__(self, raw: Any, *, out: Any = None, stream: Any = None) -> Any:
         return self._engine.develop(
             raw,

@@ -118,7 +118,11 @@ void configure_threads(LibavCodec& codec, const EncoderConfig& config, const Lev
   const int frame_threads = delay == Delay::allowed ? live_frame_threads(config) : 1;
   codec.set_option("tune", "zerolatency");
   context.thread_type = frame_threads > 1 ? FF_THREAD_FRAME : FF_THREAD_SLICE;
-  if (config.codec != Codec::h264) return;
+  if (config.codec != Codec::h264) {
+    // libavcodec makes this x265's number of frame threads, over what the tuning says.
+    if (delay == Delay::none) context.thread_count = 1;
+    return;
+  }
   // Each of x264's slice threads makes one slice, and the level limits their number.
   context.thread_count =
       frame_threads > 1 ? frame_threads : std::min(available_cores(), choice.max_slices);
@@ -130,6 +134,10 @@ void configure_video(LibavCodec& codec, const EncoderConfig& config, const Level
   std::string settings = configure_rate(codec, config, choice);
   configure_threads(codec, config, choice, delay);
   codec.set_option("forced-idr", "1");
+  // FFmpeg 4.4 does not pass the siting on. Both libraries number it as the standards do.
+  if (const Siting siting = config.image.colour.siting; siting != Siting::left) {
+    settings += fmt::format(":chromaloc={}", siting == Siting::center ? 1 : 2);
+  }
   codec.set_watch({config, choice, choice.needs_cap, choice.vbv.bitrate});
   if (config.codec == Codec::h264) {
     codec.context().level = choice.level.idc();

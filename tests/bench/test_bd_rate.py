@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from bd_rate import MeasurementError, Point, bd_rate, qualities_of
-from tools import ROOT, convert
+from tools import ROOT, convert, needs_ffmpeg_5
 
 PEER = [Point(43.1, 9000), Point(40.2, 4100), Point(37.0, 2000), Point(33.5, 1100)]
 
@@ -56,6 +56,7 @@ def test_the_qualities_are_as_defined_and_need_every_frame(tmp_path):
         qualities_of(clip("b.y4m", 2, 101, 98, 108), source)
 
 
+@needs_ffmpeg_5
 def test_the_slower_preset_compresses_better(tmp_path):
     clip = tmp_path / "a clip.y4m"
     convert("sim: --size 320x240 --frames 20", clip)

@@ -7,7 +7,7 @@ import sys
 import pytest
 from bd_rate import MeasurementError, Point
 from bitrates import quality_at
-from tools import ROOT, convert
+from tools import ROOT, convert, needs_ffmpeg_5
 
 PEER = [Point(36, 4000), Point(30, 1000), Point(40, 8000)]
 
@@ -22,6 +22,7 @@ def test_a_size_that_the_peer_did_not_bracket_is_refused(size):
         quality_at(size, PEER)
 
 
+@needs_ffmpeg_5
 def test_a_higher_bitrate_gives_more_bytes_and_a_better_picture(tmp_path):
     clip = tmp_path / "a clip.y4m"
     convert("sim: --size 160x120 --frames 100", clip)

@@ -94,7 +94,9 @@ TEST_F(MotionJpeg, DecodesEachSubsamplingWithoutHuffmanTables) {
     for (const Size size : {usual, Size{51, 35}}) {
       JpegBytes jpeg = without_huffman_tables(make_jpeg(size, format));
       ASSERT_EQ(find_marker(jpeg, 0xc4), jpeg.end());
-      EXPECT_LE(error_of(jpeg, size).value_or(255), 3) << format << " " << size.width;
+      // The encoder of FFmpeg 4.4 leaves out the last row and column of an odd size's chroma.
+      const int most = LIBAVCODEC_VERSION_MAJOR < 59 && size != usual ? 6 : 3;
+      EXPECT_LE(error_of(jpeg, size).value_or(255), most) << format << " " << size.width;
     }
   }
 }

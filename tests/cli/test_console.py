@@ -17,7 +17,7 @@ CAMERA = f"record sim: {GREYS} --device cpu --fps 50 --stats s.json"
 @contextlib.contextmanager
 def full_pipe():
     out, into = os.pipe()
-    os.write(into, bytes(fcntl.fcntl(into, fcntl.F_SETPIPE_SZ, 4096)))
+    os.write(into, bytes(fcntl.fcntl(into, 1031, 4096)))  # F_SETPIPE_SZ, which some Pythons lack.
     with open(out), open(into, "w") as pipe:
         yield pipe
 

@@ -16,13 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("FRAMELANE", str(ROOT / "build/release/bin/framelane"))
 
 
-def _passthrough():
-    """The words that make FFmpeg keep every frame, which changed in version 5.1."""
-    options = subprocess.getoutput("ffmpeg -hide_banner -h long")
-    return "-fps_mode passthrough" if "-fps_mode" in options else "-vsync passthrough"
-
-
-PASSTHROUGH = _passthrough()
+# The FFmpeg that judges results may be Ubuntu 22.04's.
+FFMPEG_4 = bool(re.match(r"ffmpeg version n?4\.", subprocess.getoutput("ffmpeg -version")))
+PASSTHROUGH = "-vsync passthrough" if FFMPEG_4 else "-fps_mode passthrough"
+needs_ffmpeg_5 = pytest.mark.skipif(FFMPEG_4, reason="needs FFmpeg 5.1")
 
 
 def command(arguments, *more):

@@ -143,6 +143,7 @@ TEST_P(GstEncoder, NewCapsLoseNoFrame) {
     gst_harness_set_src_caps_str(harness(), caps("format=GRAY8,width=64,height=80").c_str());
     for (int i = 0; i < 5; ++i) EXPECT_TRUE(Ref<GstBuffer>(gst_harness_try_pull(harness())));
     encode(3, size_t{64} * 80);
+    EXPECT_EQ(keys_.count(sent_ - 2), 0U);  // One would follow if the encoder had held a frame.
     EXPECT_TRUE(keys_.contains(sent_ - 3));
     EXPECT_TRUE(gives("video/x-h264,width=64,height=80; video/x-h265,width=64,height=80"));
   }

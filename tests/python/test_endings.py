@@ -79,7 +79,7 @@ def test_a_paused_standard_error_costs_no_frame_and_does_not_hang_the_exit():
     done = run_python("""
 import fcntl, os
 out, into = os.pipe()
-os.write(into, bytes(fcntl.fcntl(into, fcntl.F_SETPIPE_SZ, 4096)))
+os.write(into, bytes(fcntl.fcntl(into, 1031, 4096)))  # F_SETPIPE_SZ, which some Pythons lack.
 os.dup2(into, 2)
 with framelane.Recorder("a.mp4", device="cpu") as video:
     for _ in range(50):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import noise
-from tools import PASSTHROUGH
+from tools import FFMPEG_4, PASSTHROUGH
 from videos import COUNT, HEIGHT, PATTERN, WIDTH, X264, X265, entries, make, same_as, stacked
 
 import framelane
@@ -82,7 +82,8 @@ def test_every_index_is_ffmpegs_frame(kind, capfd, caplog):
 @pytest.mark.parametrize("kind", ["uneven rate", "an edit list", "B-frames in TS"])
 def test_timestamps_are_the_files(kind):
     name = video_of(kind)
-    expected = [float(frame["pts_time"]) * 1e9 for frame in entries(name, "frames")]
+    key = "pkt_pts_time" if FFMPEG_4 else "pts_time"
+    expected = [float(frame[key]) * 1e9 for frame in entries(name, "frames")]
     assert framelane.open(name)[:].timestamps == pytest.approx(expected, abs=1000)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import flat, lumas, noise, run_python
-from tools import ROOT, decode, files, mosaic, probe, psnr, times
+from tools import ROOT, decode, files, mosaic, probe, times
 
 import framelane
 from framelane import ArgumentError, Recorder, develop
@@ -31,10 +31,14 @@ def test_raw_rgb_and_nv12_give_one_video(format, picture):
     assert np.abs(decode("a.mp4", "rgb24").reshape(5, 48, 64, 3).astype(int) - ORANGE).max() <= 3
 
 
-def test_the_readme_s_picture():
-    done = run_python(f"sys.argv += ['a.png']\n{(ROOT / 'examples/picture.py').read_text()}")
+def test_the_readme_s_picture_has_a_photograph_s_colours():
+    with Recorder("in.png") as picture:
+        picture.write(np.full((40, 60, 3), ORANGE, np.uint8))
+    program = (ROOT / "examples/picture.py").read_text()
+    done = run_python(f"sys.argv += ['in.png', 'a.png']\n{program}")
     assert done.returncode == 0, done.stderr
-    assert psnr(decode("a.png") + 0.001, decode(ROOT / "docs/picture.png")) > 45
+    developed = decode("a.png").reshape(400, 900, 3)[:, 300:600]
+    assert np.abs(developed.astype(int) - ORANGE).max() <= 5
 
 
 def test_the_array_is_the_caller_s_again_at_once():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from arrays import flat, lumas
 from boxes import boxes, fragment_spans
-from tools import decode, probe, times
+from tools import FFMPEG_4, decode, probe, times
 
 import framelane
 from framelane import Recorder
@@ -44,7 +44,8 @@ def test_milliseconds_and_microseconds_get_a_message(step, caplog):
 def test_the_stated_rate_is_that_of_the_frames(name):
     jitter = np.random.default_rng(1).uniform(-0.02, 0.02, 200)
     record(name, (np.arange(200) + jitter) * 10_000_000)
-    assert Fraction(probe(name)["avg_frame_rate"]) == pytest.approx(100, rel=0.001)
+    rate = "r_frame_rate" if FFMPEG_4 and name == "a.h264" else "avg_frame_rate"
+    assert Fraction(probe(name)[rate]) == pytest.approx(100, rel=0.001)
 
 
 @pytest.mark.parametrize("name", ["a.y4m", "a.h264"])

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from arrays import noise
 from PIL import Image, ImageOps
+from tools import needs_ffmpeg_5
 from videos import COUNT, HEIGHT, WIDTH, X264, decoded, ffmpeg, make, same_as, stacked
 
 import framelane
@@ -90,7 +91,16 @@ def test_colours_follow_the_tags(matrix, pixels, levels):
 
 
 @pytest.mark.parametrize(
-    "pixels", ["gray", "gray16le", "yuv411p", "yuv422p", "yuv444p", "yuv420p12le", "yuva444p"]
+    "pixels",
+    [
+        "gray",
+        "gray16le",
+        "yuv411p",
+        "yuv422p",
+        "yuv444p",
+        "yuv420p12le",
+        pytest.param("yuva444p", marks=needs_ffmpeg_5),
+    ],
 )
 def test_every_y4m(pixels):
     bars = BARS.repeat(32, 0)[None, None].repeat(32, 1).repeat(2, 0)

@@ -98,6 +98,13 @@ struct Setting {
   bool lasting;
 };
 
+/// If making a member of an aggregate throws, GCC 11 does not destroy those before it (bug 66139).
+#if defined(__clang__) || __GNUC__ >= 12
+inline constexpr bool leaks_parts_of_aggregates = false;
+#else
+inline constexpr bool leaks_parts_of_aggregates = true;
+#endif
+
 class Failing : public testing::TestWithParam<Setting> {
  protected:
   using Job = std::function<void(Caller&)>;
@@ -125,7 +132,8 @@ class Failing : public testing::TestWithParam<Setting> {
       for (plan.call = 0; !HasFailure(); ++plan.call, ++failures) {
         const Holdings before = Holdings::now();
         run(job, plan);
-        const Holdings after = HasFailure() ? before : Holdings::settled(before);
+        const bool excused = leaks_parts_of_aggregates && plan.service == Service::memory;
+        const Holdings after = HasFailure() || excused ? before : Holdings::settled(before);
         EXPECT_EQ(after, before);
         const char* const victim = Sabotage::victim();
         ASSERT_FALSE(HasFailure()) << "when call " << plan.call << " of thread " << plan.thread

@@ -1,6 +1,7 @@
 #include "input/pictures/dng.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "input/pictures/tiff_stack.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -29,7 +29,7 @@ def released(tmp_path_factory):
         made = Release(folder)
         run("cmake", "--install", build, "--prefix", folder / "first")
         (folder / "first").rename(made.prefix)
-        for component in ("Runtime", "Development", "Program"):
+        for component in ("Runtime", "Development", "GStreamer", "Program"):
             run(
                 "cmake",
                 "--install",

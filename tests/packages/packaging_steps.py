@@ -94,6 +94,17 @@ def check_program(program, output="sim.mp4"):
     check_video(output)
 
 
+def check_plugin(folder=None):
+    """GStreamer finds it by itself, unless its folder is named."""
+    env = {"GST_REGISTRY": str(Path.cwd() / "registry.bin"), "GST_PLUGIN_PATH": str(folder or "")}
+    pipeline = (
+        "videotestsrc num-buffers=30 ! video/x-bayer,width=320,height=240,framerate=100/1 "
+        "! framelanedevelop ! framelaneh264enc ! filesink location=gst.h264"
+    )
+    run("gst-launch-1.0", *pipeline.split(), env=env)
+    check_video("gst.h264")
+
+
 def needed_libraries(binary):
     """Their names without "lib" and what follows: {"c", "avcodec"}."""
     rows = (line.split() for line in run("objdump", "-p", binary).splitlines())

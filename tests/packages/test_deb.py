@@ -11,6 +11,7 @@ from packaging_steps import (
     build_with_cmake,
     build_with_pkg_config,
     check_caller,
+    check_plugin,
     check_program,
     run,
 )
@@ -48,6 +49,7 @@ def test_it_installs_works_and_goes_without_a_trace(deb):
         paths = run("dpkg", "--listfiles", "framelane").splitlines()
         assert "libframelane.so.1" in run("/sbin/ldconfig", "--print-cache")
         check_program("/usr/bin/framelane")
+        check_plugin()
         check_caller(build_with_pkg_config("record.c"), "from_c.mp4")
         check_caller(build_with_cmake("record.cpp"), "from_cpp.mp4")
     finally:

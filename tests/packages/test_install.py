@@ -9,6 +9,7 @@ from packaging_steps import (
     build_with_cmake,
     build_with_pkg_config,
     check_caller,
+    check_plugin,
     check_program,
     configure_caller,
     files_in,
@@ -32,11 +33,16 @@ def test_the_program_needs_no_other_component(release):
     check_program(release.folder / "Program/bin/framelane")
 
 
+def test_the_plugin_finds_the_library_beside_it(release):
+    check_plugin(next(release.prefix.rglob("gstreamer-1.0")))
+
+
 def test_the_components_share_only_the_licence(release):
-    runtime, development, program = (
-        files_in(release.folder / name) for name in ("Runtime", "Development", "Program")
+    runtime, development, program, plugin = (
+        files_in(release.folder / name)
+        for name in ("Runtime", "Development", "Program", "GStreamer")
     )
-    assert runtime | development | program == files_in(release.prefix)
+    assert runtime | development | program | plugin == files_in(release.prefix)
     assert runtime & program == {"share/doc/framelane/LICENSE"}
     assert not development & (runtime | program)
     assert any(name.endswith("/libframelane.so.1") for name in runtime)

@@ -28,9 +28,7 @@ class GpuGuest : public testing::Test {
     EXPECT_EXIT(std::exit(succeeds() ? 0 : 1), testing::ExitedWithCode(0), "");
   }
 
-  static bool in_fresh_process() {
-    return !testing::internal::GTEST_FLAG(internal_run_death_test).empty();
-  }
+  static bool in_fresh_process() { return testing::internal::InDeathTestChild(); }
 };
 
 /// The fresh process must not look for the GPU, as that would start CUDA.

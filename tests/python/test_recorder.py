@@ -33,12 +33,12 @@ def test_raw_rgb_and_nv12_give_one_video(format, picture):
 
 def test_the_readme_s_picture_has_a_photograph_s_colours():
     with Recorder("in.png") as picture:
-        picture.write(np.full((40, 60, 3), ORANGE, np.uint8))
+        picture.write(ORANGE)
     program = (ROOT / "examples/picture.py").read_text()
     done = run_python(f"sys.argv += ['in.png', 'a.png']\n{program}")
     assert done.returncode == 0, done.stderr
     developed = decode("a.png").reshape(400, 900, 3)[:, 300:600]
-    assert np.abs(developed.astype(int) - ORANGE).max() <= 5
+    assert np.abs(developed.astype(int) - ORANGE[0, 0]).max() <= 5
 
 
 def test_the_array_is_the_caller_s_again_at_once():

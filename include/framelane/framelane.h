@@ -1,5 +1,5 @@
-/* framelane: camera frames through a GPU. This header, rig.h and rig_file.h are the whole binary
- * interface.
+/* framelane: camera frames through a GPU. This header, calibration.h, rig.h and rig_file.h are the
+ * whole binary interface.
  * SPDX-License-Identifier: Apache-2.0
  *
  * Rules that hold for every declaration:

@@ -82,11 +82,11 @@ enum { FL_TRIAL_NONE = 0, FL_TRIAL_RUNNING = 1, FL_TRIAL_ENDED = 2 };
 /* The indices here are those of camera 0. */
 typedef struct fl_trial_info {
   size_t struct_size;
-  const char* name;    /* valid as long as the rig */
-  int64_t first_index; /* the rig's index of its files' frame 0 */
-  int64_t pre_roll;    /* how many of its frames are from before its start */
-  int64_t frames;      /* so far */
-  int64_t dropped;     /* in all its files together, so far */
+  const char* name;        /* valid as long as the rig */
+  int64_t first_index;     /* the rig's index of its files' frame 0 */
+  int64_t pre_roll_frames; /* how many of its frames are from before its start */
+  int64_t frames;          /* so far */
+  int64_t dropped;         /* in all its files together, so far */
   fl_trial_state state;
   int32_t reserved;
 } fl_trial_info;

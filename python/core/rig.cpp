@@ -24,7 +24,7 @@ nb::object read_set(HeldRig& rig, const std::vector<Frame>& targets, int limit) 
 nb::object latest_trial(HeldRig& rig) {
   const TrialInfo trial = without_gil([&] { return rig->trial(); });
   if (trial.state == FL_TRIAL_NONE) return nb::none();
-  return nb::make_tuple(decoded(trial.name), trial.first_index, trial.pre_roll, trial.frames,
+  return nb::make_tuple(decoded(trial.name), trial.first_index, trial.pre_roll_frames, trial.frames,
                         trial.dropped, trial.state == FL_TRIAL_RUNNING);
 }
 

@@ -19,13 +19,12 @@ from ._source import SourceStats
 
 @dataclass(frozen=True, slots=True)
 class CameraStats:
-    """The counts are those of the camera's output 0, as in RecorderStats."""
+    """The counts are those of the camera's output 0."""
 
     indices: int  # The index after its latest frame.
     frames_out: int
-    missed: int
-    corrupt: int
-    dropped: int
+    dropped: int  # By all causes together, as in a Trial.
+    dropped_by: dict[Literal["camera", "corrupt", "queue"], int]
     repeated: int
     lag_mean_ms: float  # How long after the earliest camera's its frames were taken.
     lag_max_ms: float
@@ -78,9 +77,12 @@ class CameraRecorder(BaseRecorder):
         return CameraStats(
             indices=indices,
             frames_out=output.frames_out,
-            missed=output.missed,
-            corrupt=output.corrupt,
-            dropped=output.dropped,
+            dropped=output.missed + output.corrupt + output.dropped,
+            dropped_by={
+                "camera": output.missed,
+                "corrupt": output.corrupt,
+                "queue": output.dropped,
+            },
             repeated=output.repeated,
             lag_mean_ms=lag_mean_ms,
             lag_max_ms=lag_max_ms,

@@ -32,7 +32,7 @@ class Trial:
 
     name: str
     first_index: int  # The rig's index of its files' frame 0.
-    pre_roll: int  # How many of its frames are from before its start.
+    pre_roll_frames: int  # How many of its frames are from before its start.
     frames: int
     dropped: int  # In all its files together.
     running: bool

@@ -185,7 +185,7 @@ TEST_P(Rigs, APreRollStartsAtAKeyFrameThatAllCamerasShare) {
   rig.start_trial("a");
   push_both(rig, 33, 40);
   while (rig.trial().state == FL_TRIAL_RUNNING) std::this_thread::sleep_for(1ms);
-  EXPECT_EQ(std::tuple(rig.trial().first_index, rig.trial().pre_roll, rig.trial().frames),
+  EXPECT_EQ(std::tuple(rig.trial().first_index, rig.trial().pre_roll_frames, rig.trial().frames),
             std::tuple(20, 13, 17));
   rig.finish();
   EXPECT_EQ(statuses("1-a"), "--" + std::string(15, 'o'));

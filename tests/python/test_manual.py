@@ -53,7 +53,7 @@ def test_a_lab_gets_from_doctor_to_aligned_arrays(monkeypatch):
     videos, real, trial = (variables[name] for name in ("videos", "real", "trial"))
     assert (videos.shape, real.shape) == ((trial.frames, 2, 480, 640, 3), (trial.frames, 2))
     assert 0 < len(variables["seen_by_all"]) < trial.frames
-    assert trial.pre_roll <= variables["cue_index"] < trial.frames
+    assert trial.pre_roll_frames <= variables["cue_index"] < trial.frames
     # Both cameras film one moving scene, so a picture is most like the other's of its index.
     left, right = variables["seen_by_all"][:, :, ::4, ::4, 1].astype(np.int16).swapaxes(0, 1)
     nearest = [np.abs(right - picture).mean(axis=(1, 2)).argmin() for picture in left]

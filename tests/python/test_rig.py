@@ -43,9 +43,9 @@ def test_lossy_cameras_give_aligned_files_and_count_their_repeats(device):
     assert aligned_length("cam0.mp4", "cam1.mp4", "cam2.mp4") == 50
     for number, stats in enumerate(rig.stats):
         statuses = [row["status"] for row in rows(f"cam{number}.mp4")]
-        counts = stats.frames_out, stats.missed, stats.corrupt, stats.dropped
-        assert counts == tuple(map(statuses.count, ("ok", "camera", "corrupt", "queue")))
-        assert stats.repeated == 50 - stats.frames_out > 0
+        counts = {"ok": stats.frames_out, **stats.dropped_by}
+        assert counts == {why: statuses.count(why) for why in ("ok", "camera", "corrupt", "queue")}
+        assert stats.dropped == stats.repeated == 50 - stats.frames_out > 0
         assert (stats.triggered, stats.failure) == (True, None)
         assert rig.recorders[number].stats.device.startswith(device)
 
@@ -197,7 +197,7 @@ def test_trials_have_their_own_files_while_the_cameras_run_on():
         wait_for(lambda: rig.stats[0].indices > 30)
         with rig.trial("walk") as walk:
             assert walk.running
-            wait_for(lambda: rig.latest_trial.frames > walk.pre_roll + 5)
+            wait_for(lambda: rig.latest_trial.frames > walk.pre_roll_frames + 5)
         with pytest.raises(framelane.Error, match="exists"):
             rig.start_trial("walk")
         assert rig.start_trial().name == "001"
@@ -207,7 +207,7 @@ def test_trials_have_their_own_files_while_the_cameras_run_on():
     for trial in walk, numbered_trial:
         videos = [f"{trial.name}/cam{number}.mp4" for number in range(2)]
         assert aligned_length(*videos, first=trial.first_index) == trial.frames
-        assert (trial.pre_roll >= 10, trial.running) == (True, False)
+        assert (trial.pre_roll_frames >= 10, trial.running) == (True, False)
 
 
 @pytest.mark.parametrize("says_when", [False, True])

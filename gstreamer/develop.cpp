@@ -17,6 +17,7 @@ struct Developing {
   std::optional<Input> input;
   std::optional<Picture> output;
   std::optional<Developer> developer;
+  bool downstream_ignores_strides = false;  ///< It would misread CUDA memory's padded rows.
 };
 
 struct FramelaneDevelop : GstBaseTransform {
@@ -70,7 +71,8 @@ GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection direction, GstCa
   GstCaps* const chosen = guarded<GstCaps*>(element, nullptr, [&] {
     Developing& self = developing(element);
     const Ref<GstCaps> downstream(gst_pad_peer_query_caps(element->srcpad, nullptr));
-    const bool prefers_cuda = self.device.context() && names_cuda_memory(downstream.get());
+    const bool prefers_cuda = self.device.context() && names_cuda_memory(downstream.get()) &&
+                              !self.downstream_ignores_strides;
     return choose_output(Picture(caps), std::move(offers), self.options.current(), prefers_cuda)
         .release();
   });
@@ -106,7 +108,14 @@ gboolean decide_allocation(GstBaseTransform* element, GstQuery* query) {
       least = std::max(least, held);
       gst_query_remove_nth_allocation_pool(query, 0);
     }
-    const Ref<GstBufferPool> pool = pool_for(caps, developing(element).device, least);
+    Developing& self = developing(element);
+    // A tee names CUDA memory if one branch does, even where another takes any bytes as they come.
+    if (names_cuda_memory(caps) &&
+        !gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) &&
+        !std::exchange(self.downstream_ignores_strides, true)) {
+      gst_base_transform_reconfigure_src(element);
+    }
+    const Ref<GstBufferPool> pool = pool_for(caps, self.device, least);
     gst_query_add_allocation_pool(query, pool.get(), buffer_size_of(pool.get()), least, 0);
     return TRUE;
   });
@@ -137,6 +146,8 @@ GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean is_discont
       if (size.width != target.size.width || size.height != target.size.height || retags)
         gst_base_transform_reconfigure_src(element);
     }
+    // Settling on CUDA memory may ask for a second round, which must come before this frame too.
+    if (self.device.context()) gst_base_transform_reconfigure(element);
     return base_transform().submit_input_buffer(element, is_discont, input.release());
   });
 }
@@ -164,6 +175,7 @@ gboolean stop_developing(GstBaseTransform* element) {
   self.options.end_stream();
   self.developer.reset();
   self.input.reset();
+  self.downstream_ignores_strides = false;
   fl_wait_for_releases();  // Buffers go back to their pools.
   return TRUE;
 }

@@ -115,6 +115,11 @@ void Encoding::describe_output(const Packet& first) {
   // HEVC's profile_tier_level() starts at the second byte.
   hevc ? gst_codec_utils_h265_caps_set_level_tier_and_profile(caps, &sps.at(1), sps.size() - 1)
        : gst_codec_utils_h264_caps_set_level_and_profile(caps, sps.data(), sps.size());
+  // Such a stream is a High one too, and few elements know the narrower name.
+  if (g_strcmp0(gst_structure_get_string(gst_caps_get_structure(caps, 0), "profile"),
+                "constrained-high") == 0) {
+    gst_caps_set_simple(caps, "profile", G_TYPE_STRING, "high", nullptr);
+  }
 
   const Picture& picture = input_.picture();
   GST_VIDEO_ENCODER_STREAM_LOCK(element_);

@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from tools import convert, decode, probe, psnr, times
 
 REFERENCE = "--size 2064x1544 --format bggr8 --fps 100"
+UPLOAD = "cudaupload ! video/x-raw(memory:CUDAMemory)"
 SMALL = "videotestsrc num-buffers=10 pattern=ball ! video/x-bayer,width=320,height=240"
 
 
@@ -147,22 +149,22 @@ def test_a_failure_downstream_stops_the_source():
 @pytest.mark.parametrize(
     "elements",
     [
-        "cudaupload ! framelanedevelop flip=h ! cudadownload",
+        f"{UPLOAD} ! framelanedevelop flip=h ! cudadownload",
         "framelanedevelop flip=h ! cudadownload",
-        "cudaupload ! framelanedevelop flip=h ! framelanedevelop",
+        f"{UPLOAD} ! framelanedevelop flip=h ! framelanedevelop",
     ],
 )
 def test_gstreamer_s_cuda_memory_goes_in_and_out(gpu, elements):
     source = "videotestsrc num-buffers=20 pattern=ball ! video/x-raw,format=RGBA,width=322"
     sink = "video/x-raw,format=RGBA ! filesink location"
-    assert "CUDAMemory" in launch(f"{source} ! {elements} ! {sink}=a")
+    said = launch(f"{source} ! {elements} ! {sink}=a")
+    assert "CUDAMemory" in re.findall("framelanedevelop0.GstPad:src: caps = .*", said)[-1]
     launch(f"{source} ! framelanedevelop flip=h ! {sink}=b")
     assert Path("a").read_bytes() == Path("b").read_bytes()
 
 
 def test_cuda_memory_encodes_as_the_host_s_does(gpu):
     source = "videotestsrc num-buffers=20 pattern=ball ! video/x-raw,format=NV12,width=322"
-    said = launch(f"{source} ! cudaupload ! framelaneh264enc ! filesink location=a")
-    assert "framelaneh264enc0.GstPad:sink: caps = video/x-raw(memory:CUDAMemory)" in said
+    launch(f"{source} ! {UPLOAD} ! framelaneh264enc ! filesink location=a")
     launch(f"{source} ! framelaneh264enc ! filesink location=b")
     assert Path("a").read_bytes() == Path("b").read_bytes()

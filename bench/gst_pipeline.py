@@ -2,8 +2,8 @@
 
     GST_PLUGIN_PATH=build/release/lib/gstreamer-1.0 python3 bench/gst_pipeline.py CLIP.raw
 
-The clip has headerless reference frames, and is looped. The time is gst-launch-1.0's own, from the
-first packet to the end of the file.
+The clip has headerless reference frames, and is looped from ordinary memory. The time is
+gst-launch-1.0's own, from the first packet to the end of the file.
 """
 
 import argparse
@@ -19,15 +19,20 @@ THEIRS = "bayer2rgb ! videoconvert n-threads=0 ! video/x-raw,format=I420 ! x264e
 
 
 def measure(clip: Path, loops: int, elements: str, video: Path) -> None:
+    size = clip.stat().st_size
+    length = size // (WIDTH * HEIGHT)
+    # The whole clip is repeated as one tall picture. Reading it anew would set the pace.
     pipeline = (
-        f"multifilesrc location={clip} loop=true num-buffers={loops} ! queue "
+        f"filesrc location={clip} blocksize={size} "
+        f"! rawvideoparse format=gray8 width={WIDTH} height={length * HEIGHT} "
+        f"! imagefreeze num-buffers={loops} ! video/x-raw,framerate=100/{length} "
         f"! rawvideoparse format=gray8 {PICTURE.replace(',', ' ')} "
         f"! capssetter join=false replace=true caps=video/x-bayer,format=bggr,{PICTURE} "
         f"! {elements} ! h264parse ! mp4mux ! filesink location={video}"
     )
     said = subprocess.check_output(["gst-launch-1.0", *pipeline.split()], text=True)
     hours, minutes, seconds = map(float, re.findall(r"after (\d+):(\d+):([\d.]+)", said)[0])
-    frames = loops * (clip.stat().st_size // (WIDTH * HEIGHT))
+    frames = loops * length
     count = ["ffprobe", "-v", "error", "-show_entries", "stream=nb_frames", "-of", "csv=p=0"]
     if int(subprocess.check_output([*count, video])) != frames:
         raise SystemExit(f"{elements} did not write {frames} frames")

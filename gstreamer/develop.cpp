@@ -1,5 +1,6 @@
 // framelanedevelop
 
+#include <fmt/format.h>
 #include <gst/base/gstbasetransform.h>
 
 #include "buffers.hpp"
@@ -36,9 +37,18 @@ GstBaseTransformClass& base_transform() {
   return *GST_BASE_TRANSFORM_CLASS(framelane_develop_parent_class);
 }
 
+void require_downstream_takes(GstBaseTransform* element, Size size) {
+  const Ref<GstCaps> asked(gst_caps_from_string(
+      fmt::format("video/x-raw(ANY), width={}, height={}", size.width, size.height).c_str()));
+  const Ref<GstCaps> downstream(gst_pad_peer_query_caps(element->srcpad, nullptr));
+  if (!gst_caps_can_intersect(asked.get(), downstream.get()))
+    refuse(fmt::format("the elements downstream do not take {}x{}", size.width, size.height));
+}
+
 void set_picture_property(GObject* element, guint id, const GValue* value, GParamSpec* spec) try {
-  id == device_id ? developing(element).device.set(value)
-                  : developing(element).options.set(spec, value);
+  if (id == device_id) return developing(element).device.set(value);
+  developing(element).options.set(
+      spec, value, [&](Size size) { require_downstream_takes(GST_BASE_TRANSFORM(element), size); });
 } catch (const std::exception& failure) {
   post(element, GST_MESSAGE_WARNING, failure);
 }
@@ -84,9 +94,8 @@ gboolean set_caps(GstBaseTransform* element, GstCaps* in, GstCaps* out) {
     Developing& self = developing(element);
     const FrameSpec source = self.input.emplace(in, self.device).picture().spec;
     const FrameSpec target = self.output.emplace(out).spec;
-    if (source.colour.matrix == Matrix::untagged || target.colour.matrix == Matrix::untagged) {
-      refuse("YCbCr must have the matrix of BT.601 or BT.709; name one as the caps' colorimetry");
-    }
+    self.input->picture().require_known_colours();
+    self.output->require_known_colours();
     const DevelopOptions options = self.options.current();
     developed_size(source, target.format, options);
     self.options.start_stream(source, target.format);

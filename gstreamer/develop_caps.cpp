@@ -11,16 +11,29 @@ void copy_field(const GstStructure* from, GstStructure* to, const char* name,
     gst_structure_set_value(to, as ? as : name, value);
 }
 
+bool turns(const DevelopOptions& options) {
+  return options.rotate % 180 != 0;
+}
+
+void carry_pixel_shape(const GstStructure* from, GstStructure* to, const DevelopOptions& options) {
+  constexpr const char* field = "pixel-aspect-ratio";
+  if (!turns(options)) return copy_field(from, to, field);
+  if (int wide = 0, high = 0; gst_structure_get_fraction(from, field, &wide, &high) && wide > 0)
+    gst_structure_set(to, field, GST_TYPE_FRACTION, high, wide, nullptr);
+}
+
 /// Calls `adapt` with a copy of each of `templates` for each of `given`, and gathers them.
 template <class Adapt>
-Ref<GstCaps> for_each_pair(GstCaps* given, GstCaps* templates, Adapt adapt) {
+Ref<GstCaps> for_each_pair(GstCaps* given, GstCaps* templates, const DevelopOptions& options,
+                           Adapt adapt) {
   Ref<GstCaps> result(gst_caps_new_empty());
   for (guint i = 0; i < gst_caps_get_size(given); ++i) {
     const GstStructure* const from = gst_caps_get_structure(given, i);
     for (guint j = 0; j < gst_caps_get_size(templates); ++j) {
       Ref<GstCaps> one(gst_caps_copy_nth(templates, j));
       GstStructure* const to = gst_caps_get_structure(one.get(), 0);
-      for (const char* name : {"framerate", "pixel-aspect-ratio"}) copy_field(from, to, name);
+      copy_field(from, to, "framerate");
+      carry_pixel_shape(from, to, options);
       result.reset(gst_caps_merge(result.release(), adapt(from, std::move(one)).release()));
     }
   }
@@ -32,7 +45,7 @@ bool keeps_size(const DevelopOptions& options) {
 }
 
 void carry_size(const GstStructure* from, GstStructure* to, const DevelopOptions& options) {
-  const bool turned = options.rotate % 180 != 0;
+  const bool turned = turns(options);
   copy_field(from, to, "width", turned ? "height" : "width");
   copy_field(from, to, "height", turned ? "width" : "height");
 }
@@ -72,7 +85,7 @@ void prefer(GstStructure* structure, const char* field, const char* wanted) {
 }  // namespace
 
 Ref<GstCaps> developed_caps(GstCaps* input, GstCaps* templates, const DevelopOptions& options) {
-  return for_each_pair(input, templates, [&](const GstStructure* from, Ref<GstCaps> one) {
+  return for_each_pair(input, templates, options, [&](const GstStructure* from, Ref<GstCaps> one) {
     const std::optional<FrameSpec> source = fixed_spec(from);
     return source ? with_sizes(*source, std::move(one), options) : std::move(one);
   });
@@ -81,12 +94,12 @@ Ref<GstCaps> developed_caps(GstCaps* input, GstCaps* templates, const DevelopOpt
 Ref<GstCaps> undeveloped_caps(GstCaps* output, GstCaps* templates, const DevelopOptions& options) {
   // The size that is asked for comes first, so that a source takes it. An odd one may do too.
   Ref<GstCaps> exact =
-      for_each_pair(output, templates, [&](const GstStructure* from, Ref<GstCaps> one) {
+      for_each_pair(output, templates, options, [&](const GstStructure* from, Ref<GstCaps> one) {
         if (keeps_size(options)) carry_size(from, gst_caps_get_structure(one.get(), 0), options);
         return one;
       });
-  Ref<GstCaps> any =
-      for_each_pair(output, templates, [](const GstStructure*, Ref<GstCaps> one) { return one; });
+  Ref<GstCaps> any = for_each_pair(output, templates, options,
+                                   [](const GstStructure*, Ref<GstCaps> one) { return one; });
   return Ref<GstCaps>(gst_caps_merge(exact.release(), any.release()));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -29,12 +30,14 @@ class Options {
   }
 
   /// While there is a stream, a value that does not suit it throws and changes nothing. Before, it
-  /// is judged when the stream starts.
-  void set(GParamSpec* spec, const GValue* value) {
+  /// is judged when the stream starts. `judge_new_size` may throw too.
+  void set(GParamSpec* spec, const GValue* value, const std::function<void(Size)>& judge_new_size) {
     const std::lock_guard lock(mutex_);
     if (stream_) {
       DevelopOptions tried = make(spec, value);
-      developed_size(stream_->input, stream_->format, tried);
+      const Size size = developed_size(stream_->input, stream_->format, tried);
+      const Size now = developed_size(stream_->input, stream_->format, current_.value());
+      if (size.width != now.width || size.height != now.height) judge_new_size(size);
       waiting_ = std::move(tried);
     } else {
       current_.reset();
@@ -57,6 +60,7 @@ class Options {
 
   void start_stream(const FrameSpec& input, const std::string& format) {
     const std::lock_guard lock(mutex_);
+    if (!current_) current_ = make();
     stream_ = {input, format};
   }
 

@@ -14,7 +14,7 @@ int first_that_works() try {
   try_gpu(0);
   return 0;
 } catch (const Error& reason) {
-  GST_INFO("working on the CPU, as no GPU is usable: %s", reason.what());
+  GST_INFO("working on the CPU, as %s", reason.what());
   return cpu;
 }
 

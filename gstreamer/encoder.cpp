@@ -15,6 +15,7 @@ struct Encoder {
   // These are under the stream lock.
   GstVideoCodecState* input = nullptr;
   std::unique_ptr<Encoding> encoding;
+  EncodeOptions proven;  ///< The last that the encoding took.
 };
 
 struct FramelaneEncoder : GstVideoEncoder {
@@ -77,14 +78,19 @@ bool allows_profile(GstVideoEncoder* element, const char* profile) {
 EncodeOptions options_of(GstVideoEncoder* element) {
   Encoder& self = encoder(element);
   const std::lock_guard lock(self.mutex);
-  EncodeOptions options = self.options;
+  return self.options;
+}
+
+/// The `qp` property rests while there is a bitrate.
+EncodeOptions in_effect(EncodeOptions options) {
   if (options.bitrate > 0) options.qp.reset();
   return options;
 }
 
 void start_sequence(GstVideoEncoder* element) {
   Encoder& self = encoder(element);
-  EncodeOptions options = options_of(element);
+  const EncodeOptions properties = options_of(element);
+  EncodeOptions options = in_effect(properties);
   options.codec = reinterpret_cast<FramelaneEncoderClass*>(G_OBJECT_GET_CLASS(element))->codec;
   if (options.codec == Codec::hevc) {
     const bool deep = GST_VIDEO_INFO_COMP_DEPTH(&self.input->info, 0) > 8;
@@ -92,6 +98,7 @@ void start_sequence(GstVideoEncoder* element) {
         (deep ? allows_profile(element, "main-10") : !allows_profile(element, "main")) ? 10 : 8;
   }
   self.encoding = std::make_unique<Encoding>(element, self.input, self.device, options);
+  self.proven = properties;
 }
 
 /// Drops the frames that are on their way, unless they were drained.
@@ -127,14 +134,34 @@ gboolean set_format(GstVideoEncoder* element, GstVideoCodecState* state) {
   });
 }
 
+/// Properties that no encoder takes are put back, so that a slip does not end a recording.
+GstFlowReturn follow_properties(GstVideoEncoder* element) {
+  Encoder& self = encoder(element);
+  const EncodeOptions properties = options_of(element);
+  const bool was_running = self.encoding != nullptr;
+  if (was_running && self.encoding->adapt_to(in_effect(properties))) {
+    self.proven = properties;
+    return GST_FLOW_OK;
+  }
+  if (const GstFlowReturn flow = finish_sequence(element); flow != GST_FLOW_OK) return flow;
+  try {
+    start_sequence(element);
+  } catch (const Error& reason) {
+    if (!was_running) throw;
+    post(element, GST_MESSAGE_WARNING, reason);
+    {
+      const std::lock_guard lock(self.mutex);
+      self.options = self.proven;
+    }
+    start_sequence(element);
+  }
+  return GST_FLOW_OK;
+}
+
 GstFlowReturn handle_frame(GstVideoEncoder* element, GstVideoCodecFrame* frame) {
   Encoder& self = encoder(element);
-  const GstFlowReturn ready = guarded(element, GST_FLOW_ERROR, [&] {
-    const bool goes_on = self.encoding && self.encoding->adapt_to(options_of(element));
-    const GstFlowReturn flow = goes_on ? GST_FLOW_OK : finish_sequence(element);
-    if (!goes_on && flow == GST_FLOW_OK) start_sequence(element);
-    return flow;
-  });
+  const GstFlowReturn ready =
+      guarded(element, GST_FLOW_ERROR, [&] { return follow_properties(element); });
   if (ready != GST_FLOW_OK) {
     gst_video_encoder_finish_frame(element, frame);  // Without a buffer, this drops it.
     return ready;

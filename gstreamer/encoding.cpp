@@ -37,6 +37,7 @@ Encoding::Encoding(GstVideoEncoder* element, GstVideoCodecState* state, Device& 
       options_(std::move(options)),
       opening_bitrate_(options_.bitrate),
       recorder_([&] {
+        input_.picture().require_known_colours();
         options_.low_latency = true;
         options_.applied_gamma = input_.picture().gamma;
         return Recorder("", input_.picture().spec,
@@ -127,10 +128,8 @@ void Encoding::describe_output(const Packet& first) {
       gst_video_encoder_set_output_state(element_, caps, state_.get()));
   output->info.width &= ~1;
   output->info.height &= ~1;
-  if (!picture.is_ycbcr()) {
-    output->info.colorimetry = colorimetry_of({}, picture.gamma);
-    output->info.chroma_site = GST_VIDEO_CHROMA_SITE_MPEG2;
-  }
+  output->info.colorimetry = colorimetry_of(picture.spec.colour, picture.gamma);
+  if (!picture.is_ycbcr()) output->info.chroma_site = GST_VIDEO_CHROMA_SITE_MPEG2;
   GST_VIDEO_ENCODER_STREAM_UNLOCK(element_);
 }
 

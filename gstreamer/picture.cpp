@@ -119,6 +119,20 @@ Picture::Picture(const GstCaps* caps) {
   bytes = info->size;
 }
 
+void Picture::require_known_colours() const {
+  if (is_raw()) return;
+  constexpr std::array usual_primaries{
+      GST_VIDEO_COLOR_PRIMARIES_UNKNOWN, GST_VIDEO_COLOR_PRIMARIES_BT709,
+      GST_VIDEO_COLOR_PRIMARIES_SMPTE170M, GST_VIDEO_COLOR_PRIMARIES_BT470BG};
+  const GstVideoColorimetry& colours = info->colorimetry;
+  if (spec.colour.matrix == Matrix::untagged ||
+      std::ranges::count(usual_primaries, colours.primaries) == 0 ||
+      colours.transfer == GST_VIDEO_TRANSFER_SMPTE2084 ||
+      colours.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67) {
+    refuse("the caps' colorimetry must be that of sRGB, BT.601 or BT.709; videoconvert changes it");
+  }
+}
+
 std::array<Plane, FL_MAX_PLANES> Picture::planes_at(void* data) const {
   std::array<Plane, FL_MAX_PLANES> planes{};
   for (size_t i = 0; i < planes.size() && strides[i] > 0; ++i) {

@@ -30,6 +30,9 @@ struct Picture {
   bool is_raw() const { return !info || GST_VIDEO_INFO_IS_GRAY(&*info); }
   bool is_ycbcr() const { return info && GST_VIDEO_INFO_IS_YUV(&*info); }
 
+  /// Throws for colours that framelane would tag wrongly: those of wide gamuts and of HDR.
+  void require_known_colours() const;
+
   /// The planes of a buffer of that layout.
   std::array<Plane, FL_MAX_PLANES> planes_at(void* data) const;
 };

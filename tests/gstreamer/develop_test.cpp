@@ -177,6 +177,21 @@ TEST_P(GstDevelop, PropertiesAndCapsChangeWhileItPlays) {
                                                "rgba", {.white = 128, .rotate = 270}));
 }
 
+TEST_P(GstDevelop, ASizeThatDownstreamRefusesChangesNothing) {
+  open("framelanedevelop resize=20x10", mosaic_caps(), "video/x-raw,format=RGBA,width=20");
+  set("resize", "30x10");
+  EXPECT_TRUE(said(GST_MESSAGE_WARNING, "do not take 30x10"));
+  EXPECT_EQ(develop(buffer_of(raw_)), expected_rgba({.resize = {20, 10}}));
+  set("resize", "20x16");
+  EXPECT_EQ(develop(buffer_of(raw_)), expected_rgba({.resize = {20, 16}}));
+}
+
+TEST_P(GstDevelop, AQuarterTurnTurnsThePixelsShapeToo) {
+  open("framelanedevelop rotate=90", mosaic_caps() + ",pixel-aspect-ratio=2/1");
+  develop(buffer_of(raw_));
+  EXPECT_TRUE(gives("video/x-raw,pixel-aspect-ratio=1/2"));
+}
+
 TEST_P(GstDevelop, AControlSourceSetsAPropertyByTheFramesTime) {
   open("framelanedevelop", mosaic_caps(), "video/x-raw,format=RGBA");
   const Ref<GstControlSource> source(gst_interpolation_control_source_new());

@@ -190,10 +190,16 @@ TEST_P(GstEncoder, SaysWhyItCannotEncode) {
   open("framelaneh264enc", caps());
   EXPECT_EQ(push(next_frame(100)), GST_FLOW_ERROR);
   EXPECT_TRUE(said(GST_MESSAGE_ERROR, "100 bytes"));
+}
+
+TEST_P(GstEncoder, GoesOnAsItWasAfterAWrongChange) {
   open("framelaneh264enc", caps());
+  encode(2);
   set("encoder", "x266");
-  EXPECT_EQ(push(next_frame()), GST_FLOW_ERROR);
-  EXPECT_TRUE(said(GST_MESSAGE_ERROR, "unknown encoder 'x266'"));
+  encode(3);
+  EXPECT_TRUE(said(GST_MESSAGE_WARNING, "unknown encoder 'x266'"));
+  EXPECT_FALSE(said(GST_MESSAGE_WARNING, ""));
+  EXPECT_EQ(keys_, (std::set{0, 2}));
 }
 
 }  // namespace

@@ -29,6 +29,16 @@ def launch(pipeline, fails=False):
     return said
 
 
+def first_error(pipeline):
+    """gst-launch-1.0 does not end if an error comes before its main loop has started."""
+    command = ["gst-launch-1.0", *shlex.split(pipeline)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        said = next((line for line in process.stderr if "from element" in line), "")
+        process.kill()
+    assert "ERROR" in said
+    return said
+
+
 def camera(path):
     """GStreamer has no parser of mosaics, so they are read as grey."""
     return (
@@ -137,7 +147,14 @@ def test_seeks_restart_the_stream_at_the_right_frame():
     ],
 )
 def test_a_mistake_is_named(elements, words):
-    assert words in launch(f"{SMALL} ! {elements} ! fakesink", fails=True)
+    assert words in first_error(f"{SMALL} ! {elements} ! fakesink")
+
+
+@pytest.mark.parametrize("element", ["framelanedevelop", "framelaneh265enc"])
+@pytest.mark.parametrize("colours", ["NV12,colorimetry=2:3:14:1", "RGB,colorimetry=1:1:7:7"])
+def test_hdr_and_wide_gamuts_are_not_tagged_as_bt709(element, colours):
+    source = f"videotestsrc num-buffers=1 ! video/x-raw,format={colours}"
+    assert "BT.601 or BT.709" in first_error(f"{source} ! {element} ! fakesink")
 
 
 def test_a_failure_downstream_stops_the_source():

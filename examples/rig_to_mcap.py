@@ -6,7 +6,7 @@ python3 examples/rig_to_mcap.py rig.yaml rig.mcap
 It ends after the rig file's duration, or with Ctrl-C.
 """
 
-import sys
+import argparse
 import threading
 
 from foxglove_schemas_protobuf.CompressedVideo_pb2 import CompressedVideo
@@ -15,7 +15,10 @@ from mcap_protobuf.writer import Writer
 
 import framelane
 
-config, output = sys.argv[1:]
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("config")
+parser.add_argument("output")
+given = parser.parse_args()
 lock = threading.Lock()  # Each camera's packets come on a thread of its own.
 
 
@@ -24,7 +27,7 @@ def write(packet: framelane.Packet) -> None:
 
     That of a missing frame repeats the picture before, and later frames need it.
     """
-    utc_ns, name = packet.identity.utc_ns, f"cam{packet.camera}"
+    utc_ns, name = packet.identity.utc_ns, names[packet.camera]
     assert utc_ns is not None  # A rig gives every index a time.
     message = CompressedVideo(frame_id=name, data=packet.data, format="h264")
     message.timestamp.FromNanoseconds(utc_ns)
@@ -32,11 +35,9 @@ def write(packet: framelane.Packet) -> None:
         mcap.write_message(f"/{name}/video", message, utc_ns, utc_ns, packet.identity.index)
 
 
-with (
-    open(output, "xb") as file,
-    Writer(file, compression=CompressionType.NONE) as mcap,
-    framelane.Rig(config=config, codec="h264", on_packet=write) as rig,
-):
+rig = framelane.Rig(config=given.config, codec="h264", on_packet=write)
+names = [camera.name or f"cam{n}" for n, camera in enumerate(rig.recorders)]
+with open(given.output, "xb") as file, Writer(file, compression=CompressionType.NONE) as mcap, rig:
     rig.wait()
-for camera, stats in enumerate(rig.stats):
-    print(f"cam{camera}: {stats.frames_out} frames and {stats.repeated} repeats")
+for name, stats in zip(names, rig.stats, strict=True):
+    print(f"{name}: {stats.frames_out} frames and {stats.repeated} repeats")

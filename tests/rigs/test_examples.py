@@ -23,6 +23,7 @@ duration: 2.5
 cameras:
   - source: "sim:"
   - source: "sim:"
+    name: side
     set: {LoseFrames: 0.1}
 """
 
@@ -38,7 +39,7 @@ def test_a_rig_in_mcap_fits_foxglove_s_schema():
     Path("rig.yaml").write_text(RIG)
     done = example("rig_to_mcap.py", "rig.yaml", "a.mcap")
     assert done.returncode == 0, done.stderr
-    assert re.search(r"cam1: \d+ frames and [1-9]", done.stdout)
+    assert re.search(r"side: \d+ frames and [1-9]", done.stdout)
 
     with open("a.mcap", "rb") as file:
         records = list(
@@ -46,7 +47,7 @@ def test_a_rig_in_mcap_fits_foxglove_s_schema():
         )
     assert {record.schema.name for record in records} == {"foxglove.CompressedVideo"}
     times = []
-    for name in ("cam0", "cam1"):
+    for name in ("cam0", "side"):
         own = [record for record in records if record.channel.topic == f"/{name}/video"]
         assert [record.message.sequence for record in own] == list(range(75))
         decoder, keys = av.CodecContext.create("h264", "r"), 0

@@ -1,6 +1,7 @@
 """Adds to a repaired wheel the licences of all that it holds. scripts/wheel calls this."""
 
 import argparse
+import glob
 import json
 import re
 import shutil
@@ -19,6 +20,12 @@ COMPILED_IN += ["libstdcxx", "nanobind", "nlohmann_json", "nv-codec-headers", "y
 # The libraries that are built from source packages.
 BUILT = dict.fromkeys(["libavcodec", "libavformat", "libavutil", "libswscale"], "ffmpeg")
 BUILT |= {"libtiff": "tiff", "libxml2": "libxml2"}
+
+# Texts that conda-forge's licence files only refer to.
+GPL_3 = "/usr/share/common-licenses/GPL-3"
+REFERRED_TO = {"libgcc": GPL_3, "libstdcxx": GPL_3}
+REFERRED_TO["pcre2"] = "/usr/share/doc/libpcre2-8-0/copyright"
+REFERRED_TO["libjpeg-turbo"] = "/usr/share/doc/libjpeg*-turbo*/copyright"
 
 GPL = {"x264", "x265"}
 
@@ -43,7 +50,9 @@ def conda_packages(prefix: Path) -> Iterator[Package]:
         texts = Path(about["extracted_package_dir"], "info/licenses").rglob("*")
         licences = [text for text in texts if text.is_file()]
         licences += [prefix / name for name in about["files"] if name.startswith("share/licenses/")]
-        libraries = [stem_of(Path(name).name) for name in about["files"] if ".so" in name]
+        licences += map(Path, glob.glob(REFERRED_TO.get(about["name"], "")))
+        files = map(Path, about["files"])
+        libraries = [stem_of(file.name) for file in files if file.match("lib/*.so.*")]
         origin = f"conda-forge; {about['license']}"
         yield Package(about["name"], about["version"], origin, licences, libraries)
 

@@ -48,7 +48,15 @@ def test_it_is_small_and_has_the_licences_of_all_that_it_holds(wheel):
         names = archive.namelist()
         about = archive.read(next(name for name in names if name.endswith("/METADATA"))).decode()
     licensed = {name.split("/")[2] for name in names if "/licenses/" in name}
-    assert {"LICENSE", "ffmpeg", "aravis", "libraw", "cuda-cudart-static", "fmt"} <= licensed
+    assert {
+        "LICENSE",
+        "ffmpeg",
+        "aravis",
+        "libraw",
+        "libglib",
+        "cuda-cudart-static",
+        "fmt",
+    } <= licensed
     assert any("libx264" in name for name in names) == ("x264" in licensed) == ("AND GPL" in about)
 
 

@@ -101,8 +101,10 @@ class LiveSource final : public Source {
   void with_camera(Step step) try {
     if (camera_) step();
   } catch (const Error& error) {
-    const bool never_started = !has_started_ && error.fault() == Fault::input;
-    if (never_started || !camera_->can_reconnect()) throw;
+    // One refusal may pass. A second, on a new connection, is down to how the camera is set.
+    const bool will_never_start =
+        !has_started_ && error.fault() == Fault::input && std::exchange(has_refused_, true);
+    if (will_never_start || !camera_->can_reconnect()) throw;
     lose(error);
   }
 
@@ -258,6 +260,7 @@ class LiveSource final : public Source {
   std::function<void(const Identity&)> on_corrupt_;
   std::optional<Clock::time_point> triggers_from_;
   bool has_started_ = false;
+  bool has_refused_ = false;
   bool armed_ = false;  ///< These two are about the present connection.
   bool triggered_ = false;
   int64_t corrupt_before_ = 0;  ///< These two are for the next frame's stamp.

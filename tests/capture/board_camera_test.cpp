@@ -116,7 +116,11 @@ TEST_F(BoardCamera, ACameraThatNeverStartsIsAnErrorAndNoPassingLoss) {
   driver_.streamon_error = EINVAL;  // "csi2_ch0 node link is not enabled."
   const Deadline soon = Deadline::after_ms(5000);
   EXPECT_FAULT(input, "enable its links", open({})->read(soon));
-  EXPECT_FAULT(input, "enable its links", open({})->arm({}));
+  {
+    const std::unique_ptr<Source> of_a_rig = open({});
+    of_a_rig->arm({});
+    EXPECT_FAULT(input, "enable its links", of_a_rig->read(soon));
+  }
 
   driver_.capabilities &= ~V4L2_CAP_IO_MC;
   driver_.streamon_error = ENOSPC;

@@ -94,8 +94,12 @@ target_link_libraries(header_check PRIVATE framelane)
 set_target_properties(header_check PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17)
 
 # scripts/test names one that has tests/requirements.txt.
-find_package(Python QUIET COMPONENTS Interpreter)
-set(PYTEST ${Python_EXECUTABLE} -m pytest)
+if(Python_EXECUTABLE OR FRAMELANE_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  set(PYTEST ${Python_EXECUTABLE} -m pytest)
+else()
+  find_program(PYTEST NAMES pytest-3 pytest)
+endif()
 
 add_subdirectory(gstreamer)
 

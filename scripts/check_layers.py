@@ -96,7 +96,8 @@ def violations() -> Iterator[str]:
         for file in sorted((ROOT / folder).rglob("*.[ch]*")):
             path = file.relative_to(ROOT).as_posix()
             for header in INCLUDE.findall(file.read_text()):
-                if not allowed(path, header):
+                is_sibling = "/" not in header and file.with_name(header).exists()
+                if not is_sibling and not allowed(path, header):
                     yield f"{path} may not include {header}"
 
 

@@ -37,7 +37,7 @@ TEST(Misb, FfmpegFindsTheStampOfEachPictureAndRepeat) {
       return last_user_data(decoder.decode(with_precision_timestamp(bytes, codec, utc_ns)));
     };
     Repeater repeater(codec);
-    const std::vector packets = encode_with_settings({{64, 64}, 3}, codec, "slices=2");
+    const std::vector packets = encode_with_settings({{128, 128}, 3}, codec, "slices=2");
     EXPECT_EQ(stamp_of(repeater.pass(packets[0]), 0x0006'5758'595A'5B5C * 1000 + 999),
               id + "\x9f\x00\x06\xff\x57\x58\xff\x59\x5a\xff\x5b\x5c"s);
     EXPECT_EQ(stamp_of(repeater.pass(packets[1]), 1000), id + "\x9f\0\0\xff\0\0\xff\0\0\xff\0\1"s);

@@ -110,7 +110,12 @@ TEST(Repeater, AnHevcKeyFrameThatIsNoIdrPictureStartsANewSequence) {
       encode_with_settings(footage_with_many_keys({64, 64}), Codec::hevc, "open-gop=1");
   constexpr int cra = 21;
   ASSERT_EQ(cut_at_first_slice(packets[4].bytes, Codec::hevc).slices[0] >> 1, cra);
-  expect_exact_repeats(Codec::hevc, packets, runs_before_keys());
+  Runs runs = runs_before_keys();
+  // FFmpeg 8 refuses a BLA picture with the picture order count of one of the two before it.
+  if (LIBAVCODEC_VERSION_MAJOR >= 62) {
+    for (auto& [picture, repeats] : runs) repeats = std::max(repeats, 3);
+  }
+  expect_exact_repeats(Codec::hevc, packets, runs);
 }
 
 TEST(Repeater, AtTheSizeOfTheReferenceCamera) {

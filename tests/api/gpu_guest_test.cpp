@@ -47,9 +47,8 @@ bool shares(const Frame& frame, const CudaStream& stream) {
 /// The frames of "a.mp4" or "a.mkv" in a folder, if FFmpeg decodes them all without a complaint.
 int decoded_frames(const Scratch& folder) {
   std::filesystem::current_path(folder.path(""));
-  // NOLINTNEXTLINE(bugprone-command-processor): the text is fixed.
-  const int status =
-      std::system("ffmpeg -nostdin -v error -xerror -r 1 -i a.m* -f rawvideo out 2>log");
+  const char* const decode = "ffmpeg -nostdin -v error -xerror -r 1 -i a.m* -f rawvideo out 2>log";
+  const int status = std::system(decode);  // NOLINT(bugprone-command-processor): the text is fixed.
   return status == 0 && folder.read("log").empty()
              ? static_cast<int>(folder.read("out").size()) / (64 * 96)
              : -1;

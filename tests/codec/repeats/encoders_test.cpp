@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "codec/ffmpeg.hpp"
 #include "codec/repeats/encoded_streams.hpp"
 #include "codec/repeats/judge.hpp"
 #include "support/failures.hpp"

@@ -39,7 +39,7 @@ TEST_F(OrinMemory, TheCallersManagedMemoryIsReachedOnlyThroughStreams) {
   for (const Memory memory : {Memory::managed, Memory::automatic, Memory::host}) {
     const Frame frame = Frame::wrap({spec_.size, "u8", memory}, {{data, 0}});
     EXPECT_EQ(frame.spec().memory, Memory::device);
-    EXPECT_THROW(frame.read(), Error);
+    EXPECT_THROW((void)frame.read(), Error);
     EXPECT_EQ(frame.continuous(Memory::host).read().data()[0], 7);
   }
   wait_for_releases();

@@ -44,5 +44,6 @@ if(FRAMELANE_HAS_CUDA)
     VERBATIM)
   target_sources(stress_tests PRIVATE cuda_calls.cpp ${calls}.inc)
   target_include_directories(stress_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_options(stress_tests PRIVATE LINKER:@${calls}.rsp)
+  # After -Xlinker, Clang would read the file itself.
+  target_link_options(stress_tests PRIVATE -Wl,@${calls}.rsp)
 endif()

@@ -124,7 +124,9 @@ int Demuxer::open_container() {
   confine(*container_);
   container_->pb = io;
   // Timestamps are to be the container's own, and not guesses that depend on where reading began.
-  container_->flags |= AVFMT_FLAG_CUSTOM_IO | AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
+  container_->flags |= AVFMT_FLAG_CUSTOM_IO | AVFMT_FLAG_NOFILLIN;
+  // Later FFmpegs leave a GIF's frames and their durations to its parser.
+  if (!is_named(format_, {"gif"})) container_->flags |= AVFMT_FLAG_NOPARSE;
   AVFormatContext* context = container_.release();  // A failure frees it.
   // FFmpeg 4.4 lacks the const.
   const int result =

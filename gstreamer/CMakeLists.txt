@@ -36,6 +36,8 @@ add_library(gstframelane MODULE
   ${PROJECT_SOURCE_DIR}/src/config/values.cpp)
 target_include_directories(gstframelane PRIVATE ${PROJECT_SOURCE_DIR}/cli ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(gstframelane PRIVATE FRAMELANE_VERSION="${PROJECT_VERSION}")
+# GStreamer's log has each line's file, which is not to tell where it was built.
+target_compile_options(gstframelane PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 target_link_libraries(gstframelane PRIVATE framelane ${FRAMELANE_FMT} PkgConfig::FL_GSTREAMER)
 if(FRAMELANE_HAS_GSTCUDA)
   target_sources(gstframelane PRIVATE cuda_memory.cpp)

@@ -62,9 +62,10 @@ Decoder::Decoder(Demuxer& demuxer, const DecoderOptions& options)
   const AVCodecID id = stream.codec_id;
   const bool in_software = options.nvdec.is_host();
   const AVCodec* const codec = in_software ? avcodec_find_decoder(id) : &find_nvdec(id);
-  // FFmpeg 5.1 never returns from a JPEG XL picture that is cut short.
-  if (!codec ||
-      (LIBAVCODEC_VERSION_MAJOR < 61 && avcodec_get_name(id) == std::string_view("jpegxl"))) {
+  // FFmpeg never returns from a JPEG XL picture that is cut short.
+  if (avcodec_get_name(id) == std::string_view("jpegxl"))
+    fail(Fault::unavailable, "{} is JPEG XL, which is not read; convert it to PNG first", name_);
+  if (!codec) {
     fail(Fault::unavailable, "{} holds {} video, which the installed FFmpeg cannot decode", name_,
          avcodec_get_name(id));
   }

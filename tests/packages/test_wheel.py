@@ -68,7 +68,7 @@ def test_it_has_code_for_every_gpu(wheel):
 
 def test_it_works_beside_opencv_without_the_system_s_libraries(wheel):
     user = Path("user").resolve()
-    run("micromamba", "create", "-qy", "-p", "python", "-c", "conda-forge", "python=3.13")
+    run("micromamba", "create", "-qy", "-p", "./python", "-c", "conda-forge", "python=3.13")
     run("python/bin/python", "-m", "venv", user)
     run(user / "bin/pip", "install", wheel, "opencv-python-headless")
     loaded = set(re.findall(r" (/\S+\.so\S*)$", run(user / "bin/python", "-I", "-c", USE), re.M))

@@ -1,9 +1,7 @@
 """The command line is tested as a user meets it, with FFmpeg as the independent decoder."""
 
-import os
-
 import pytest
-from tools import capabilities
+from tools import need_gpu
 
 
 @pytest.fixture(autouse=True)
@@ -13,10 +11,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def gpu():
-    if "cuda:0" not in capabilities():
-        if os.environ.get("FRAMELANE_REQUIRE_GPU") == "1":
-            pytest.fail("needs a GPU")
-        pytest.skip("needs a GPU")
+    need_gpu()
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -138,3 +138,10 @@ def videos(folder="."):
 def frame_log(stem):
     with open(f"{stem}.frames.csv", newline="") as log:
         return list(csv.DictReader(log))
+
+
+def need_gpu():
+    if "cuda:0" not in capabilities():
+        if os.environ.get("FRAMELANE_REQUIRE_GPU") == "1":
+            pytest.fail("needs a GPU")
+        pytest.skip("needs a GPU")

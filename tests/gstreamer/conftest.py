@@ -1,10 +1,9 @@
 """Pipelines as gst-launch-1.0 runs them, with FFmpeg as the independent decoder."""
 
-import os
 from pathlib import Path
 
 import pytest
-from tools import PROGRAM, capabilities
+from tools import PROGRAM, need_gpu
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +15,4 @@ def with_the_plugin(tmp_path, tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def gpu():
-    if "cuda:0" not in capabilities():
-        if os.environ.get("FRAMELANE_REQUIRE_GPU") == "1":
-            pytest.fail("needs a GPU")
-        pytest.skip("needs a GPU")
+    need_gpu()

@@ -167,11 +167,11 @@ class BaseRecorder:
         expect(numbers.Real, bitrate=bitrate)
         recording.core.set_bitrate(to_bitrate(bitrate), self._number_of(output))
 
-    def set_look(self, output: int | Output = 0, **look: Unpack[Look]) -> None:
+    def replace_look(self, output: int | Output = 0, **look: Unpack[Look]) -> None:
         """Replaces all of an output's picture options for the frames that follow.
 
-        `set_look(**measured())` freezes them. A crop can move, but keeps its size, and a video
-        keeps the gamma tag that it began with.
+        `replace_look(**measured())` freezes them. A crop can move, but keeps its size, and a
+        video keeps the gamma tag that it began with.
         """
         self._callbacks.refuse_this_thread()
         with self._turn:
@@ -179,7 +179,7 @@ class BaseRecorder:
                 raise ArgumentError(
                     "the look can change only between the first write and the close"
                 )
-            self._recording.set_look(self._number_of(output), look)
+            self._recording.replace_look(self._number_of(output), look)
 
     def newest(
         self, output: int | Output | None = None, *, timeout: float | None = None

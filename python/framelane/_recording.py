@@ -107,7 +107,7 @@ class Recording:
             time.sleep(0.001)
         return to_look(found)
 
-    def set_look(self, number: int, look: Look) -> None:
+    def replace_look(self, number: int, look: Look) -> None:
         """It stands in the place of all that the output had, or inherited."""
         output = copy.copy(self._outputs[number])
         output._look = cast(Look, {**dict.fromkeys(self._plan.look), **look})

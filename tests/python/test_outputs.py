@@ -149,7 +149,7 @@ def test_a_running_recorder_can_be_frozen(device):
     options = {"auto": True, "crop": (0, 0, 32, 16), "outputs": [whole], "device": device}
     with framelane.Recorder("a.rgb", "bggr8", **options) as video:
         video.write(dim)
-        video.set_look(**video.measured())
+        video.replace_look(**video.measured())
         video.write(np.stack([dim * 3] * 20 + [dim]))
     part = np.fromfile("a.rgb", "u1").reshape(22, 16, 32, 3).astype(int)
     still_automatic = np.fromfile("whole.rgb", "u1").reshape(22, 64, 96, 3).astype(int)
@@ -217,6 +217,6 @@ def test_floats_in_another_layout_are_not_clipped_at_the_first_output_s_levels()
     with framelane.Recorder("a.rgb", outputs=[Output("b.rgb", white=255)], device="cpu") as video:
         video.write(picture)
         video.write(picture.transpose(2, 0, 1).copy())
-        video.set_look(1, white=510)
+        video.replace_look(1, white=510)
         video.write(picture.transpose(2, 0, 1).copy() * 4)
     assert np.fromfile("b.rgb", "u1").reshape(3, -1).mean(1) == pytest.approx([102, 102, 204])

@@ -43,7 +43,7 @@ if(FRAMELANE_HAS_FFMPEG AND NOT FRAMELANE_SANITIZE)
     add_custom_command(OUTPUT ${program}
       COMMAND ${TCC} -std=c99 -Wall -I${PROJECT_SOURCE_DIR}/include "-Wl,-rpath=$ORIGIN/../lib"
               ${CMAKE_CURRENT_SOURCE_DIR}/c_caller.c -ldl -o ${program}
-      DEPENDS c_caller.c ${PROJECT_SOURCE_DIR}/include/framelane/framelane.h
+      DEPENDS c_caller.c example_c_caller # That is rebuilt when a header changes.
       VERBATIM)
     add_custom_target(c_caller_tcc ALL DEPENDS ${program})
     add_test(NAME example_c_caller_tcc COMMAND ${program} $<TARGET_FILE:framelane> from_tcc.mp4)

@@ -1,4 +1,4 @@
-// framelane for C++17 and later: RAII types over framelane.h, where each contract is written.
+// framelane for C++17 and later: RAII types over the C headers, where each contract is written.
 // SPDX-License-Identifier: Apache-2.0
 //
 // Failures are thrown as framelane::Error. A Frame is a shared handle; the other types only move.

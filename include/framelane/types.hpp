@@ -1,4 +1,4 @@
-// The values and options of framelane.hpp, which includes this. framelane.h describes each field.
+// The values and options of framelane.hpp, which includes this. The C headers describe each field.
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 

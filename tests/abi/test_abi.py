@@ -8,8 +8,6 @@ import sys
 import pytest
 from tools import ROOT
 
-HEADER = ROOT / "include/framelane/framelane.h"
-
 
 def check(*arguments):
     return subprocess.run([sys.executable, ROOT / "scripts/check_abi.py", *arguments]).returncode
@@ -46,8 +44,9 @@ LAST_OPTION = "size_t tag_count;"
     ],
 )
 def test_it_allows_additions_alone(tmp_path, old, new, breaks):
-    text = HEADER.read_text()
+    headers = shutil.copytree(ROOT / "include/framelane", tmp_path / "framelane")
+    (header,) = (one for one in headers.glob("*.h") if old in one.read_text())
+    text = header.read_text()
     assert text.count(old) == 1
-    shutil.copytree(HEADER.parent, tmp_path / "framelane")
-    (tmp_path / "framelane" / HEADER.name).write_text(text.replace(old, new))
+    header.write_text(text.replace(old, new))
     assert check("--headers", tmp_path) == breaks
